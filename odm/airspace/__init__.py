@@ -1,0 +1,1 @@
+"""From recordings to images: tracks, sectors, scenes and their indicators."""

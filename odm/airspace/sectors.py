@@ -1,0 +1,88 @@
+"""Sectors: named stacks of airspace volumes."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike, NDArray
+
+UNLIMITED_FT = 99_900.0
+SURFACE_FT = -2_000.0  # pressure altitudes near the ground can be negative
+
+
+@dataclass(frozen=True)
+class Volume:
+    """An outline between two pressure altitudes.
+
+    The outline is in degrees, longitude first. Across the antimeridian its longitudes run on past
+    180, so that it stays one piece.
+    """
+
+    outline: shapely.Polygon | shapely.MultiPolygon
+    floor_ft: float
+    ceiling_ft: float  # exclusive, so stacked volumes never share an aircraft
+
+    def contains(
+        self, latitude: ArrayLike, longitude: ArrayLike, altitude_ft: ArrayLike
+    ) -> NDArray[np.bool_]:
+        west, _, east, _ = self.outline.bounds
+        longitude = np.asarray(longitude, dtype=float)
+        longitude = longitude - 360 * np.round((longitude - (west + east) / 2) / 360)
+        altitude = np.asarray(altitude_ft, dtype=float)
+        shapely.prepare(self.outline)
+        within = shapely.contains_xy(self.outline, longitude, latitude)
+        return within & (altitude >= self.floor_ft) & (altitude < self.ceiling_ft)
+
+
+@dataclass(frozen=True)
+class Sector:
+    """The airspace of one working position."""
+
+    name: str
+    volumes: tuple[Volume, ...]
+
+    @property
+    def floor_ft(self) -> float:
+        return min(volume.floor_ft for volume in self.volumes)
+
+    @property
+    def ceiling_ft(self) -> float:
+        return max(volume.ceiling_ft for volume in self.volumes)
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes whenever the airspace does, whatever its name."""
+        return hashlib.sha256(self.volumes_json().encode()).hexdigest()[:16]
+
+    def contains(
+        self, latitude: ArrayLike, longitude: ArrayLike, altitude_ft: ArrayLike
+    ) -> NDArray[np.bool_]:
+        return np.any([v.contains(latitude, longitude, altitude_ft) for v in self.volumes], axis=0)
+
+    def volumes_json(self) -> str:
+        return json.dumps(
+            [
+                {
+                    "outline": v.outline.__geo_interface__,
+                    "floor_ft": float(v.floor_ft),
+                    "ceiling_ft": float(v.ceiling_ft),
+                }
+                for v in self.volumes
+            ]
+        )
+
+    @classmethod
+    def from_json(cls, name: str, volumes_json: str) -> "Sector":
+        volumes = (
+            Volume(shapely.geometry.shape(v["outline"]), v["floor_ft"], v["ceiling_ft"])
+            for v in json.loads(volumes_json)
+        )
+        return cls(name, tuple(volumes))
+
+
+def combine(name: str, sectors: list[Sector]) -> Sector:
+    """The airspace of several positions worked as one."""
+    return Sector(name, tuple(dict.fromkeys(v for sector in sectors for v in sector.volumes)))

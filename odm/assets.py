@@ -1,0 +1,10 @@
+"""Where the files that ship with the product lie."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+
+# A wheel carries app.py, pages/ and assets/ inside the package; a checkout has them beside it.
+APP_ROOT = _PACKAGE / "dashboard" if (_PACKAGE / "dashboard").is_dir() else _PACKAGE.parent
+ASSETS = APP_ROOT / "assets"
+STARTER = ASSETS / "starter.safetensors"

@@ -1,0 +1,5 @@
+"""The one kind of error that users are meant to read."""
+
+
+class Refusal(Exception):
+    """A request that cannot be met. The message names the cause and, where there is one, the fix."""

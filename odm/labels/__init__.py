@@ -1,0 +1,1 @@
+"""From votes to labels, and which scene to ask about next."""

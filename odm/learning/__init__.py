@@ -1,0 +1,1 @@
+"""From images to levels: the ordered loss, the networks, training and scoring."""

@@ -1,0 +1,1 @@
+"""The workspace: its database and its files."""

@@ -1,0 +1,1 @@
+"""The screen: figures, the radar, the theme and the sign-in gate."""

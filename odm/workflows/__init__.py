@@ -1,0 +1,1 @@
+"""What a user does. The pages and the command line both call these."""
