@@ -28,13 +28,16 @@ class Volume:
     def contains(
         self, latitude: ArrayLike, longitude: ArrayLike, altitude_ft: ArrayLike
     ) -> NDArray[np.bool_]:
-        west, _, east, _ = self.outline.bounds
-        longitude = np.asarray(longitude, dtype=float)
-        longitude = longitude - 360 * np.round((longitude - (west + east) / 2) / 360)
         altitude = np.asarray(altitude_ft, dtype=float)
         shapely.prepare(self.outline)
-        within = shapely.contains_xy(self.outline, longitude, latitude)
+        within = shapely.contains_xy(self.outline, self.unwrap(longitude), latitude)
         return within & (altitude >= self.floor_ft) & (altitude < self.ceiling_ft)
+
+    def unwrap(self, longitude: ArrayLike) -> NDArray[np.float64]:
+        """The same meridians, numbered as the outline numbers them."""
+        west, _, east, _ = self.outline.bounds
+        longitude = np.asarray(longitude, dtype=float)
+        return longitude - 360 * np.round((longitude - (west + east) / 2) / 360)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,90 @@
+"""Whether a recording says anything about a sector, and about a minute."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import shapely
+from numpy.typing import ArrayLike, NDArray
+
+from odm.airspace.frame import Floats, Frame
+from odm.airspace.sectors import Sector
+from odm.airspace.states import Integers
+
+Coverage = Literal["none", "partial", "full"]
+
+RECEIVER_RANGE_NM = 250.0
+
+_CELL_DEG = 0.125
+_CELL_FT = 500
+_LOWEST_FT = -2_000
+_GRID = (1441, 2880, 256)  # cells of latitude, longitude and height
+_SURROUNDINGS_NM = 60.0
+_USUAL_FT = (5_000, 39_000)  # outside these, missing traffic says nothing about the receiver
+
+
+def footprint(reports: pd.DataFrame) -> Integers:
+    """The sorted numbers of the cells that hold a report. Footprints join with `np.union1d`."""
+    cells = (
+        (reports["latitude"].to_numpy() + 90) / _CELL_DEG,
+        (reports["longitude"].to_numpy() + 180) / _CELL_DEG,
+        (reports["altitude"].to_numpy() - _LOWEST_FT) / _CELL_FT,
+    )
+    indices = tuple(np.floor(cell).astype(np.int64) for cell in cells)
+    return np.unique(np.ravel_multi_index(indices, _GRID, mode=("clip", "wrap", "clip")))
+
+
+def coverage(cells: Integers, sector: Sector) -> Coverage:
+    """Whether a footprint misses the sector, plainly covers only a part of it, or covers it."""
+    frame = Frame.of(sector)
+    row, column, layer = np.unravel_index(np.asarray(cells, dtype=np.int64), _GRID)
+    latitude, longitude = (row + 0.5) * _CELL_DEG - 90, (column + 0.5) * _CELL_DEG - 180
+    x_nm, y_nm = frame.to_xy(latitude, longitude)
+    around = _distance_nm(frame, x_nm, y_nm) < _SURROUNDINGS_NM
+    bottom_ft = _LOWEST_FT + _CELL_FT * layer[around]
+    if not _reaches(sector, latitude[around], longitude[around], bottom_ft):
+        return "none"
+
+    # A few flights leave most of the sky unvisited by chance. With thousands, an edge is real.
+    doubt = 1 / np.sqrt(len(bottom_ft))
+    slack_nm, slack_ft = np.clip(600 * doubt, 5, 40), np.clip(180_000 * doubt, 2_000, 15_000)
+    seen = shapely.multipoints(np.column_stack([x_nm[around], y_nm[around]])).convex_hull
+    whole_area = seen.buffer(slack_nm).intersection(frame.outline).area > 0.85 * frame.outline.area
+    to_floor = bottom_ft.min() <= max(sector.floor_ft, _USUAL_FT[0]) + slack_ft
+    to_ceiling = bottom_ft.max() + _CELL_FT >= min(sector.ceiling_ft, _USUAL_FT[1]) - slack_ft
+    return "full" if whole_area and to_floor and to_ceiling else "partial"
+
+
+def watched(
+    reports: pd.DataFrame, alive_s: ArrayLike, sector: Sector, times_s: ArrayLike
+) -> NDArray[np.bool_]:
+    """Whether surveillance showed life in the minute up to each instant.
+
+    Life is a report from within a receiver's range of the sector, or one of `alive_s`: the times
+    at which the source answered without any airborne traffic.
+    """
+    frame = Frame.of(sector)
+    x_nm, y_nm = frame.to_xy(reports["latitude"], reports["longitude"])
+    heard_ms = reports["time_ms"].to_numpy()[_distance_nm(frame, x_nm, y_nm) < RECEIVER_RANGE_NM]
+    life_ms = np.sort(np.append(heard_ms, 1000 * np.asarray(alive_s, dtype=np.int64)))
+    times_ms = 1000 * np.asarray(times_s, dtype=np.int64)
+    before, until = np.searchsorted(life_ms, [times_ms - 60_000, times_ms], side="right")
+    return until > before
+
+
+def _distance_nm(frame: Frame, x_nm: Floats, y_nm: Floats) -> Floats:
+    """From the rectangle around the sector."""
+    west, south, east, north = frame.outline.bounds
+    return np.hypot(x_nm - np.clip(x_nm, west, east), y_nm - np.clip(y_nm, south, north))
+
+
+def _reaches(sector: Sector, latitude: Floats, longitude: Floats, bottom_ft: Integers) -> bool:
+    half = 0.499 * _CELL_DEG  # a cell that only touches the outline is outside
+    for volume in sector.volumes:
+        level = (bottom_ft + _CELL_FT > volume.floor_ft) & (bottom_ft < volume.ceiling_ft)
+        lat, lon = latitude[level], volume.unwrap(longitude[level])
+        shapely.prepare(volume.outline)
+        boxes = shapely.box(lon - half, lat - half, lon + half, lat + half)
+        if shapely.intersects(volume.outline, boxes).any():
+            return True
+    return False
