@@ -1,5 +1,9 @@
 """The table of position reports that every reader yields."""
 
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
 # The names are those of the `traffic` library. Only time is an integer count instead of a date.
 REPORT_COLUMNS = {
     "time_ms": "int64",  # since 1970, UTC
@@ -12,3 +16,24 @@ REPORT_COLUMNS = {
     "track": "float64",  # degrees from true north
     "vertical_rate": "float64",  # feet per minute
 }
+
+ADDRESS = "[0-9a-f]{6}"  # an ICAO 24-bit address, as `icao24` holds it
+
+FEET_PER = {"ft": 1.0, "m": 1 / 0.3048, "fl": 100.0}
+HIGHEST_IN_METRES = 20_000  # no traffic flies higher, so larger altitudes are feet
+
+_EARTH_RADIUS_NM = 3440.065
+
+
+def displacement(
+    reports: pd.DataFrame, start: NDArray[np.intp], end: NDArray[np.intp]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The great circle between pairs of rows: its length in NM, and its track on arrival."""
+    latitude, longitude = reports["latitude"].to_numpy(), reports["longitude"].to_numpy()
+    before, after = np.radians(latitude[start]), np.radians(latitude[end])
+    turn = np.radians(longitude[end] - longitude[start])
+    east = np.cos(before) * np.sin(turn)
+    north = np.sin(after) * np.cos(before) * np.cos(turn) - np.cos(after) * np.sin(before)
+    up = np.sin(after) * np.sin(before) + np.cos(after) * np.cos(before) * np.cos(turn)
+    distance_nm = _EARTH_RADIUS_NM * np.arctan2(np.hypot(east, north), up)
+    return distance_nm, np.degrees(np.arctan2(east, north)) % 360

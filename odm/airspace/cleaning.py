@@ -1,0 +1,164 @@
+"""The checks that compare a report with the reports before it.
+
+Every rule looks only backwards, and only so far. Cleaning a recording in pieces that overlap by
+`LOOKBACK_S`, or as it arrives live, therefore gives what cleaning it at once gives.
+"""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from odm.airspace.tracks import ADDRESS, REPORT_COLUMNS, displacement
+
+_GAP_S = 120  # reports further apart say nothing about each other
+_SETTLING_REPORTS = 5  # a jump is believed once this many reports agree with it...
+_SETTLING_S = 45  # ...or once it has lasted this long
+_SHADOW_S = 30
+_SHADOW_NM = 10
+_BASELINE_S = 9  # over a shorter time, jitter in positions swamps the derived values
+# The rules feed each other, so their reaches add up: 4 * _GAP_S + _SETTLING_S + _SHADOW_S.
+LOOKBACK_S = 600
+
+_FASTEST_KT = 900
+_POSITION_SLACK_NM = 1.0
+_STEEPEST_FT_MIN = 8_000
+_ALTITUDE_SLACK_FT = 600
+_TAXI_KT = 40
+_HIGHEST_AIRFIELD_FT = 15_000
+
+_MOTION = ["groundspeed", "track", "vertical_rate"]
+
+Rows = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+
+def clean(reports: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
+    """The believable reports, sorted by aircraft and time, and how many were dropped for what.
+
+    Missing speed, track and vertical rate are derived, except at a track's first report.
+    """
+    if reports.empty:
+        return reports[list(REPORT_COLUMNS)].astype(REPORT_COLUMNS), {}
+    reports = _in_order(reports[list(REPORT_COLUMNS)])
+    dropped = {}
+
+    def drop(reports: pd.DataFrame, reason: str, unwanted: Mask) -> pd.DataFrame:
+        if not unwanted.any():
+            return reports
+        dropped[reason] = int(unwanted.sum())
+        return reports[~unwanted]
+
+    reports = drop(reports, "duplicate", reports["clock"].duplicated().to_numpy())
+    reports = _with_callsigns(reports)
+    reports = drop(reports, "repeated position", _repeated(reports))
+    reports = drop(reports, "position or altitude spike", _spikes(reports))
+    reports = _with_motion(reports)
+    taxiing = (reports["groundspeed"] < _TAXI_KT) & (reports["altitude"] < _HIGHEST_AIRFIELD_FT)
+    reports = drop(reports, "too slow to be flying", taxiing.to_numpy())
+    reports = drop(reports, "same flight under another identity", _shadows(reports))
+    return reports.drop(columns="clock").reset_index(drop=True), dropped
+
+
+def _in_order(reports: pd.DataFrame) -> pd.DataFrame:
+    """Sort by a `clock` in milliseconds on which different aircraft are too far apart to meet."""
+    aircraft, _ = pd.factorize(reports["icao24"], sort=True)
+    time_ms = reports["time_ms"].to_numpy() - reports["time_ms"].min()
+    clock = aircraft * (time_ms.max() + 2_000 * LOOKBACK_S) + time_ms
+    reports = reports.assign(clock=clock)
+    if not reports["clock"].duplicated().any():
+        return reports.sort_values("clock")
+    # Of two reports for one instant the fuller comes first. Values settle ties, never row order.
+    blanks = reports[_MOTION].isna().sum(axis=1) + (reports["callsign"] == "")
+    keys = ["clock", "blanks", "latitude", "longitude", "altitude", *_MOTION, "callsign"]
+    return reports.assign(blanks=blanks).sort_values(keys).drop(columns="blanks")
+
+
+def _latest(clock: NDArray[np.int64], marked: Mask, within_s: int) -> tuple[Rows, Mask]:
+    """For each row, the last marked row up to it, and whether that is recent enough."""
+    rows = np.maximum.accumulate(np.where(marked, np.arange(len(clock)), -1))
+    return rows, (rows >= 0) & (clock - clock[rows] <= within_s * 1000)
+
+
+def _follows(clock: NDArray[np.int64]) -> Mask:
+    return np.r_[False, np.diff(clock) <= _GAP_S * 1000]
+
+
+def _with_callsigns(reports: pd.DataFrame) -> pd.DataFrame:
+    known = (reports["callsign"] != "").to_numpy()
+    if known.all():
+        return reports
+    rows, recent = _latest(reports["clock"].to_numpy(), known, _GAP_S)
+    rows = np.where(recent, rows, np.arange(len(reports)))
+    return reports.assign(callsign=reports["callsign"].array.take(rows))
+
+
+def _repeated(reports: pd.DataFrame) -> Mask:
+    """Feeds go on listing the last position of an aircraft that they no longer hear."""
+    unmoved = (reports["latitude"].diff() == 0) & (reports["longitude"].diff() == 0)
+    return _follows(reports["clock"].to_numpy()) & unmoved.to_numpy()
+
+
+def _spikes(reports: pd.DataFrame) -> Mask:
+    """After an impossible jump, reports are held against the track as it was before the jump."""
+    clock = reports["clock"].to_numpy()
+    rows = np.arange(len(reports))
+    follows = _follows(clock)
+    jumps = follows & _unreachable(reports, rows - 1, rows)
+    last_jump, recent_jump = _latest(clock, jumps, _SETTLING_S)
+    unsettled = recent_jump & (rows - last_jump < _SETTLING_REPORTS)
+    anchor, anchored = _latest(clock, follows & ~unsettled, _GAP_S)
+
+    spikes = jumps.copy()
+    doubted = np.flatnonzero(unsettled & anchored)
+    spikes[doubted] = _unreachable(reports, anchor[doubted], doubted)
+    return spikes
+
+
+def _unreachable(reports: pd.DataFrame, start: Rows, end: Rows) -> Mask:
+    clock, altitude = reports["clock"].to_numpy(), reports["altitude"].to_numpy()
+    minutes = (clock[end] - clock[start]) / 60_000
+    distance_nm, _ = displacement(reports, start, end)
+    too_far = distance_nm > _POSITION_SLACK_NM + _FASTEST_KT * minutes / 60
+    too_steep = abs(altitude[end] - altitude[start]) > (
+        _ALTITUDE_SLACK_FT + _STEEPEST_FT_MIN * minutes
+    )
+    return too_far | too_steep
+
+
+def _with_motion(reports: pd.DataFrame) -> pd.DataFrame:
+    motion = reports[_MOTION].to_numpy(copy=True)
+    clock, altitude = reports["clock"].to_numpy(), reports["altitude"].to_numpy()
+    end = np.flatnonzero(np.isnan(motion).any(axis=1))
+    earliest = np.searchsorted(clock, clock[end] - _GAP_S * 1000)
+    baseline = np.searchsorted(clock, clock[end] - _BASELINE_S * 1000, side="right") - 1
+    start = np.maximum(earliest, baseline)
+    usable = clock[end] - clock[start] >= 1000
+    start, end = start[usable], end[usable]
+
+    minutes = (clock[end] - clock[start]) / 60_000
+    distance_nm, track = displacement(reports, start, end)
+    climb_ft = altitude[end] - altitude[start]
+    derived = np.column_stack([distance_nm * 60 / minutes, track, climb_ft / minutes])
+    motion[end] = np.where(np.isnan(motion[end]), derived, motion[end])
+    return reports.assign(**dict(zip(_MOTION, motion.T, strict=True)))
+
+
+def _shadows(reports: pd.DataFrame) -> Mask:
+    """Reports without an address, of a flight that another source reports with its address."""
+    shadows = np.zeros(len(reports), dtype=bool)
+    addressed = reports["icao24"].str.fullmatch(ADDRESS).to_numpy()
+    if addressed.all() or not addressed.any():
+        return shadows
+    rows = reports[["time_ms", "callsign"]].assign(row=np.arange(len(reports)))
+    named = (rows["callsign"] != "").to_numpy()
+    pairs = pd.merge_asof(
+        rows[named & ~addressed].sort_values("time_ms", kind="stable"),
+        rows[named & addressed].sort_values("time_ms", kind="stable"),
+        on="time_ms",
+        by="callsign",
+        tolerance=_SHADOW_S * 1000,
+        suffixes=("", "_addressed"),
+    ).dropna()
+    shadow, twin = pairs["row"].to_numpy(int), pairs["row_addressed"].to_numpy(int)
+    shadows[shadow] = displacement(reports, twin, shadow)[0] < _SHADOW_NM
+    return shadows

@@ -1,0 +1,24 @@
+"""Scene images as PNG files that remember their encoding."""
+
+import io
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, PngImagePlugin
+
+ENCODING_KEY = "odm-encoding"
+FOREIGN = "foreign"  # the encoding of images that do not name one
+
+
+def to_png(pixels: NDArray[np.uint8], encoding: str) -> bytes:
+    text = PngImagePlugin.PngInfo()
+    text.add_text(ENCODING_KEY, encoding)
+    content = io.BytesIO()
+    Image.fromarray(pixels).save(content, "PNG", pnginfo=text)
+    return content.getvalue()
+
+
+def from_png(content: bytes) -> NDArray[np.uint8]:
+    """The pixels that `to_png` stored. Users' own images go through `readers.images`."""
+    with Image.open(io.BytesIO(content), formats=["PNG"]) as image:
+        return np.array(image.convert("RGB"))

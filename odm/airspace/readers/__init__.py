@@ -1,0 +1,1 @@
+"""Reading users' files: recordings, sectors, votes and image sequences."""

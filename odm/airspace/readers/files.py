@@ -1,0 +1,133 @@
+"""Getting at a file's content within limits, and naming the file when that fails."""
+
+import bz2
+import gzip
+import io
+import json
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import charset_normalizer
+
+from odm.errors import Refusal
+
+MAX_BYTES = 500_000_000  # of one file, packed or unpacked
+
+ZIP_MAGIC = b"PK\x03\x04"
+# What the standard library raises on damaged, encrypted or exotically packed archives.
+UNPACKING_ERRORS = (
+    EOFError,
+    OSError,
+    RuntimeError,
+    ValueError,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+_PACKINGS: dict[bytes, Callable[[io.BytesIO], Any]] = {
+    b"\x1f\x8b\x08": gzip.open,
+    b"BZh9": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Begin every refusal with the file, or the part of it, that is being read."""
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refusal(f"{name}: {refusal}") from refusal
+
+
+def quoted(value: object) -> str:
+    """A user's value, short enough for a message."""
+    text = " ".join(str(value).split())
+    return f"'{text}'" if len(text) <= 60 else f"'{text[:57]}...'"
+
+
+def read_content(path: Path, limit: int = MAX_BYTES) -> bytes:
+    """A file's bytes, unpacked if it is compressed or a zip of one file."""
+    try:
+        if not path.is_file():
+            raise Refusal("This is a folder, not a file." if path.is_dir() else "No such file.")
+        _check_size(path.stat().st_size, limit)
+        content = path.read_bytes()
+    except OSError as error:
+        raise Refusal(f"The file cannot be read ({error.strerror}).") from error
+    try:
+        content = _unpacked(content, limit)
+    except UNPACKING_ERRORS as error:
+        raise Refusal(
+            "The file cannot be unpacked: it is cut short, damaged or encrypted. Copy it again."
+        ) from error
+    if not content or content.isspace():
+        raise Refusal("The file is empty.")
+    return content
+
+
+def _unpacked(content: bytes, limit: int) -> bytes:
+    for magic, unpack in _PACKINGS.items():
+        if content.startswith(magic):
+            with unpack(io.BytesIO(content)) as stream:
+                content = stream.read(limit + 1)
+            _check_size(len(content), limit)
+            return content
+    if content.startswith(ZIP_MAGIC):
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            _check_size(sum(member.file_size for member in archive.infolist()), limit)
+            if "xl/workbook.xml" in archive.namelist():
+                return content
+            members = [m for m in archive.infolist() if not (m.is_dir() or is_litter(m.filename))]
+            if len(members) != 1:
+                raise Refusal(
+                    f"This is an archive of {len(members)} files, not an .xlsx workbook. "
+                    "Unpack it and import the files, or save the workbook as .xlsx or CSV."
+                )
+            with archive.open(members[0]) as stream:
+                return stream.read(members[0].file_size)
+    return content
+
+
+def _check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise Refusal(
+            f"The file holds more than the limit of {limit // 10**6:,} MB. Split it into parts."
+        )
+
+
+def is_litter(name: str) -> bool:
+    """Whether a path is one of the hidden files that desktops leave in folders and archives."""
+    parts = PurePosixPath(name).parts
+    return any(part == "__MACOSX" or (part[0] == "." and part != "..") for part in parts)
+
+
+def decode(content: bytes) -> str:
+    text = charset_normalizer.from_bytes(
+        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
+    ).best()
+    if text is None or "\0" in str(text)[:1000]:
+        raise Refusal("This is not text, nor a binary format that can be imported here.")
+    return str(text)
+
+
+def json_documents(text: str) -> list[Any]:
+    """The JSON values in a text: one, one a line, or several that each span many lines."""
+    decoder, documents, position = json.JSONDecoder(), [], 0
+    try:
+        while (position := json.decoder.WHITESPACE.match(text, position).end()) < len(text):  # type: ignore[attr-defined]
+            document, position = decoder.raw_decode(text, position)
+            documents.append(document)
+    except json.JSONDecodeError as error:
+        raise Refusal(
+            f"The JSON is cut short or damaged at line {error.lineno}, column {error.colno} "
+            f"({error.msg})."
+        ) from error
+    except (RecursionError, ValueError) as error:
+        raise Refusal("The JSON is nested too deeply or holds an absurd number.") from error
+    return documents

@@ -1,0 +1,104 @@
+"""What every reader of recordings takes and gives, and the checks that need one row only."""
+
+import datetime
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from odm.airspace.sectors import SURFACE_FT
+from odm.airspace.tracks import ADDRESS, REPORT_COLUMNS
+
+HIGHEST_FT = 70_000
+_FASTEST_KT = 1_500
+_STEEPEST_FT_MIN = 20_000
+_LONGEST_NAME = 40
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """A user's answers to what a file leaves open."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)  # our field -> their header
+    altitude_unit: Literal["ft", "m", "fl"] | None = None
+    speed_unit: Literal["kt", "m/s", "km/h"] | None = None
+    timezone: str | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+    date: datetime.date | None = None  # of the first report, where a file has only times of day
+
+
+@dataclass(frozen=True)
+class Recording:
+    format: str
+    rows_read: int
+    dropped: dict[str, int]  # reason -> rows
+    notes: list[str]
+    reports: pd.DataFrame  # REPORT_COLUMNS, airborne; speed, track and rate may be NaN
+    alive_s: NDArray[np.int64]  # ends of minutes with a sign of life but no airborne report
+
+
+def make_recording(
+    format: str, rows: pd.DataFrame, notes: Iterable[str] = (), heartbeats_ms: ArrayLike = ()
+) -> Recording:
+    """Keep the rows that place an aircraft in the air.
+
+    `rows` has REPORT_COLUMNS in their units, with NaN for whatever is unknown, and may have the
+    flags `on_ground` and `stale`. `heartbeats_ms` are further times at which the source worked.
+    """
+    flags = rows.reindex(columns=["on_ground", "stale"], fill_value=False).astype(bool)
+    rows = rows.reindex(columns=list(REPORT_COLUMNS))
+    rows = rows.astype({c: float for c, kind in REPORT_COLUMNS.items() if kind != "str"})
+    callsign = _tidy(rows["callsign"]).str.upper()
+    identity = _tidy(rows["icao24"])
+    lowered = identity.str.lower()
+    identity = identity.mask(lowered.str.fullmatch(f"~?{ADDRESS}"), lowered)
+    rows = rows.assign(icao24=identity.mask(identity == "", callsign), callsign=callsign)
+
+    latitude, longitude, altitude = rows["latitude"], rows["longitude"], rows["altitude"]
+    # Exactly 0, 0 is what many systems write when they have no position.
+    no_position = latitude.isna() | longitude.isna() | ((latitude == 0) & (longitude == 0))
+    faults = {
+        "no time": rows["time_ms"].isna(),
+        "no identity": rows["icao24"] == "",
+        "stale position": flags["stale"],
+        "on the ground": flags["on_ground"],
+        "no position": no_position,
+        "impossible position": (latitude.abs() > 90) | ~longitude.between(-180, 360),
+        "no altitude": altitude.isna(),
+        "impossible altitude": ~altitude.between(SURFACE_FT, HIGHEST_FT),
+    }
+    kept, dropped = np.ones(len(rows), dtype=bool), {}
+    for reason, faulty in faults.items():
+        if count := int((kept & faulty.to_numpy()).sum()):
+            dropped[reason] = count
+            kept &= ~faulty.to_numpy()
+
+    speed, rate = rows["groundspeed"], rows["vertical_rate"]
+    reports = rows.assign(
+        time_ms=rows["time_ms"].round(),
+        longitude=longitude.mask(longitude > 180, longitude - 360),
+        groundspeed=speed.where(speed.between(0, _FASTEST_KT)),
+        track=rows["track"].where(rows["track"].between(-180, 360)) % 360,
+        vertical_rate=rate.where(rate.abs() <= _STEEPEST_FT_MIN),
+    )[kept].astype(REPORT_COLUMNS)
+
+    grounded_ms = rows["time_ms"][flags["on_ground"] & ~flags["stale"]].dropna()
+    alive_s = np.setdiff1d(
+        _minutes(np.r_[grounded_ms, np.asarray(heartbeats_ms, dtype=float)]),
+        _minutes(reports["time_ms"].to_numpy(float)),
+    )
+    return Recording(
+        format, len(rows), dropped, list(notes), reports.reset_index(drop=True), alive_s
+    )
+
+
+def _tidy(names: pd.Series) -> pd.Series:
+    # Transponders pad callsigns with spaces, which some decoders print as @ or _.
+    return names.fillna("").astype("str").str.strip().str.rstrip("@_").str[:_LONGEST_NAME]
+
+
+def _minutes(times_ms: NDArray[np.float64]) -> NDArray[np.int64]:
+    return pd.unique(np.ceil(times_ms / 60_000).astype(np.int64)) * 60
