@@ -49,7 +49,8 @@ DENSITY_WEIGHTS = {
     "conflicts": 1.0,
     "conflict_pressure": 1.5,
 }
-LEVEL_THRESHOLDS = (6.25, 11.25, 16.25, 22.25)  # the density at which levels 2 to 5 begin
+# Where levels 2 to 5 begin: six aircraft in level flight are level 2, and four more add a level.
+LEVEL_THRESHOLDS = (5.75, 9.75, 13.75, 17.75)
 
 
 def aircraft_terms(scenes: Scenes) -> pd.DataFrame:
