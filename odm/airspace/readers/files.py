@@ -17,6 +17,8 @@ import charset_normalizer
 from odm.errors import Refusal
 
 MAX_BYTES = 500_000_000  # of one file, packed or unpacked
+MAX_ROWS = 10_000_000
+MAX_COLUMNS = 500
 
 ZIP_MAGIC = b"PK\x03\x04"
 # What the standard library raises on damaged, encrypted or exotically packed archives.
@@ -60,6 +62,10 @@ def read_content(path: Path, limit: int = MAX_BYTES) -> bytes:
         content = path.read_bytes()
     except OSError as error:
         raise Refusal(f"The file cannot be read ({error.strerror}).") from error
+    return unpack(content, limit)
+
+
+def unpack(content: bytes, limit: int) -> bytes:
     try:
         content = _unpacked(content, limit)
     except UNPACKING_ERRORS as error:
@@ -72,9 +78,9 @@ def read_content(path: Path, limit: int = MAX_BYTES) -> bytes:
 
 
 def _unpacked(content: bytes, limit: int) -> bytes:
-    for magic, unpack in _PACKINGS.items():
+    for magic, opener in _PACKINGS.items():
         if content.startswith(magic):
-            with unpack(io.BytesIO(content)) as stream:
+            with opener(io.BytesIO(content)) as stream:
                 content = stream.read(limit + 1)
             _check_size(len(content), limit)
             return content
@@ -98,6 +104,14 @@ def _check_size(size: int, limit: int) -> None:
     if size > limit:
         raise Refusal(
             f"The file holds more than the limit of {limit // 10**6:,} MB. Split it into parts."
+        )
+
+
+def check_shape(rows: int, columns: int) -> None:
+    if rows > MAX_ROWS or columns > MAX_COLUMNS:
+        raise Refusal(
+            f"The table has {rows:,} rows and {columns:,} columns. The limits are {MAX_ROWS:,} "
+            f"and {MAX_COLUMNS}. Split it into parts."
         )
 
 

@@ -1,49 +1,70 @@
-"""Reading a recording, whatever its format."""
+"""Reading a recording, in whichever format its content shows."""
 
-import io
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-import pandas as pd
-import pyarrow as pa
-import pyarrow.json
-
-from odm.airspace.readers.files import naming, read_content
-from odm.airspace.readers.reports import ReadOptions, Recording, make_recording
+from odm.airspace.readers import cat062, opensky, readsb, sbs
+from odm.airspace.readers.columns import FIELDS
+from odm.airspace.readers.files import ZIP_MAGIC, decode, json_documents, naming, read_content
+from odm.airspace.readers.json_tables import flat_records, json_table
+from odm.airspace.readers.pcap import PCAP_MAGICS
+from odm.airspace.readers.reports import NO_OPTIONS, ReadOptions, Recording
+from odm.airspace.readers.tables import PARQUET_MAGIC, Table, delimited, is_json, read_table
+from odm.airspace.readers.track_tables import knows_track_header, table_recording
+from odm.errors import Refusal
 
 __all__ = ["FIELDS", "ReadOptions", "Recording", "read_recording", "table_headers"]
-FIELDS = (
-    "time",
-    "icao24",
-    "callsign",
-    "latitude",
-    "longitude",
-    "altitude",
-    "groundspeed",
-    "track",
-    "vertical_rate",
-    "on_ground",
-)
+
+Reader = Callable[[ReadOptions], Recording]
 
 
-def _table(path: Path) -> pd.DataFrame:
-    content = read_content(path)
-    if content.startswith(b"PAR1"):
-        return pd.read_parquet(io.BytesIO(content))
-    if content.startswith(b"["):
-        block = pyarrow.json.ReadOptions(block_size=len(content) + 10)
-        rows = pyarrow.json.read_json(io.BytesIO(b'{"rows":%b}' % content), block)["rows"]
-        return pa.Table.from_struct_array(rows.chunk(0).flatten()).to_pandas()
-    return pd.read_csv(io.BytesIO(content), dtype={"icao24": str, "callsign": str})
+def read_recording(path: Path, options: ReadOptions = NO_OPTIONS) -> Recording:
+    with naming(path.name):
+        source = _recognise(read_content(path))
+        recording = (
+            table_recording(source, options) if isinstance(source, Table) else source(options)
+        )
+        if recording.reports.empty and not len(recording.alive_s):
+            reasons = ", ".join(f"{reason}: {rows:,}" for reason, rows in recording.dropped.items())
+            raise Refusal(f"The file holds no usable position report ({reasons or 'no rows'}).")
+    return recording
 
 
 def table_headers(path: Path) -> list[str]:
-    return list(_table(path).columns)
-
-
-def read_recording(path: Path, options: ReadOptions = ReadOptions()) -> Recording:  # noqa: B008
+    """The headers that fields can be mapped to. Empty for a format that is not a table."""
     with naming(path.name):
-        rows = _table(path).rename(columns={"onground": "on_ground"})
-        time = rows["timestamp"]
-        if not pd.api.types.is_numeric_dtype(time):
-            time = pd.to_datetime(time, utc=True).dt.as_unit("ms").astype("int64")
-        return make_recording("table", rows.assign(time_ms=time))
+        source = _recognise(read_content(path))
+    return list(source.cells.columns) if isinstance(source, Table) else []
+
+
+def _recognise(content: bytes) -> Table | Reader:
+    if content.startswith((PARQUET_MAGIC, ZIP_MAGIC)):
+        return read_table(content, knows_track_header)
+    if content.startswith(PCAP_MAGICS):
+        return partial(cat062.parse_capture, content)
+    if cat062.is_raw_asterix(content):
+        return partial(cat062.parse_raw, content)
+    if (records := flat_records(content)) is not None:
+        return Table("JSON", records)
+    text = decode(content)
+    if sbs.is_sbs(text):
+        return partial(sbs.parse_lines, text.splitlines())
+    if is_json(text):
+        return _recognise_json(json_documents(text))
+    return delimited(text, knows_track_header)
+
+
+def _recognise_json(documents: list[Any]) -> Table | Reader:
+    items = documents[0] if len(documents) == 1 and isinstance(documents[0], list) else documents
+    first = items[0] if items else None
+    if readsb.is_snapshot(first):
+        return lambda _: readsb.parse_snapshots(items)
+    if readsb.is_trace(first):
+        return lambda _: readsb.parse_traces(items)
+    if opensky.is_reply(first):
+        return opensky.reply_table(items)
+    if isinstance(first, dict) and first.get("type") in ("FeatureCollection", "Feature"):
+        raise Refusal("This is GeoJSON, not a recording. Import it as sectors.")
+    return Table("JSON", json_table(documents))

@@ -1,8 +1,9 @@
 """What every reader of recordings takes and gives, and the checks that need one row only."""
 
 import datetime
+from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -30,6 +31,9 @@ class ReadOptions:
     date: datetime.date | None = None  # of the first report, where a file has only times of day
 
 
+NO_OPTIONS = ReadOptions()
+
+
 @dataclass(frozen=True)
 class Recording:
     format: str
@@ -38,6 +42,11 @@ class Recording:
     notes: list[str]
     reports: pd.DataFrame  # REPORT_COLUMNS, airborne; speed, track and rate may be NaN
     alive_s: NDArray[np.int64]  # ends of minutes with a sign of life but no airborne report
+
+    def with_skipped(self, skipped: Mapping[str, int]) -> "Recording":
+        """Count in the rows that a reader passed over itself."""
+        dropped = dict(Counter(self.dropped) + Counter(skipped))
+        return replace(self, rows_read=self.rows_read + sum(skipped.values()), dropped=dropped)
 
 
 def make_recording(
