@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from odm.airspace.frame import Floats, signed_degrees
-from odm.airspace.states import Integers, spans, steady_rate_fpm
+from odm.airspace.states import Integers, steady_rate_fpm
 
 SEPARATION_NM = 5.0
 SEPARATION_FT = 800.0  # under the standard 1,000 ft, so that altimeter noise makes no conflict
@@ -15,11 +15,14 @@ WATCH_NM = 10.0
 WATCH_HORIZON_S = 480.0
 ADJACENT_FT = 2_200.0  # two flight levels, and the same allowance for noise
 
+_REACH_NM = 150.0  # further than two airliners close head-on in `WATCH_HORIZON_S`
+
 
 def pair_geometry(aircraft: pd.DataFrame) -> pd.DataFrame:
     """The pairs of each scene that could matter to each other, from `Scenes.aircraft`.
 
-    At least one of a pair is inside, and the two come within `ADJACENT_FT` in `WATCH_HORIZON_S`.
+    At least one of a pair is inside. The two are less than 150 NM apart, and come within
+    `ADJACENT_FT` of each other in `WATCH_HORIZON_S`.
 
     | Column | Meaning |
     |---|---|
@@ -34,10 +37,10 @@ def pair_geometry(aircraft: pd.DataFrame) -> pd.DataFrame:
     """
     altitude = aircraft["altitude"].to_numpy()
     rate_fps = steady_rate_fpm(aircraft["vertical_rate"]) / 60
-    first, second = _candidates(aircraft, altitude, rate_fps)
+    position = aircraft["x_nm"].to_numpy() + 1j * aircraft["y_nm"].to_numpy()
+    first, second = _candidates(aircraft, position, altitude, rate_fps)
 
     speed, heading = aircraft["groundspeed"].to_numpy(), aircraft["heading"].to_numpy()
-    position = aircraft["x_nm"].to_numpy() + 1j * aircraft["y_nm"].to_numpy()
     velocity = speed / 3600 * 1j * np.exp(-1j * np.radians(heading))
     offset, drift = position[second] - position[first], velocity[second] - velocity[first]
     distance, pace = np.abs(offset), np.maximum(np.abs(drift), 1e-12)
@@ -76,13 +79,22 @@ def pair_geometry(aircraft: pd.DataFrame) -> pd.DataFrame:
 
 
 def _candidates(
-    aircraft: pd.DataFrame, altitude: Floats, rate_fps: Floats
+    aircraft: pd.DataFrame, position: np.ndarray, altitude: Floats, rate_fps: Floats
 ) -> tuple[Integers, Integers]:
     scene, inside = aircraft["scene"].to_numpy(), aircraft["inside"].to_numpy()
-    following = np.arange(1, len(scene) + 1)
-    first, second = spans(following, np.searchsorted(scene, scene, side="right") - following)
-    now = altitude[second] - altitude[first]
-    later = now + (rate_fps[second] - rate_fps[first]) * WATCH_HORIZON_S
-    adjacent = (np.minimum(now, later) < ADJACENT_FT) & (np.maximum(now, later) > -ADJACENT_FT)
-    keep = adjacent & (inside[first] | inside[second])
-    return first[keep], second[keep]
+    followers = np.searchsorted(scene, scene, side="right") - np.arange(len(scene)) - 1
+    found = [np.zeros((2, 0), dtype=np.int64)]
+    # Each row with the next, then the next but one: all pairs at once would not fit in memory
+    # for a day of a sector the size of a country.
+    for ahead in range(1, followers.max(initial=0) + 1):
+        first = np.flatnonzero(followers >= ahead)
+        second = first + ahead
+        now = altitude[second] - altitude[first]
+        later = now + (rate_fps[second] - rate_fps[first]) * WATCH_HORIZON_S
+        keep = (np.minimum(now, later) < ADJACENT_FT) & (np.maximum(now, later) > -ADJACENT_FT)
+        keep &= inside[first] | inside[second]
+        keep &= np.abs(position[second] - position[first]) < _REACH_NM
+        found.append(np.stack([first[keep], second[keep]]))
+    first, second = np.concatenate(found, axis=1)
+    order = np.argsort(first, kind="stable")
+    return first[order], second[order]

@@ -8,7 +8,7 @@ import shapely
 from numpy.typing import ArrayLike, NDArray
 
 from odm.airspace.frame import Floats, Frame
-from odm.airspace.sectors import Sector
+from odm.airspace.sectors import Sector, prepared
 from odm.airspace.states import Integers
 
 Coverage = Literal["none", "partial", "full"]
@@ -83,8 +83,7 @@ def _reaches(sector: Sector, latitude: Floats, longitude: Floats, bottom_ft: Int
     for volume in sector.volumes:
         level = (bottom_ft + _CELL_FT > volume.floor_ft) & (bottom_ft < volume.ceiling_ft)
         lat, lon = latitude[level], volume.unwrap(longitude[level])
-        shapely.prepare(volume.outline)
         boxes = shapely.box(lon - half, lat - half, lon + half, lat + half)
-        if shapely.intersects(volume.outline, boxes).any():
+        if shapely.intersects(prepared(volume.outline), boxes).any():
             return True
     return False

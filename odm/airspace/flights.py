@@ -9,8 +9,8 @@ from odm.airspace.conflicts import SEPARATION_FT, SEPARATION_NM
 from odm.airspace.frame import Floats, Frame
 from odm.airspace.states import Integers, spans
 
-# Radio names that no airline has. Real callsigns begin with three letters, and none with a Q.
-_OPERATORS = np.array(["QAV", "QBR", "QEL", "QIN", "QLU", "QMO", "QOR", "QST", "QUP", "QVA"])
+# An airline's designator has three letters, so these cannot be mistaken for one.
+_OPERATORS = ["COOT", "DOVE", "GULL", "IBIS", "KITE", "LARK", "ROOK", "SWAN", "TERN", "WREN"]
 _TRUE_AIRSPEED = ([0, 10_000, 20_000, 28_000, 35_000, 45_000], [170, 285, 385, 445, 455, 450])
 _POINTS = 160  # along each flight's path
 _LOWEST_FT, _HIGHEST_FT = 3_000, 45_000

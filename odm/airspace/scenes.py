@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from odm.airspace.conflicts import HORIZON_S, pair_geometry
 from odm.airspace.frame import Floats, Frame
-from odm.airspace.sectors import Sector
+from odm.airspace.sectors import Sector, prepared
 from odm.airspace.states import Integers, spans, steady_rate_fpm
 
 LOOKAHEAD_S = 180
@@ -132,5 +132,5 @@ def _contains(
         west, south, east, north = outline.bounds
         ask = ~found & (altitude_ft >= volume.floor_ft) & (altitude_ft < volume.ceiling_ft)
         ask &= (x_nm >= west) & (x_nm <= east) & (y_nm >= south) & (y_nm <= north)
-        found[ask] = shapely.intersects_xy(outline, x_nm[ask], y_nm[ask])
+        found[ask] = shapely.intersects_xy(prepared(outline), x_nm[ask], y_nm[ask])
     return found

@@ -1,5 +1,6 @@
 """Sectors: named stacks of airspace volumes."""
 
+import copy
 import hashlib
 import json
 from dataclasses import dataclass
@@ -29,8 +30,7 @@ class Volume:
         self, latitude: ArrayLike, longitude: ArrayLike, altitude_ft: ArrayLike
     ) -> NDArray[np.bool_]:
         altitude = np.asarray(altitude_ft, dtype=float)
-        shapely.prepare(self.outline)
-        within = shapely.contains_xy(self.outline, self.unwrap(longitude), latitude)
+        within = shapely.contains_xy(prepared(self.outline), self.unwrap(longitude), latitude)
         return within & (altitude >= self.floor_ft) & (altitude < self.ceiling_ft)
 
     def unwrap(self, longitude: ArrayLike) -> NDArray[np.float64]:
@@ -89,3 +89,13 @@ class Sector:
 def combine(name: str, sectors: list[Sector]) -> Sector:
     """The airspace of several positions worked as one."""
     return Sector(name, tuple(dict.fromkeys(v for sector in sectors for v in sector.volumes)))
+
+
+def prepared(outline: shapely.Geometry) -> shapely.Geometry:
+    """A copy that answers many queries quickly.
+
+    GEOS builds its index during the first queries, without a lock, so threads must not share one.
+    """
+    private = copy.copy(outline)
+    shapely.prepare(private)
+    return private

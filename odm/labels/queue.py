@@ -63,7 +63,7 @@ class _Spacing:
         self._sorted = self._place[self._order]
         self._gap = np.full(len(minute), np.inf)
         self.free = np.ones(len(minute), dtype=bool)
-        for position in np.flatnonzero(taken):
+        for position in np.flatnonzero(taken).tolist():
             self.take(position)
 
     def take(self, position: int) -> None:

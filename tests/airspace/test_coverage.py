@@ -1,0 +1,90 @@
+import numpy as np
+import pandas as pd
+import pytest
+import shapely
+
+from odm.airspace.coverage import coverage, footprint, watched
+from odm.airspace.readers.recordings import read_recording
+from odm.airspace.readers.sectors import read_sectors
+from odm.airspace.sectors import Sector, Volume
+from tests.data import SHARED, needs_shared
+from tests.traffic import NOON_S, SQUARE, flight, sky, square
+
+
+def cloud(longitude=0, lowest_ft=30_000, highest_ft=41_000):
+    """A long recording, four degrees wide and high."""
+    rng, size = np.random.default_rng(0), 30_000
+    return pd.DataFrame(
+        {
+            "latitude": rng.uniform(-2, 2, size),
+            "longitude": (rng.uniform(-2, 2, size) + longitude + 180) % 360 - 180,
+            "altitude": rng.uniform(lowest_ft, highest_ft, size),
+        }
+    )
+
+
+@pytest.mark.parametrize("meridian", [0, 180])
+@pytest.mark.parametrize(
+    ("east", "floor_ft", "ceiling_ft", "expected"),
+    [
+        (0, 31_500, 66_000, "full"),  # hardly anybody flies above FL410
+        (0, 24_500, 66_000, "partial"),
+        (0, 19_500, 30_000, "none"),
+        (0, 45_000, 66_000, "none"),
+        (1, 31_500, 66_000, "full"),
+        (2, 31_500, 66_000, "partial"),
+        (3, 31_500, 66_000, "none"),  # only touches
+        (90, 31_500, 66_000, "none"),
+    ],
+)
+def test_a_long_recording(meridian, east, floor_ft, ceiling_ft, expected):
+    sector = square(0, meridian + east, floor_ft, ceiling_ft)
+    assert coverage(footprint(cloud(meridian)), sector) == expected
+
+
+def test_a_recording_of_low_traffic_covers_a_tall_sector_in_part():
+    cells = footprint(cloud(lowest_ft=1_000, highest_ft=15_000))
+    assert coverage(cells, square(floor_ft=-2_000, ceiling_ft=14_500)) == "full"
+    assert coverage(cells, square(floor_ft=-2_000, ceiling_ft=66_000)) == "partial"
+
+
+def test_a_sector_smaller_than_a_cell_is_reached():
+    tiny = Sector("TINY", (Volume(shapely.box(0.01, 0.01, 0.03, 0.03), 31_000, 40_000),))
+    assert coverage(footprint(cloud()), tiny) == "full"
+
+
+def test_a_sector_between_two_recordings_is_not_reached():
+    cells = np.union1d(footprint(cloud(-4)), footprint(cloud(4)))
+    assert coverage(cells, SQUARE) == "none"
+
+
+def test_no_reports_reach_nothing():
+    assert coverage(footprint(cloud()[:0]), SQUARE) == "none"
+
+
+def test_footprints_of_pieces_join_into_that_of_the_whole():
+    reports = cloud()
+    pieces = np.union1d(footprint(reports[:9_000]), footprint(reports[9_000:]))
+    assert np.array_equal(pieces, footprint(reports))
+
+
+@needs_shared
+def test_a_few_flights_are_not_taken_for_partial_coverage():
+    (box,), _ = read_sectors(SHARED / "formats" / "box.geojson")
+    reports = read_recording(SHARED / "formats" / "plain.csv").reports
+    assert coverage(footprint(reports), box) == "full"
+
+
+def test_a_minute_is_watched_by_a_report_in_the_sixty_seconds_up_to_it():
+    times_s = NOON_S + np.array([-1, 0, 59, 60])
+    assert watched(flight(seconds=[0]), [], SQUARE, times_s).tolist() == [False, True, True, False]
+
+
+def test_traffic_outside_the_sector_shows_life_but_not_from_another_country():
+    assert watched(flight(250, 0), [], SQUARE, [NOON_S]).all()
+    assert not watched(sky(flight(400, 0), flight(0, -3000)), [], SQUARE, [NOON_S]).any()
+
+
+def test_a_feed_that_answers_with_an_empty_sky_is_alive():
+    found = watched(flight()[:0], [NOON_S], SQUARE, [NOON_S - 60, NOON_S, NOON_S + 60])
+    assert found.tolist() == [False, True, False]
