@@ -10,6 +10,8 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike, NDArray
 
+from odm.errors import Refusal
+
 UNLIMITED_FT = 99_900.0
 SURFACE_FT = -2_000.0  # pressure altitudes near the ground can be negative
 
@@ -46,6 +48,16 @@ class Sector:
 
     name: str
     volumes: tuple[Volume, ...]
+
+    def __post_init__(self) -> None:
+        for volume in self.volumes:
+            west, south, east, north = volume.outline.bounds
+            # Scenes are built on one flat map, which can hold a polar cap but not the globe.
+            if east - west > 180 and south < 60 and north > -60:
+                raise Refusal(
+                    f"Sector '{self.name}' spans more than 180 degrees of longitude, which is too "
+                    "wide to assess. Check its coordinates, or split it."
+                )
 
     @property
     def floor_ft(self) -> float:

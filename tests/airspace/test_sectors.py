@@ -1,6 +1,8 @@
+import pytest
 import shapely
 
 from odm.airspace.sectors import Sector, Volume, combine, prepared
+from odm.errors import Refusal
 from tests.traffic import SQUARE, square
 
 
@@ -36,3 +38,10 @@ def test_queries_leave_the_outline_that_threads_share_unprepared():
     sector.contains([10], [10], [30_000])
     assert shapely.is_prepared(prepared(sector.volumes[0].outline))
     assert not shapely.is_prepared(sector.volumes[0].outline)
+
+
+def test_the_whole_globe_is_refused_but_a_polar_cap_is_not():
+    with pytest.raises(Refusal, match=r"'WORLD' spans more than 180"):
+        Sector("WORLD", (Volume(shapely.box(-180, -90, 180, 90), 0, 66_000),))
+    cap = Sector("CAP", (Volume(shapely.box(-180, 80, 180, 90), 0, 66_000),))
+    assert cap.contains([85], [-170], [35_000]).all()
