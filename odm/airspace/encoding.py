@@ -1,0 +1,162 @@
+"""Scenes as images: a map of the sector, on which each aircraft fills one cell of 4×4 pixels.
+
+No two aircraft share a cell, so they can be counted exactly and nothing overflows 8 bits.
+"""
+
+from functools import cache, lru_cache
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from odm.airspace.factors import factor_shares
+from odm.airspace.frame import Floats, Frame
+from odm.airspace.scenes import LOOKAHEAD_S, Scenes
+from odm.airspace.sectors import Sector
+from odm.errors import Refusal
+
+# Any change to what a pixel means needs a new name, and a new starter.
+ENCODING = "odm-cells-1"
+LEGEND = (
+    "Each aircraft is one small square: green holds its level, speed and track, red its conflicts, "
+    "and blue its neighbours and the sector's boundary."
+)
+
+SIZE_PX = 224
+CELL_PX = 4
+_CELLS = SIZE_PX // CELL_PX
+_MARGIN_NM = 25.0
+_OUTLINE_BLUE = 160
+_INBOUND = 0.25  # brightness of the centre, where an aircraft inside has 1
+
+# A cell's pixels, row by row: the quantities in red, green and blue, and where each is brightest.
+_PIXELS = (
+    {"conflicts": 8, "altitude_ft": 51_000, "entering": 1},
+    {"urgent_conflicts": 8, "speed_kt": 765, "leaving": 1},
+    {"potential_conflicts": 8, "eastward": 1, "entries": 1},
+    {"crossings": 16, "northward": 1, "boundary_nearness": 1},
+    {"vertical_conflicts": 8, "climb_fpm": 2550, "crowding": 1},
+    {"alarm": 1, "presence": 1, "close_pairs": 8},
+    {"alarm": 1, "presence": 1, "proximity": 8},
+    {"converging": 16, "descent_fpm": 2550, "tight_neighbours": 4},
+    {"conflict_pressure": 4, "left_deg": 32, "neighbours": 8},
+    {"alarm": 1, "presence": 1, "clutter": 16},
+    {"alarm": 1, "presence": 1, "crossing_tracks": 16},
+    {"narrow_encounters": 4, "right_deg": 32, "crossing_neighbours": 8},
+    {"wide_encounters": 8, "speed_change_kt": 32, "evolving_neighbours": 8},
+    {"urgent_encounters": 4, "speed_spread_kt": 64, "opposite_encounters": 4},
+    {"later_encounters": 4, "level_spread_ft": 4000, "floor_ft": 51_000},
+    {"crossing_encounters": 4, "heading_disorder": 1, "ceiling_ft": 51_000},
+)
+CELL_VALUES = 3 * CELL_PX**2
+
+
+def encode(scenes: Scenes) -> NDArray[np.uint8]:
+    """One 224×224×3 image a scene, north up."""
+    images = np.empty((len(scenes), SIZE_PX, SIZE_PX, 3), dtype=np.uint8)
+    images[:] = _background(scenes.sector)
+    scene = scenes.aircraft["scene"].to_numpy()
+    if len(scene):
+        x_nm, y_nm = (scenes.aircraft[name].to_numpy() for name in ("x_nm", "y_nm"))
+        row, column = _free_cells(scene, _to_pixels(scenes.sector, x_nm, y_nm) // CELL_PX)
+        _by_cell(images)[scene, row, :, column] = draw_cells(scenes).reshape(
+            -1, CELL_PX, CELL_PX, 3
+        )
+    return images
+
+
+def draw_cells(scenes: Scenes) -> NDArray[np.uint8]:
+    """The `CELL_VALUES` bytes of each row of `scenes.aircraft`."""
+    quantity = _quantities(scenes)
+    values = np.column_stack([quantity[name] / pixel[name] for pixel in _PIXELS for name in pixel])
+    return np.rint(255 * values.clip(0, 1)).astype(np.uint8)
+
+
+def find_cells(images: NDArray[np.uint8]) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
+    """Every aircraft of these images: the image it is in, and its cell's bytes."""
+    found = np.flatnonzero(_centres(images) > 0)
+    image, row, column = np.unravel_index(found, (len(images), _CELLS, _CELLS))
+    return image, _by_cell(images)[image, row, :, column].reshape(-1, CELL_VALUES)
+
+
+def count_aircraft(images: NDArray[np.uint8]) -> NDArray[np.int64]:
+    """How many aircraft are inside the sector in each image."""
+    return (_centres(images) == 255).sum(axis=(1, 2))
+
+
+def _centres(images: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    return images[:, 1::CELL_PX, 1::CELL_PX, 1]
+
+
+def _by_cell(images: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    return images.reshape(len(images), _CELLS, CELL_PX, _CELLS, CELL_PX, 3)
+
+
+def _quantities(scenes: Scenes) -> dict[str, Floats]:
+    def column(name: str) -> Floats:
+        return scenes.aircraft[name].to_numpy(dtype=float)
+
+    shares = factor_shares(scenes)
+    inside, course = column("inside"), np.radians(column("heading"))
+    return shares | {
+        "presence": np.maximum(inside, _INBOUND),
+        "alarm": np.sign(shares["conflicts"]),
+        "altitude_ft": column("altitude"),
+        "speed_kt": column("groundspeed"),
+        "eastward": (1 + np.sin(course)) / 2,
+        "northward": (1 + np.cos(course)) / 2,
+        "climb_fpm": column("vertical_rate"),
+        "descent_fpm": -column("vertical_rate"),
+        "left_deg": -column("turn_deg"),
+        "right_deg": column("turn_deg"),
+        "speed_change_kt": np.abs(column("speed_change_kt")),
+        "entering": (1 - inside) * (1 - column("entry_s") / (LOOKAHEAD_S + 20)),
+        "leaving": 1 - column("exit_s") / (LOOKAHEAD_S + 20),
+        "boundary_nearness": 1 - column("boundary_nm") / 20,
+        "floor_ft": np.full(len(inside), scenes.sector.floor_ft),
+        "ceiling_ft": np.full(len(inside), scenes.sector.ceiling_ft),
+    }
+
+
+def _to_pixels(sector: Sector, x_nm: Floats, y_nm: Floats) -> NDArray[np.int64]:
+    """Rows and columns. Whatever lies beyond the image is drawn at its edge."""
+    west, south, east, north = Frame.of(sector).outline.bounds
+    side_nm = max(east - west, north - south) + 2 * _MARGIN_NM
+    offset_nm = np.stack([(south + north) / 2 - y_nm, x_nm - (west + east) / 2])
+    return (SIZE_PX * (0.5 + offset_nm / side_nm)).clip(0, SIZE_PX - 1).astype(np.int64)
+
+
+@lru_cache(maxsize=64)
+def _background(sector: Sector) -> NDArray[np.uint8]:
+    edge = Frame.of(sector).outline.boundary
+    points = shapely.get_coordinates(shapely.segmentize(edge, edge.length / (16 * SIZE_PX)))
+    row, column = _to_pixels(sector, *points.T)
+    image = np.zeros((SIZE_PX, SIZE_PX, 3), dtype=np.uint8)
+    image[row, column, 2] = _OUTLINE_BLUE
+    return image
+
+
+@cache
+def _steps_outwards() -> NDArray[np.int64]:
+    steps = np.mgrid[1 - _CELLS : _CELLS, 1 - _CELLS : _CELLS].reshape(2, -1).T
+    return steps[np.argsort(np.hypot(*steps.T), kind="stable")]
+
+
+def _free_cells(scene: NDArray[np.int64], wanted: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The row and column of the cell that each aircraft wants, or else of the nearest free one."""
+    if (most := np.bincount(scene).max()) > _CELLS**2:
+        raise Refusal(
+            f"A scene has {most} aircraft, and an image holds {_CELLS**2}. Split the sector."
+        )
+    taken = np.zeros((scene.max() + 1) * _CELLS**2, dtype=bool)
+    cells, waiting = wanted.copy(), np.arange(len(scene))
+    for step in _steps_outwards():
+        cells[:, waiting] = row, column = (wanted[:, waiting] + step[:, None]).clip(0, _CELLS - 1)
+        place, first = np.unique(
+            (scene[waiting] * _CELLS + row) * _CELLS + column, return_index=True
+        )
+        waiting = np.delete(waiting, first[~taken[place]])
+        taken[place] = True
+        if not len(waiting):
+            break
+    return cells

@@ -1,0 +1,155 @@
+"""What may make a scene hard, as a share for each aircraft: the indicators, and finer measures.
+
+Nobody knows beforehand how near is near, or how soon is soon, to a centre's controllers. So the
+finer measures fade smoothly and come at more than one scale, and votes decide what counts.
+"""
+
+import numpy as np
+import pandas as pd
+
+from odm.airspace.frame import Floats, Frame
+from odm.airspace.indicators import INDICATORS, shares
+from odm.airspace.scenes import Scenes
+from odm.airspace.states import Integers, spans, steady_rate_fpm
+
+# An aircraft is handed over before the boundary, and is part of the picture from then on.
+HANDOVER_S = 120
+
+FACTORS = (
+    *INDICATORS,
+    "handovers",
+    "changing_level",
+    "changing_track",
+    "along_boundary",
+    "crowding",
+    "tight_neighbours",
+    "neighbours",
+    "clutter",
+    "crossing_tracks",
+    "crossing_neighbours",
+    "evolving_neighbours",
+    "narrow_encounters",
+    "wide_encounters",
+    "urgent_encounters",
+    "later_encounters",
+    "crossing_encounters",
+    "opposite_encounters",
+)
+
+
+def factor_shares(scenes: Scenes) -> dict[str, Floats]:
+    """For each factor, what each row of `scenes.aircraft` adds to it. Nothing is negative."""
+    counted = {str(name): share.to_numpy() for name, share in shares(scenes).items()}
+    column = {
+        name: scenes.aircraft[name].to_numpy(dtype=float)
+        for name in scenes.aircraft.select_dtypes(["number", "bool"])
+    }
+    return counted | _manoeuvres(column, scenes) | _spreads(column) | _interactions(column)
+
+
+def factors(scenes: Scenes) -> pd.DataFrame:
+    """One row a scene, with the columns `FACTORS`."""
+    scene = scenes.aircraft["scene"].to_numpy()
+    parts = factor_shares(scenes)
+    return pd.DataFrame({name: np.bincount(scene, parts[name], len(scenes)) for name in FACTORS})
+
+
+def _ramp(values: Floats, none_at: float, full_at: float) -> Floats:
+    return np.clip((values - none_at) / (full_at - none_at), 0, 1)
+
+
+def _bell(values: Floats, width: float) -> Floats:
+    return np.exp(-np.square(values / width))
+
+
+def _changing_level(column: dict[str, Floats]) -> Floats:
+    return _ramp(np.abs(column["vertical_rate"]), 200, 400)
+
+
+def _manoeuvres(column: dict[str, Floats], scenes: Scenes) -> dict[str, Floats]:
+    inside = column["inside"]
+    return {
+        "handovers": (1 - inside) * (column["entry_s"] <= HANDOVER_S),
+        "changing_level": inside * _changing_level(column),
+        "changing_track": inside * _ramp(np.abs(column["turn_deg"]), 3, 7),
+        "along_boundary": inside * _ramp(column["boundary_nm"], 12, 6),
+        "crowding": inside * 1000 / max(Frame.of(scenes.sector).outline.area, 1000),
+    }
+
+
+def _spreads(column: dict[str, Floats]) -> dict[str, Floats]:
+    scene, inside = column["scene"].astype(np.int64), column["inside"]
+    moving = inside * (column["groundspeed"] > 0)
+
+    def part(among: Floats) -> Floats:
+        return among / np.maximum(np.bincount(scene, among)[scene], 1)
+
+    def mean(values: Floats, among: Floats) -> Floats:
+        return np.bincount(scene, values * part(among))[scene]
+
+    def spread(values: Floats, among: Floats) -> Floats:
+        squares = np.square(values - mean(values, among))
+        return part(among) * squares / np.maximum(np.sqrt(mean(squares, among)), 1e-6)
+
+    course = np.radians(column["heading"])
+    mean_course = np.arctan2(mean(np.sin(course), moving), mean(np.cos(course), moving))
+    return {
+        "speed_spread_kt": spread(column["groundspeed"], moving),
+        "level_spread_ft": spread(column["altitude"], inside),
+        "heading_disorder": part(moving) * (1 - np.cos(course - mean_course)),
+    }
+
+
+def _handled_pairs(column: dict[str, Floats]) -> tuple[Integers, Integers]:
+    rows = np.flatnonzero(column["entry_s"] <= HANDOVER_S)
+    scene, following = column["scene"][rows], np.arange(1, len(rows) + 1)
+    first, second = spans(following, np.searchsorted(scene, scene, side="right") - following)
+    return rows[first], rows[second]
+
+
+def _interactions(column: dict[str, Floats]) -> dict[str, Floats]:
+    first, second = _handled_pairs(column)
+    position = column["x_nm"] + 1j * column["y_nm"]
+    course = 1j * np.exp(-1j * np.radians(column["heading"])) * (column["groundspeed"] > 0)
+    velocity = course * column["groundspeed"] / 3600
+    offset, drift = position[second] - position[first], velocity[second] - velocity[first]
+    closest_s = -(offset * drift.conj()).real / np.maximum(np.abs(drift) ** 2, 1e-12)
+    distance_nm, miss_nm = np.abs(offset), np.abs(offset + drift * closest_s)
+    # Most pairs are far apart and stay so.
+    matter = (distance_nm < 50) | ((closest_s > 0) & (closest_s < 600) & (miss_nm < 30))
+    first, second, closest_s, distance_nm, miss_nm = (
+        values[matter] for values in (first, second, closest_s, distance_nm, miss_nm)
+    )
+
+    rate_fps = steady_rate_fpm(column["vertical_rate"]) / 60
+    above_ft = column["altitude"][second] - column["altitude"][first]
+    then_ft = np.abs(above_ft + (rate_fps[second] - rate_fps[first]) * closest_s)
+    next_level = _ramp(np.abs(above_ft), 1800, 1200)
+    few_levels = _bell(above_ft, 3000)
+    angle = course[second] * course[first].conj()
+    crossing = _ramp(np.abs(angle.imag), 0.3, 0.7)
+    changing = _changing_level(column)
+    evolving = np.maximum(changing[first], changing[second])
+    meeting = (closest_s > 0) * _ramp(then_ft, 1800, 1200)
+    soon = meeting * _ramp(closest_s, 360, 240)
+    tight, near, around = (_bell(distance_nm, width) for width in (7, 14, 20))
+    narrow, wide = _bell(miss_nm, 6), _bell(miss_nm, 12)
+    terms = {
+        "tight_neighbours": tight * next_level,
+        "neighbours": near * next_level,
+        "clutter": near,
+        "crossing_tracks": around * crossing,
+        "crossing_neighbours": around * crossing * few_levels,
+        "evolving_neighbours": around * evolving * few_levels,
+        "narrow_encounters": narrow * soon,
+        "wide_encounters": wide * soon,
+        "urgent_encounters": wide * meeting * _ramp(closest_s, 180, 0),
+        "later_encounters": wide * (meeting - soon) * _ramp(closest_s, 600, 480),
+        "crossing_encounters": wide * soon * crossing,
+        "opposite_encounters": wide * soon * _ramp(angle.real, -0.7, -0.95),
+    }
+    count = len(position)
+    return {
+        name: (np.bincount(first, term, count) + np.bincount(second, term, count)) / 2
+        for name, term in terms.items()
+    }
