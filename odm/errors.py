@@ -2,4 +2,4 @@
 
 
 class Refusal(Exception):
-    """A request that cannot be met. The message names the cause and, where there is one, the fix."""
+    """A request that cannot be met. The message names the cause and, if there is one, the fix."""

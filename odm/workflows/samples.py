@@ -9,7 +9,12 @@ from pathlib import Path
 
 import platformdirs
 
+from odm.airspace.readers.sectors import read_sectors
+from odm.assets import ASSETS
 from odm.errors import Refusal
+from odm.workflows.desk import Desk
+from odm.workflows.imports import Summary, import_tracks
+from odm.workflows.sectors import list_sectors, save_sectors
 
 TERMS = """\
 The Swiss day (1 August 2018, 05:00-22:00 UTC) is a sample of the `traffic` library and appears to
@@ -22,6 +27,17 @@ _SHA256 = {
     "switzerland": "ff5be108224b2a96892a697faf2a7492bf530e64d145d9675eb927c4ed97d4c3",
     "quickstart": "0ef1a97f6b96c31a58e2d9cf58af01a90016eb97472f37718dcba3913c682403",
 }
+
+
+def import_switzerland(desk: Desk) -> Summary:
+    desk.supervisor()
+    sectors, _ = read_sectors(ASSETS / "switzerland.geojson")
+    own = {sector.name: sector.volumes for sector in list_sectors(desk)}
+    if taken := [s.name for s in sectors if own.get(s.name, s.volumes_json()) != s.volumes_json()]:
+        raise Refusal(f"The sample would redraw your sector {taken[0]}. Use another workspace.")
+    path = recording("switzerland")
+    save_sectors(desk, sectors)
+    return import_tracks(desk, [path])[0]
 
 
 def recording(name: str) -> Path:

@@ -1,0 +1,219 @@
+"""The database's tables. A change here needs a migration in `migrations/versions`."""
+
+import time
+from typing import Any, ClassVar
+
+from sqlalchemy import JSON, BigInteger, ForeignKey, MetaData, Text, UniqueConstraint
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+
+def now_s() -> int:
+    return int(time.time())
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "ix": "ix_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "pk": "pk_%(table_name)s",
+        }
+    )
+    type_annotation_map: ClassVar = {str: Text, dict[str, Any]: JSON, list[Any]: JSON}
+
+
+class Numbered(Base):
+    __abstract__ = True
+    id: Mapped[int] = mapped_column(primary_key=True, sort_order=-1)
+
+
+class Dated(Numbered):
+    __abstract__ = True
+    created_s: Mapped[int] = mapped_column(BigInteger, default=now_s)
+
+
+def _part_of(table: str, *, key: bool = False) -> Any:
+    return mapped_column(ForeignKey(f"{table}.id", ondelete="CASCADE"), primary_key=key, index=True)
+
+
+class Setting(Base):
+    __tablename__ = "settings"
+    key: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[Any] = mapped_column(JSON)
+
+
+class Account(Dated):
+    __tablename__ = "accounts"
+    name: Mapped[str]
+    folded_name: Mapped[str] = mapped_column(unique=True)
+    role: Mapped[str]
+    password_hash: Mapped[str]
+    active: Mapped[bool] = mapped_column(default=True)
+
+
+class SignIn(Base):
+    __tablename__ = "sign_ins"
+    token_hash: Mapped[str] = mapped_column(primary_key=True)
+    account_id: Mapped[int] = _part_of("accounts")
+    expires_s: Mapped[int] = mapped_column(BigInteger)
+
+
+class SignInFailure(Base):
+    __tablename__ = "sign_in_failures"
+    name_hash: Mapped[str] = mapped_column(primary_key=True)  # people type passwords as names
+    count: Mapped[int]
+    last_s: Mapped[int] = mapped_column(BigInteger)
+
+
+class AuditEntry(Dated):
+    __tablename__ = "audit"
+    actor: Mapped[str]
+    action: Mapped[str]
+
+
+class SectorRow(Numbered):
+    """Airspace, or a sequence of imported images."""
+
+    __tablename__ = "sectors"
+    name: Mapped[str] = mapped_column(unique=True)
+    volumes: Mapped[str | None]  # None for images
+    parts: Mapped[list[Any]] = mapped_column(default=list)  # the sectors that it combines
+    timed: Mapped[bool] = mapped_column(default=True)
+    encoding: Mapped[str | None]  # None for airspace
+
+
+class Import(Dated):
+    __tablename__ = "imports"
+    name: Mapped[str]
+    digest: Mapped[str] = mapped_column(unique=True)
+    summary: Mapped[dict[str, Any]]
+
+
+class Segment(Numbered):
+    """The reports of one import within one UTC day."""
+
+    __tablename__ = "segments"
+    import_id: Mapped[int] = _part_of("imports")
+    day: Mapped[int] = mapped_column(index=True)  # since 1970
+    first_s: Mapped[int] = mapped_column(BigInteger)
+    last_s: Mapped[int] = mapped_column(BigInteger)
+    rows: Mapped[int]
+    file: Mapped[str]
+    footprint: Mapped[bytes]  # little-endian int64 cells
+    alive_s: Mapped[list[Any]]
+
+
+class Image(Base):
+    __tablename__ = "images"
+    import_id: Mapped[int] = _part_of("imports", key=True)
+    sector_id: Mapped[int] = _part_of("sectors", key=True)
+    tick: Mapped[int] = mapped_column(BigInteger, primary_key=True)
+    day: Mapped[int]  # 0 for merely numbered images
+    file: Mapped[str]
+
+
+class FrozenScene(Numbered):
+    """A scene as it was shown for rating. It refers to no sector or import, which may go."""
+
+    __tablename__ = "scenes"
+    __table_args__ = (UniqueConstraint("sector", "tick", "digest"),)
+    sector: Mapped[str]
+    tick: Mapped[int] = mapped_column(BigInteger)
+    timed: Mapped[bool]
+    digest: Mapped[str]
+    encoding: Mapped[str | None]
+    volumes: Mapped[str | None]
+    states: Mapped[bytes | None]  # Arrow: every aircraft in every frame of the replay
+    images: Mapped[list[Any]]  # the files of the preceding images and, last, its own
+
+
+class Vote(Numbered):
+    """One rater's standing opinion of one scene."""
+
+    __tablename__ = "votes"
+    __table_args__ = (UniqueConstraint("scene_id", "rater", "source"),)
+    scene_id: Mapped[int] = mapped_column(ForeignKey("scenes.id"))
+    rater: Mapped[str] = mapped_column(index=True)
+    source: Mapped[str]
+    level: Mapped[int | None]  # None once skipped or taken back
+    skipped: Mapped[bool] = mapped_column(default=False)
+    blind: Mapped[bool]
+    drawn_at_random: Mapped[bool]
+    comment: Mapped[str] = mapped_column(default="")
+    # The labels that came with imported images go when those do.
+    import_id: Mapped[int | None] = _part_of("imports")
+
+
+class VoteChange(Dated):
+    """Every state that a vote has had."""
+
+    __tablename__ = "vote_changes"
+    vote_id: Mapped[int] = _part_of("votes")
+    level: Mapped[int | None]
+    blind: Mapped[bool]
+    comment: Mapped[str]
+
+
+class Ruling(Base):
+    __tablename__ = "rulings"
+    scene_id: Mapped[int] = mapped_column(ForeignKey("scenes.id"), primary_key=True)
+    pool: Mapped[str] = mapped_column(primary_key=True)
+    level: Mapped[int]
+
+
+class Campaign(Dated):
+    __tablename__ = "campaigns"
+    name: Mapped[str]
+    votes_per_scene: Mapped[int]
+    members: Mapped[list[Any]]  # empty: everybody
+    solo: Mapped[bool] = mapped_column(default=False)  # one rater's own draw from sector `name`
+    open: Mapped[bool] = mapped_column(default=True)
+
+
+class Task(Numbered):
+    __tablename__ = "tasks"
+    __table_args__ = (UniqueConstraint("campaign_id", "scene_id"),)
+    campaign_id: Mapped[int] = _part_of("campaigns")
+    scene_id: Mapped[int] = mapped_column(ForeignKey("scenes.id"))
+    drawn_at_random: Mapped[bool]
+
+
+class Dataset(Dated):
+    __tablename__ = "datasets"
+    name: Mapped[str] = mapped_column(unique=True)
+    source: Mapped[str]
+    method: Mapped[str]
+    scenes_per_level: Mapped[list[Any]]
+
+
+class Label(Base):
+    __tablename__ = "labels"
+    dataset_id: Mapped[int] = _part_of("datasets", key=True)
+    scene_id: Mapped[int] = mapped_column(ForeignKey("scenes.id"), primary_key=True)
+    level: Mapped[int]
+    probabilities: Mapped[list[Any]]
+    rule: Mapped[str]
+    votes: Mapped[dict[str, Any]]  # pseudonym -> level
+    evaluable: Mapped[bool]
+
+
+class ModelRow(Dated):
+    __tablename__ = "models"
+    name: Mapped[str] = mapped_column(unique=True)
+    file: Mapped[str]
+    dataset: Mapped[str | None]
+    comparison: Mapped[dict[str, Any]] = mapped_column(default=dict)
+
+
+class Job(Dated):
+    __tablename__ = "jobs"
+    key: Mapped[str] = mapped_column(index=True)
+    title: Mapped[str]
+    function: Mapped[str]
+    arguments: Mapped[dict[str, Any]]
+    state: Mapped[str]
+    message: Mapped[str] = mapped_column(default="")
+    fraction: Mapped[float] = mapped_column(default=0.0)
+    points: Mapped[list[Any]] = mapped_column(default=list)
+    heartbeat_s: Mapped[int] = mapped_column(BigInteger, default=now_s)

@@ -1,0 +1,101 @@
+"""Position reports on disk: Parquet segments of at most one UTC day."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+from sqlalchemy import select
+
+from odm.airspace.cleaning import LOOKBACK_S, clean
+from odm.airspace.coverage import footprint
+from odm.airspace.states import HISTORY_S
+from odm.airspace.tracks import REPORT_COLUMNS
+from odm.store.tables import Segment
+from odm.store.workspace import Workspace, file_name
+from odm.times import DAY_S
+
+# No report older than this has a say in a scene.
+MEMORY_S = LOOKBACK_S + HISTORY_S + 60
+
+
+@dataclass(frozen=True)
+class NewSegments:
+    """Rows to commit with an import, once the contents of their files have been `put`."""
+
+    segments: list[Segment]
+    contents: list[bytes]
+    dropped: Counter[str]  # what cleaning will leave out whenever they are read
+
+
+def make_segments(reports: pd.DataFrame, alive_s: NDArray[np.int64]) -> NewSegments:
+    """Reports are stored uncleaned: an overlapping file may yet change what counts as a spike."""
+    reports = reports.sort_values("time_ms", kind="stable")
+    report_days = reports["time_ms"].to_numpy() // (DAY_S * 1000)
+    made = NewSegments([], [], Counter())
+    for day in np.union1d(report_days, alive_s // DAY_S):
+        part, alive = reports[report_days == day], alive_s[alive_s // DAY_S == day]
+        times_ms = np.concatenate([part["time_ms"].to_numpy(), alive * 1000])
+        content = pa.BufferOutputStream()
+        table = pa.Table.from_pandas(part, preserve_index=False).replace_schema_metadata()
+        # Small row groups let one minute be read without its day.
+        pq.write_table(table, content, row_group_size=16_384, use_dictionary=["icao24", "callsign"])
+        cleaned, dropped = clean(part)
+        made.dropped.update(dropped)
+        made.contents.append(content.getvalue().to_pybytes())
+        made.segments.append(
+            Segment(
+                day=int(day),
+                first_s=-int(-times_ms.min() // 1000),
+                last_s=int(times_ms.max() // 1000),
+                rows=len(part),
+                file=file_name(made.contents[-1], ".parquet"),
+                footprint=footprint(cleaned).astype("<i8").tobytes(),
+                alive_s=alive.tolist(),
+            )
+        )
+    return made
+
+
+def segments_between(workspace: Workspace, start_s: int, end_s: int) -> list[Segment]:
+    with workspace.read() as db:
+        query = select(Segment).where(
+            Segment.day.between(start_s // DAY_S, end_s // DAY_S),
+            Segment.last_s >= start_s,
+            Segment.first_s <= end_s,
+        )
+        return list(db.scalars(query))
+
+
+def joint_footprint(segments: Sequence[Segment]) -> NDArray[np.int64]:
+    return np.unique(np.frombuffer(b"".join(s.footprint for s in segments), "<i8"))
+
+
+def signs_of_life(segments: Sequence[Segment]) -> NDArray[np.int64]:
+    return np.array([time_s for segment in segments for time_s in segment.alive_s], np.int64)
+
+
+def read_reports(
+    workspace: Workspace, segments: Sequence[Segment], first_s: int, last_s: int
+) -> pd.DataFrame:
+    """The uncleaned reports that bear on the instants from `first_s` to `last_s`."""
+    start_ms, end_ms = (first_s - MEMORY_S) * 1000, last_s * 1000
+    tables = []
+    for segment in segments:
+        if segment.rows and first_s - MEMORY_S <= segment.last_s and segment.first_s <= last_s:
+            with pq.ParquetFile(workspace.files / segment.file) as file:
+                column = file.schema_arrow.get_field_index("time_ms")
+                spans = (
+                    file.metadata.row_group(i).column(column).statistics
+                    for i in range(file.num_row_groups)
+                )
+                groups = [i for i, s in enumerate(spans) if s.max >= start_ms and s.min <= end_ms]
+                tables.append(file.read_row_groups(groups))
+    if not tables:
+        return pd.DataFrame(columns=list(REPORT_COLUMNS)).astype(REPORT_COLUMNS)
+    reports = pa.concat_tables(tables, promote_options="permissive").to_pandas()
+    return reports[reports["time_ms"].between(start_ms, end_ms)]

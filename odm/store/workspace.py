@@ -1,0 +1,151 @@
+"""One centre's data: a database and a folder of files."""
+
+import hashlib
+import os
+import re
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+from filelock import BaseFileLock, FileLock
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from odm.errors import Refusal
+from odm.store import database
+from odm.store.files import write_atomically
+from odm.store.tables import FrozenScene, Image, ModelRow, Segment, Setting
+
+FILE_NAME = re.compile(r"[0-9a-f]{32}\.(parquet|png|safetensors)")
+
+
+def default_root() -> Path:
+    return Path(os.environ.get("ODM_WORKSPACE") or platformdirs.user_data_path("odm"))
+
+
+class Workspace:
+    """`files/` holds immutable files named by their content; `cache/` can always be made again."""
+
+    def __init__(self, root: Path, database_url: str | None = None) -> None:
+        self.root = root.expanduser().resolve()
+        self.database_url = database_url
+        self.files = self.root / "files"
+        self.cache = self.root / "cache"
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        sqlite_file = self.root / "odm.sqlite"
+        if database_url:
+            self.engine = database.connect(database.postgresql_url(database_url))
+        else:
+            if not sqlite_file.exists():
+                if self._marker.exists():
+                    raise Refusal(
+                        f"The database of the workspace {self.root} is not in that folder. "
+                        "If it is in PostgreSQL, set ODM_DATABASE_URL."
+                    )
+                sqlite_file.touch(mode=0o600)
+            self.engine = database.connect(database.sqlite_url(sqlite_file))
+        if not (database.is_current(self.engine) and self._marker.exists()):
+            with self.lock("setup"):
+                database.migrate(self.engine)
+                self._pair()
+        if not self._marker.exists() or self._marker.read_text() != self.setting("identity"):
+            raise Refusal(
+                f"The folder {self.root} and this database belong to different workspaces. Check "
+                "ODM_WORKSPACE and ODM_DATABASE_URL. To change database, use `odm backup`, then "
+                "`odm restore` with a new folder."
+            )
+
+    @property
+    def _marker(self) -> Path:
+        return self.root / "workspace.id"
+
+    def _pair(self) -> None:
+        """Tie a new folder to a new database: with another, its files would look unused."""
+        with self.write() as db:
+            if not read_setting(db, "identity"):
+                write_setting(db, "identity", secrets.token_hex(16))
+                write_setting(db, "secret", secrets.token_hex(32))
+            unused = not referenced_files(db) and not self._own_files()
+            identity = read_setting(db, "identity")
+        if unused and not self._marker.exists():
+            write_atomically(self._marker, identity.encode())
+
+    @classmethod
+    def from_environment(cls, root: Path | None = None) -> "Workspace":
+        return cls(root or default_root(), os.environ.get("ODM_DATABASE_URL"))
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        with (
+            database.transaction(self.engine, write=False) as connection,
+            Session(connection) as db,
+        ):
+            yield db
+
+    @contextmanager
+    def write(self, *, keep: bool = True) -> Iterator[Session]:
+        """Commits at the end. Without `keep` it is a rehearsal, which changes nothing."""
+        with database.transaction(self.engine, write=True) as connection, Session(connection) as db:
+            yield db
+            db.flush()
+            if not keep:
+                connection.rollback()
+
+    def lock(self, name: str) -> BaseFileLock:
+        """Excludes other threads and processes. The thread that holds it may take it again."""
+        return FileLock(self.root / "locks" / f"{name}.lock", is_singleton=True)
+
+    def setting(self, key: str, default: Any = None) -> Any:
+        with self.read() as db:
+            return read_setting(db, key, default)
+
+    @contextmanager
+    def changing_files(self) -> Iterator[None]:
+        """Surrounds `put` and the commit that refers to the file, or the commit that lets one go.
+
+        Afterwards, also after a failure, the files that nothing refers to are deleted.
+        """
+        with self.lock("files"):
+            try:
+                yield
+            finally:
+                with self.read() as db:
+                    needed = referenced_files(db)
+                for path in self._own_files():
+                    if path.name not in needed:
+                        path.unlink()
+
+    def _own_files(self) -> list[Path]:
+        return [path for path in self.files.glob("*") if FILE_NAME.fullmatch(path.name)]
+
+    def put(self, content: bytes, suffix: str) -> str:
+        name = file_name(content, suffix)
+        if not (self.files / name).exists():
+            write_atomically(self.files / name, content)
+        return name
+
+
+def file_name(content: bytes, suffix: str) -> str:
+    return hashlib.sha256(content).hexdigest()[:32] + suffix
+
+
+def read_setting(db: Session, key: str, default: Any = None) -> Any:
+    setting = db.get(Setting, key)
+    return default if setting is None else setting.value
+
+
+def write_setting(db: Session, key: str, value: Any) -> None:
+    db.merge(Setting(key=key, value=value))
+
+
+def referenced_files(db: Session) -> set[str]:
+    frozen = db.scalars(select(FrozenScene.images).where(FrozenScene.encoding.is_not(None)))
+    return {
+        *db.scalars(select(Segment.file)),
+        *db.scalars(select(Image.file)),
+        *db.scalars(select(ModelRow.file)),
+        *(name for names in frozen for name in names),
+    }

@@ -1,0 +1,31 @@
+"""UTC times as people read and type them. Inside, a time is whole seconds since 1970."""
+
+from datetime import UTC, datetime
+
+from odm.errors import Refusal
+
+DAY_S = 86_400
+
+
+def utc(time_s: float) -> datetime:
+    return datetime.fromtimestamp(int(time_s), UTC)
+
+
+def iso(time_s: float) -> str:
+    return f"{utc(time_s):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def spoken(tick: int, timed: bool = True) -> str:
+    """A scene's time, or the number of an image that has none."""
+    if not timed:
+        return f"image {tick}"
+    return f"{utc(tick):%Y-%m-%d %H:%M}{f':{tick % 60:02}' if tick % 60 else ''} UTC"
+
+
+def parse_time(text: str) -> int:
+    """An ISO 8601 date or time, which is UTC unless it names an offset."""
+    try:
+        moment = datetime.fromisoformat(text.strip().upper())
+    except ValueError:
+        raise Refusal(f"'{text}' is not a time. Write it like 2018-08-01T16:54Z.") from None
+    return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())

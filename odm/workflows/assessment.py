@@ -1,0 +1,254 @@
+"""From what the workspace holds to levels, made when asked for and kept until their basis changes.
+
+A scene depends on earlier reports only. So when an import comes or goes, the minutes before its
+first report stand, and only the later ones of that day are assessed again.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from odm.airspace.cleaning import clean
+from odm.airspace.coverage import coverage, watched
+from odm.airspace.encoding import ENCODING, encode
+from odm.airspace.indicators import INDICATORS, indicators
+from odm.airspace.scenes import build_scenes
+from odm.airspace.states import states_at
+from odm.learning.card import read_gallery
+from odm.levels import LEVELS
+from odm.store.images import image_files, read_pixels
+from odm.store.levels import levels_path, read_levels, write_levels
+from odm.store.tables import Segment
+from odm.store.tracks import (
+    MEMORY_S,
+    joint_footprint,
+    read_reports,
+    segments_between,
+    signs_of_life,
+)
+from odm.store.workspace import Workspace, file_name
+from odm.times import DAY_S
+from odm.workflows.desk import Desk
+from odm.workflows.models import StoredModel
+from odm.workflows.sectors import StoredSector
+
+VERSION = 1  # raise it when cleaning, scenes or indicators change, so that levels are made again
+PROBABILITIES = [f"p{level}" for level in LEVELS]
+REPORTS_AT_ONCE = 500_000
+IMAGES_AT_ONCE = 256
+
+_COLUMNS = {
+    "tick": "int64",
+    **dict.fromkeys(["level", "low", "high"], "Int64"),
+    **dict.fromkeys(["confidence", "score", *PROBABILITIES, *INDICATORS], "float64"),
+    "aircraft": "Int64",
+    **dict.fromkeys(["unfamiliar", "trained", "partial"], "bool"),
+}
+
+
+@dataclass(frozen=True)
+class Assessed:
+    """One sector's day."""
+
+    scenes: pd.DataFrame  # the scenes that have a level, by tick. Images have no indicators
+    embeddings: NDArray[np.float32]  # a row for each of `scenes`
+    ticks: NDArray[np.int64]  # every scene of the recording, also those without data
+    coverage: str
+
+    @property
+    def timeline(self) -> pd.DataFrame:
+        """`scenes`, with an empty row for every minute without data."""
+        frame = self.scenes.set_index("tick").reindex(pd.Index(self.ticks, name="tick"))
+        flags = {name: frame[name].eq(True) for name in ("unfamiliar", "trained", "partial")}
+        return frame.assign(**flags).reset_index()
+
+
+@dataclass(frozen=True)
+class RecordedDay:
+    segments: list[Segment]  # all that bear on its minutes
+    minutes: NDArray[np.int64]
+    footprint: NDArray[np.int64]
+
+
+def recorded_day(workspace: Workspace, day: int) -> RecordedDay:
+    start_s, end_s = day * DAY_S, (day + 1) * DAY_S - 1
+    around = segments_between(workspace, start_s - DAY_S, end_s)
+    own = [segment for segment in around if segment.day == day]
+    if not own:
+        return RecordedDay([], np.empty(0, np.int64), np.empty(0, np.int64))
+    through_midnight = any(s.day < day and s.last_s >= start_s - 60 for s in around)
+    first_s = start_s if through_midnight else min(segment.first_s for segment in own)
+    return RecordedDay(
+        segments=[segment for segment in around if segment.last_s >= start_s - MEMORY_S],
+        minutes=np.arange(-(-first_s // 60), max(s.last_s for s in own) // 60 + 1) * 60,
+        footprint=joint_footprint(around if through_midnight else own),
+    )
+
+
+def assess_day(
+    desk: Desk, sectors: Sequence[StoredSector], day: int, model: StoredModel
+) -> dict[str, Assessed]:
+    """The day's levels by sector name, assessing only what is new or has changed."""
+    desk.user()
+    for sector in sectors:
+        model.require_encoding(sector.encoding, sector.name)
+    workspace = desk.workspace
+    entries = _plan(desk, sectors, day, model)
+    if any(entry.redo_from is not None for entry in entries):
+        with workspace.lock("assessing"):
+            entries = _plan(desk, sectors, day, model)  # another may have done it meanwhile
+            _refresh(workspace, [e for e in entries if e.redo_from is not None], day, model)
+    return {entry.sector.name: _assessed(entry, model) for entry in entries}
+
+
+@dataclass
+class _Entry:
+    sector: StoredSector
+    path: Path
+    ticks: NDArray[np.int64]
+    basis: dict[str, Any]
+    recorded: RecordedDay
+    tables: list[pa.Table]
+    redo_from: int | None  # None when up to date
+
+
+def _plan(
+    desk: Desk, sectors: Sequence[StoredSector], day: int, model: StoredModel
+) -> list[_Entry]:
+    workspace = desk.workspace
+    recorded = recorded_day(workspace, day)
+    tracks = {f"{s.file} {s.last_s} {len(s.alive_s)}": s.first_s for s in recorded.segments}
+    entries = []
+    for sector in sectors:
+        if sector.airspace:
+            ticks, inputs = recorded.minutes, tracks
+            covered: str = coverage(recorded.footprint, sector.airspace)
+        else:
+            files = image_files(workspace, sector.id, day)
+            ticks, covered = np.array(list(files), np.int64), "full"
+            inputs = {f"{file} {tick}": tick for tick, file in files.items()}
+        frame = [VERSION, file_name((sector.volumes or "").encode(), ""), covered]
+        basis = {"frame": frame, "inputs": inputs, "last": int(ticks.max(initial=0))}
+        path = levels_path(workspace, model.digest, sector.id, day)
+        old, table = read_levels(path)
+        if table is None or old["frame"] != frame:
+            entries.append(
+                _Entry(sector, path, ticks, basis, recorded, [], int(ticks.min(initial=0)))
+            )
+        elif old == basis:
+            entries.append(_Entry(sector, path, ticks, basis, recorded, [table], None))
+        else:
+            changed = old["inputs"].items() ^ inputs.items()
+            start = min([min(old["last"], basis["last"]) + 1, *(first for _, first in changed)])
+            if table.num_rows:
+                stored = table["tick"].to_numpy()
+                table = table.filter((stored < start) & np.isin(stored, ticks))
+            entries.append(_Entry(sector, path, ticks, basis, recorded, [table], start))
+    return entries
+
+
+def _refresh(workspace: Workspace, entries: list[_Entry], day: int, model: StoredModel) -> None:
+    reached = [e for e in entries if e.sector.airspace and e.basis["frame"][2] != "none"]
+    if reached:
+        for entry, table in _assess_tracks(workspace, reached, model):
+            entry.tables.append(table)
+    for entry in entries:
+        if not entry.sector.airspace:
+            files = image_files(workspace, entry.sector.id, day)
+            for ticks in _batches(entry.ticks[entry.ticks >= entry.redo_from]):
+                pixels = read_pixels(workspace, [files[tick] for tick in ticks])
+                entry.tables.append(_rows(model, ticks, pixels, entry.sector.encoding, None))
+        entry.tables = [table.replace_schema_metadata() for table in entry.tables if table.num_rows]
+        whole = pa.concat_tables(entry.tables) if entry.tables else pa.table({"tick": []})
+        write_levels(entry.path, entry.basis, whole)
+
+
+def _assess_tracks(
+    workspace: Workspace, entries: list[_Entry], model: StoredModel
+) -> Iterator[tuple[_Entry, pa.Table]]:
+    recorded = entries[0].recorded
+    due = recorded.minutes[recorded.minutes >= min(entry.redo_from or 0 for entry in entries)]
+    alive_s = signs_of_life(recorded.segments)
+    reports_due = sum(s.rows for s in recorded.segments) * len(due) // max(len(recorded.minutes), 1)
+    for minutes in filter(len, np.array_split(due, reports_due // REPORTS_AT_ONCE + 1)):
+        reports = clean(read_reports(workspace, recorded.segments, minutes[0], minutes[-1]))[0]
+        states = states_at(reports, minutes)
+        for entry in entries:
+            airspace = entry.sector.airspace
+            assert airspace
+            seen = watched(reports, alive_s, airspace, minutes) & (minutes >= entry.redo_from)
+            if not seen.any():
+                continue
+            scenes = build_scenes(states, airspace, minutes[seen])
+            values = indicators(scenes).to_numpy(np.float32)
+            for rows in _batches(np.arange(len(scenes))):
+                pixels = encode(scenes.take(rows))
+                yield entry, _rows(model, scenes.times_s[rows], pixels, ENCODING, values[rows])
+
+
+def _batches(values: NDArray[np.int64]) -> Iterator[NDArray[np.int64]]:
+    return (values[i : i + IMAGES_AT_ONCE] for i in range(0, len(values), IMAGES_AT_ONCE))
+
+
+def _rows(
+    model: StoredModel,
+    ticks: NDArray[np.int64],
+    pixels: NDArray[np.uint8],
+    encoding: str,
+    values: NDArray[np.float32] | None,
+) -> pa.Table:
+    result = model.load().assess(pixels, encoding)
+    embeddings = np.ascontiguousarray(result.embeddings, np.float32)
+    return pa.table(
+        {
+            "tick": ticks,
+            "level": result.levels,
+            "low": result.low,
+            "high": result.high,
+            "confidence": result.confidence,
+            "score": result.score,
+            "unfamiliar": result.unfamiliar,
+            **dict(zip(PROBABILITIES, result.probabilities.T, strict=True)),
+            **({} if values is None else dict(zip(INDICATORS, values.T, strict=True))),
+            "embedding": pa.FixedSizeListArray.from_arrays(embeddings.ravel(), embeddings.shape[1]),
+        }
+    )
+
+
+def _assessed(entry: _Entry, model: StoredModel) -> Assessed:
+    covered = entry.basis["frame"][2]
+    columns: dict[str, Any] = {"tick": np.empty(0, np.int64)}
+    embeddings = np.empty((0, 0), np.float32)
+    if tables := [table for table in entry.tables if table.num_rows]:
+        table = pa.concat_tables(tables)
+        flat = table["embedding"].combine_chunks().flatten().to_numpy()
+        embeddings = flat.reshape(table.num_rows, -1)
+        columns = {name: table[name].to_numpy() for name in table.column_names[:-1]}
+    count = len(columns["tick"])
+    columns["trained"] = np.isin(
+        columns["tick"], trained_ticks(model.path).get(entry.sector.name, [])
+    )
+    columns["partial"] = np.full(count, covered == "partial")
+    scenes = pd.DataFrame(
+        {
+            name: pd.array(values, dtype=kind) if kind == "Int64" else values.astype(kind)
+            for name, kind in _COLUMNS.items()
+            for values in [columns.get(name, np.full(count, np.nan))]
+        }
+    )
+    return Assessed(scenes, embeddings, entry.ticks, covered)
+
+
+@lru_cache(8)
+def trained_ticks(checkpoint: Path) -> dict[str, NDArray[np.int64]]:
+    """By sector name, the scenes that a model learnt from."""
+    gallery = read_gallery(checkpoint)
+    names, which = np.unique(gallery.sectors, return_inverse=True)
+    return {str(name): gallery.ticks[which == i] for i, name in enumerate(names)}

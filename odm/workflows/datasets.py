@@ -1,0 +1,196 @@
+"""Training sets: named, immutable lists of frozen scenes with their labels."""
+
+import io
+import zipfile
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sqlalchemy import select
+
+from odm.airspace.encoding import ENCODING, encode
+from odm.airspace.indicators import INDICATORS, indicators
+from odm.airspace.png import to_png
+from odm.airspace.scenes import build_scenes
+from odm.errors import Refusal
+from odm.labels.consensus import DEFAULT_METHOD
+from odm.learning.examples import Examples
+from odm.levels import LEVELS
+from odm.spreadsheet import to_csv
+from odm.store.images import read_pixels
+from odm.store.tables import Dataset, FrozenScene, Label
+from odm.times import iso
+from odm.workflows.consensus import labels_from, pools_with_votes, pseudonyms, standing_votes
+from odm.workflows.desk import Desk
+from odm.workflows.names import checked_name, file_stem, find_name
+from odm.workflows.scenes import thawed
+
+
+def build_dataset(
+    desk: Desk,
+    name: str,
+    *,
+    pool: str | None = None,
+    method: str = DEFAULT_METHOD,
+    sectors: Sequence[str] = (),
+    start_s: int | None = None,
+    end_s: int | None = None,
+) -> list[str]:
+    """Label the voted scenes from `start_s` to before `end_s`. Returns what was left out."""
+    desk.supervisor()
+    name = checked_name(name, "training set")
+    pools = pools_with_votes(desk)
+    if not pools or (pool := pool or pools[0]) not in pools:
+        raise Refusal("There are no such votes yet. Vote on the Annotate page, or import labels.")
+    notes = [
+        f"The {other} votes are left out: sources never mix." for other in pools if other != pool
+    ]
+    votes = _narrowed(standing_votes(desk.workspace, pool), sectors, start_s, end_s)
+    labels = labels_from(desk.workspace, votes, pool, method)
+    # A minute was frozen twice if its tracks or its sector changed between two votes.
+    ranked = labels.sort_values("votes", kind="stable")
+    labels = ranked.drop_duplicates(["sector", "tick"], keep="last")
+    if twice := len(ranked) - len(labels):
+        notes.append(
+            f"{twice} minutes were rated in two versions. The one with more votes is used."
+        )
+    alias = pseudonyms(desk.workspace, list(set(votes["rater"])))
+    behind: dict[int, dict[str, int]] = {scene: {} for scene in votes["scene"]}
+    for scene, rater, level in zip(votes["scene"], votes["rater"], votes["level"], strict=True):
+        behind[scene][alias[rater]] = level
+    with desk.workspace.write() as db:
+        if name.casefold() in map(str.casefold, db.scalars(select(Dataset.name))):
+            raise Refusal(f"The training set '{name}' exists and never changes. Choose a new name.")
+        dataset = Dataset(
+            name=name,
+            source=votes["source"].max(),  # "people" as soon as one vote is theirs, else "file"
+            method=method,
+            scenes_per_level=[int((labels["level"] == level).sum()) for level in LEVELS],
+        )
+        db.add(dataset)
+        db.flush()
+        db.add_all(
+            Label(
+                dataset_id=dataset.id,
+                scene_id=scene,
+                level=row["level"],
+                probabilities=[row[f"p{level}"] for level in LEVELS],
+                rule=row["rule"],
+                votes=behind[scene],
+                evaluable=row["evaluable"],
+            )
+            for scene, row in labels.to_dict("index").items()
+        )
+    return notes
+
+
+def _narrowed(
+    votes: pd.DataFrame, sectors: Sequence[str], start_s: int | None, end_s: int | None
+) -> pd.DataFrame:
+    if sectors:
+        known = sorted(set(votes["sector"]))
+        votes = votes[votes["sector"].isin([find_name(s, known, "voted sector") for s in sectors])]
+    if start_s is not None:
+        votes = votes[~votes["timed"] | (votes["tick"] >= start_s)]
+    if end_s is not None:
+        votes = votes[~votes["timed"] | (votes["tick"] < end_s)]
+    if votes.empty:
+        raise Refusal("No scene of that period has a vote.")
+    kinds = votes.groupby([votes["encoding"].fillna(ENCODING), "timed"])["sector"].unique()
+    if len(kinds) > 1:
+        groups = "; or ".join(", ".join(names) for names in kinds)
+        raise Refusal(
+            "One set cannot mix image encodings, or timed with merely numbered images. "
+            f"Choose its sectors (--sector): {groups}."
+        )
+    return votes
+
+
+def list_datasets(desk: Desk) -> list[Dataset]:
+    desk.supervisor()
+    with desk.workspace.read() as db:
+        return list(db.scalars(select(Dataset).order_by(Dataset.id)))
+
+
+def find_dataset(desk: Desk, name: str) -> Dataset:
+    datasets = {dataset.name: dataset for dataset in list_datasets(desk)}
+    return datasets[find_name(name, datasets, "training set")]
+
+
+def labelled_scenes(desk: Desk, name: str) -> list[tuple[Label, FrozenScene]]:
+    """By sector, then time."""
+    query = select(Label, FrozenScene).join(FrozenScene)
+    query = query.where(Label.dataset_id == find_dataset(desk, name).id)
+    with desk.workspace.read() as db:
+        rows = [(label, scene) for label, scene in db.execute(query)]
+    return sorted(rows, key=lambda row: (row[1].sector, row[1].tick))
+
+
+def examples_of(desk: Desk, name: str) -> Examples:
+    """The set as a model reads it, with scenes from tracks drawn in today's encoding."""
+    labels, scenes = zip(*labelled_scenes(desk, name), strict=True)
+    images = np.empty((len(scenes), 224, 224, 3), np.uint8)
+    values = np.empty((len(scenes), len(INDICATORS)), np.float32)
+    for _, group in groupby(range(len(scenes)), lambda i: (scenes[i].sector, scenes[i].volumes)):
+        rows = list(group)
+        found = [thawed(scenes[i]) for i in rows]
+        if (airspace := found[0].airspace) is None:
+            images[rows] = read_pixels(desk.workspace, [shot.images[-1] for shot in found])
+        else:
+            states = pd.concat([shot.instant() for shot in found], ignore_index=True)
+            built = build_scenes(states, airspace, np.array([shot.tick for shot in found]))
+            images[rows], values[rows] = encode(built), indicators(built).to_numpy()
+    return Examples(
+        images=images,
+        encoding=scenes[0].encoding or ENCODING,
+        indicators=values if all(scene.volumes for scene in scenes) else None,
+        sectors=np.array([scene.sector for scene in scenes]),
+        ticks=np.array([scene.tick for scene in scenes], np.int64),
+        timed=scenes[0].timed,
+        levels=np.array([label.level for label in labels]),
+        soft=np.array([label.probabilities for label in labels], np.float32),
+        evaluable=np.array([label.evaluable for label in labels]),
+        source=find_dataset(desk, name).source,
+    )
+
+
+def export_dataset(desk: Desk, name: str, folder: Path) -> None:
+    find_dataset(desk, name)
+    if folder.exists() and any(folder.iterdir()):
+        raise Refusal(f"{folder} is not empty. Choose a new folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for file, content in _exported(desk, name):
+        (folder / file).write_bytes(content)
+
+
+def dataset_zip(desk: Desk, name: str) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for file, content in _exported(desk, name):
+            archive.writestr(file, content)
+    return buffer.getvalue()
+
+
+def _exported(desk: Desk, name: str) -> Iterator[tuple[str, bytes]]:
+    examples = examples_of(desk, name)
+    rows = []
+    for number, (label, scene) in enumerate(labelled_scenes(desk, name)):
+        file = f"{number + 1:06}-{file_stem(scene.sector)}.png"
+        yield file, to_png(examples.images[number], examples.encoding)
+        rows.append(
+            {
+                "file": file,
+                "sector": scene.sector,
+                **({"time": iso(scene.tick)} if scene.timed else {"index": scene.tick}),
+                "level": label.level,
+                "source": examples.source,
+                "rule": label.rule,
+                "votes": " ".join(
+                    f"{rater}:{level}" for rater, level in sorted(label.votes.items())
+                ),
+                "evaluable": int(label.evaluable),
+            }
+        )
+    yield "labels.csv", to_csv(pd.DataFrame(rows)).encode()

@@ -1,0 +1,130 @@
+"""Bringing recordings into the workspace, and taking imports out again."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sqlalchemy import delete, select
+
+from odm.airspace.coverage import coverage
+from odm.airspace.readers.recordings import ReadOptions, Recording, read_recording
+from odm.airspace.readers.sectors import read_sectors
+from odm.errors import Refusal
+from odm.store.tables import Image, Import, SectorRow
+from odm.store.tracks import joint_footprint, make_segments
+from odm.times import spoken
+from odm.workflows.desk import Desk, record
+from odm.workflows.sectors import list_sectors, save_sectors
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What an import read, in the words that the terminal and the page both show."""
+
+    name: str
+    content: str
+    period: str = ""
+    sectors: str = ""
+    dropped: dict[str, int] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    known: bool = False
+
+    def lines(self) -> list[str]:
+        return [
+            f"{self.name}: {self.content}",
+            *([f"Period: {self.period}"] if self.period else []),
+            *([f"Sectors: {self.sectors}"] if self.sectors else []),
+            *(f"Dropped {count:,}: {reason}" for reason, count in self.dropped.items() if count),
+            *self.notes,
+            *(["Imported before, so nothing changes."] if self.known else []),
+        ]
+
+
+def import_sectors(desk: Desk, path: Path, *, preview: bool = False) -> Summary:
+    desk.supervisor()
+    sectors, notes = read_sectors(path)
+    content = f"{len(sectors)} sectors of {sum(len(sector.volumes) for sector in sectors)} volumes"
+    return Summary(path.name, content, notes=save_sectors(desk, sectors, preview=preview) + notes)
+
+
+def import_tracks(
+    desk: Desk, paths: Sequence[Path], options: ReadOptions | None = None, *, preview: bool = False
+) -> list[Summary]:
+    """Import all of the files or, if one is refused, none."""
+    desk.supervisor()
+    recordings = ((path.name, read_recording(path, options or ReadOptions())) for path in paths)
+    return add_recordings(desk, recordings, preview=preview)
+
+
+def add_recordings(
+    desk: Desk, recordings: Iterable[tuple[str, Recording]], *, preview: bool = False
+) -> list[Summary]:
+    desk.supervisor()
+    workspace, sectors = desk.workspace, [s.airspace for s in list_sectors(desk) if s.airspace]
+    summaries, pending = [], {}
+    with workspace.changing_files():
+        with workspace.read() as db:
+            known = set(db.scalars(select(Import.digest)))
+        for name, recording in recordings:
+            reports, digest = recording.reports, _digest(recording)
+            made = make_segments(reports, recording.alive_s)
+            if not made.segments:
+                raise Refusal(f"{name} holds no usable report.")
+            cells = joint_footprint(made.segments)
+            covered = {sector.name: coverage(cells, sector) for sector in sectors}
+            reached = [
+                n + " (in part)" * (c == "partial") for n, c in covered.items() if c != "none"
+            ]
+            kept = len(reports) - sum(made.dropped.values())
+            summary = Summary(
+                name,
+                content=f"{recording.format}, {recording.rows_read:,} rows read, "
+                f"{kept:,} positions of {reports['icao24'].nunique():,} aircraft kept",
+                period=f"{spoken(made.segments[0].first_s)} to {spoken(made.segments[-1].last_s)}",
+                sectors=", ".join(reached) or ("none reached" if sectors else "none defined yet"),
+                dropped=dict(Counter(recording.dropped) + Counter(made.dropped)),
+                notes=recording.notes,
+                known=digest in known or digest in pending,
+            )
+            summaries.append(summary)
+            if not (preview or summary.known):
+                for content in made.contents:
+                    workspace.put(content, ".parquet")
+                pending[digest] = (summary, made.segments)
+            del recording, reports, made  # so that two files are never in memory at once
+        with workspace.write() as db:
+            for digest, (summary, segments) in pending.items():
+                db.add(entry := Import(name=summary.name, digest=digest, summary=asdict(summary)))
+                db.flush()
+                for segment in segments:
+                    segment.import_id = entry.id
+                db.add_all(segments)
+    return summaries
+
+
+def _digest(recording: Recording) -> str:
+    """Of what was read, so that a file counts as known under any name or compression."""
+    rows = pd.util.hash_pandas_object(recording.reports, index=False).to_numpy()
+    return hashlib.sha256(np.sort(rows).tobytes() + recording.alive_s.tobytes()).hexdigest()
+
+
+def list_imports(desk: Desk) -> dict[int, Summary]:
+    desk.supervisor()
+    with desk.workspace.read() as db:
+        return {i.id: Summary(**i.summary) for i in db.scalars(select(Import).order_by(Import.id))}
+
+
+def remove_import(desk: Desk, import_id: int) -> None:
+    """Votes and training sets stay. Labels that came with imported images go with them."""
+    user = desk.supervisor()
+    with desk.workspace.changing_files(), desk.workspace.write() as db:
+        if (entry := db.get(Import, import_id)) is None:
+            raise Refusal(f"There is no import number {import_id}.")
+        record(db, user, f"Removed the import {entry.name}")
+        db.execute(delete(Import).filter_by(id=import_id))
+        emptied = (SectorRow.volumes.is_(None), SectorRow.id.not_in(select(Image.sector_id)))
+        db.execute(delete(SectorRow).where(*emptied))

@@ -1,0 +1,37 @@
+"""The names that users give to sectors, people, campaigns, sets and models."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from odm.errors import Refusal
+
+MAX_NAME = 80
+
+
+def checked_name(name: str, kind: str) -> str:
+    name = unicodedata.normalize("NFC", " ".join(name.split()))
+    if not name:
+        raise Refusal(f"Give the {kind} a name.")
+    if len(name) > MAX_NAME or not name.isprintable():
+        raise Refusal(f"A {kind}'s name takes at most {MAX_NAME} printable characters.")
+    return name
+
+
+def find_name(name: str, known: Iterable[str], kind: str) -> str:
+    """The known name that was meant, whatever its letter case."""
+    known = list(known)
+    wanted = unicodedata.normalize("NFC", " ".join(name.split()))
+    if wanted in known:
+        return wanted
+    matches = [k for k in known if k.casefold() == wanted.casefold()]
+    if len(matches) == 1:
+        return matches[0]
+    listed = ", ".join(known[:12]) + (", …" if len(known) > 12 else "")
+    hint = f"Choose from: {listed}." if known else "The workspace has none yet."
+    raise Refusal(f"There is no {kind} named '{name}'. {hint}")
+
+
+def file_stem(name: str) -> str:
+    """A name made harmless as part of a file name."""
+    return re.sub(r"\W+", "-", name).strip("-")[:48] or "unnamed"

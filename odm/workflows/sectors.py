@@ -1,0 +1,137 @@
+"""The workspace's sectors: adding, combining and removing them, and the days they have."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from sqlalchemy import delete, func, select
+from sqlalchemy.orm import Session
+
+from odm.airspace.encoding import ENCODING
+from odm.airspace.sectors import UNLIMITED_FT, Sector, combine
+from odm.errors import Refusal
+from odm.store.tables import Campaign, Image, Import, SectorRow, Segment
+from odm.workflows.desk import Desk, record
+from odm.workflows.names import checked_name, find_name
+
+
+@dataclass(frozen=True)
+class StoredSector:
+    """Airspace that tracks are cut to, or a sequence of imported images."""
+
+    id: int
+    name: str
+    volumes: str | None
+    parts: tuple[str, ...]
+    timed: bool
+    encoding: str
+
+    @cached_property
+    def airspace(self) -> Sector | None:
+        return Sector.from_json(self.name, self.volumes) if self.volumes else None
+
+    @property
+    def description(self) -> str:
+        if not self.airspace:
+            return f"{'timed' if self.timed else 'numbered'} images, encoding '{self.encoding}'"
+        floor, ceiling = self.airspace.floor_ft, self.airspace.ceiling_ft
+        lower = "surface" if floor <= 0 else f"FL{floor / 100:03.0f}"
+        upper = "unlimited" if ceiling >= UNLIMITED_FT else f"FL{ceiling / 100:03.0f}"
+        return f"{lower} to {upper}" + (
+            f", combines {' + '.join(self.parts)}" if self.parts else ""
+        )
+
+
+def list_sectors(desk: Desk) -> list[StoredSector]:
+    desk.user()
+    with desk.workspace.read() as db:
+        return [
+            StoredSector(r.id, r.name, r.volumes, tuple(r.parts), r.timed, r.encoding or ENCODING)
+            for r in db.scalars(select(SectorRow).order_by(SectorRow.id))
+        ]
+
+
+def find_sectors(desk: Desk, names: Sequence[str]) -> list[StoredSector]:
+    sectors = {sector.name: sector for sector in list_sectors(desk)}
+    return [sectors[n] for n in dict.fromkeys(find_name(name, sectors, "sector") for name in names)]
+
+
+def days_of(desk: Desk, sector: StoredSector) -> list[int]:
+    """The days, counted from 1970, with anything to show. Numbered images are all on day 0."""
+    desk.user()
+    column = Segment.day if sector.volumes else Image.day
+    query = select(column).distinct().order_by(column)
+    with desk.workspace.read() as db:
+        return list(
+            db.scalars(query if sector.volumes else query.where(Image.sector_id == sector.id))
+        )
+
+
+def save_sectors(desk: Desk, sectors: Sequence[Sector], *, preview: bool = False) -> list[str]:
+    """Add sectors or redraw those of the same name. Says which are added, redrawn and unchanged."""
+    user = desk.supervisor()
+    outcome: dict[str, list[str]] = {"added": [], "redrawn": [], "unchanged": []}
+    with desk.workspace.write(keep=not preview) as db:
+        rows = _rows(db)
+        for sector in sectors:
+            name, volumes = checked_name(sector.name, "sector"), sector.volumes_json()
+            if (row := rows.get(name)) is None:
+                rows[name] = SectorRow(name=name, volumes=volumes, parts=[])
+                db.add(rows[name])
+                outcome["added"].append(name)
+            elif row.volumes is None:
+                raise Refusal(f"'{name}' is an image sequence. Give the sector another name.")
+            elif row.volumes == volumes:
+                outcome["unchanged"].append(name)
+            else:
+                row.volumes, row.parts = volumes, []
+                outcome["redrawn"].append(name)
+                record(db, user, f"Redrew the sector {name}")
+        for row in rows.values():  # oldest first, so a combination follows its parts
+            if row.parts:
+                row.volumes = _combined(rows, row.parts)
+    return [f"{kind.capitalize()}: {', '.join(names)}." for kind, names in outcome.items() if names]
+
+
+def combine_sectors(desk: Desk, name: str, parts: Sequence[str]) -> None:
+    """A sector made of others, which follows them when they are redrawn."""
+    desk.supervisor()
+    name = checked_name(name, "sector")
+    chosen = find_sectors(desk, parts)
+    if len(chosen) < 2 or not all(sector.volumes for sector in chosen):
+        raise Refusal("Choose two or more sectors with an outline. Images cannot be combined.")
+    with desk.workspace.write() as db:
+        rows, names = _rows(db), [sector.name for sector in chosen]
+        if name in rows:
+            raise Refusal(f"There is a sector named '{name}' already.")
+        db.add(SectorRow(name=name, volumes=_combined(rows, names), parts=names))
+
+
+def remove_sector(desk: Desk, name: str) -> None:
+    """Votes and training sets stay: they hold their own copy of each scene."""
+    user = desk.supervisor()
+    [sector] = find_sectors(desk, [name])
+    with desk.workspace.changing_files(), desk.workspace.write() as db:
+        imports = select(Image.import_id).where(Image.sector_id == sector.id)
+        db.execute(delete(Import).where(Import.id.in_(imports)))
+        db.execute(delete(SectorRow).where(SectorRow.id == sector.id))
+        db.execute(delete(Campaign).where(Campaign.solo, Campaign.name == sector.name))
+        for row in _rows(db).values():
+            if sector.name in row.parts:
+                row.parts = []  # the combination keeps its airspace, and stands alone
+        record(db, user, f"Removed the sector {sector.name}")
+    for folder in desk.workspace.cache.glob(f"levels/*/{sector.id}"):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def is_empty(db: Session) -> bool:
+    return not any(db.scalar(select(func.count()).select_from(t)) for t in (SectorRow, Import))
+
+
+def _rows(db: Session) -> dict[str, SectorRow]:
+    return {row.name: row for row in db.scalars(select(SectorRow).order_by(SectorRow.id))}
+
+
+def _combined(rows: dict[str, SectorRow], parts: Sequence[str]) -> str:
+    return combine("", [Sector.from_json(p, rows[p].volumes or "") for p in parts]).volumes_json()

@@ -1,0 +1,169 @@
+"""From a training set to a new model, and how it stands beside the others."""
+
+import tempfile
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from odm.errors import Refusal
+from odm.learning.card import read_gallery
+from odm.learning.evaluation import count_baseline, score
+from odm.learning.examples import Examples, check_trainable, split_by_time
+from odm.learning.settings import Settings
+from odm.levels import LEVELS
+from odm.store.tables import Job
+from odm.workflows import jobs
+from odm.workflows.datasets import examples_of, find_dataset
+from odm.workflows.desk import Desk
+from odm.workflows.models import (
+    STARTER_NAME,
+    StoredModel,
+    add_model,
+    find_model,
+    free_model_name,
+    starter,
+)
+
+if TYPE_CHECKING:
+    from odm.learning.model import Model
+
+CONCLUSIVE = 50  # scenes
+COUNTING = "count the aircraft"
+_JOB = "training"
+
+
+def train_model(
+    desk: Desk,
+    dataset: str,
+    name: str,
+    settings: Settings,
+    on_epoch: Callable[[dict[str, Any]], None] | None = None,
+) -> StoredModel:
+    """Learn from the earlier part of a set, and score on the latest."""
+    from odm.learning.checkpoint import save
+    from odm.learning.training import train
+
+    dataset, name = _checked(desk, dataset, name)
+    earlier, latest = split_by_time(examples_of(desk, dataset), settings.holdout)
+    try:
+        check_trainable(earlier.levels)
+    except Refusal as refusal:
+        held = (
+            f"The latest {settings.holdout:.0%} of the set are kept for scoring and do not count."
+        )
+        raise Refusal(f"{refusal} {held}") from None
+    model = train(earlier, settings, starter().load(), on_epoch)
+    comparison = _compare(
+        name, model, find_model(desk), earlier, latest, np.ones(len(latest), bool)
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "model.safetensors"
+        save(model.with_scores(comparison["scores"].get(name, {})), path)
+        return find_model(desk, add_model(desk, name, path.read_bytes(), dataset, comparison))
+
+
+def evaluate_model(
+    desk: Desk, name: str, dataset: str, holdout: float | None = None
+) -> dict[str, Any]:
+    """Score a model on the latest scenes of a set, leaving out whatever it has learnt from.
+
+    By default those are all the scenes outside the time that it was trained on, or the latest 30%
+    if the set has none inside it.
+    """
+    stored, examples = find_model(desk, name), examples_of(desk, dataset)
+    stored.require_encoding(examples.encoding, dataset)
+    seen = _learnt_from(stored, examples)
+    if holdout is None and seen.any():
+        earlier, latest = examples.take(seen), examples.take(~seen)
+    else:
+        earlier, latest = split_by_time(examples, 0.3 if holdout is None else holdout)
+    fresh = ~_learnt_from(stored, latest)
+    comparison = _compare(stored.name, stored.load(), find_model(desk), earlier, latest, fresh)
+    if not comparison["scenes"]:
+        raise Refusal(
+            f"'{dataset}' has no scene to score '{stored.name}' on. That takes scenes that were "
+            "drawn at random, rated blind, and that neither it nor the active model learnt from."
+        )
+    return comparison
+
+
+def start_training(desk: Desk, dataset: str, name: str, settings: Settings) -> None:
+    dataset, name = _checked(desk, dataset, name)
+    arguments = {"dataset": dataset, "name": name, "settings": asdict(settings)}
+    if not jobs.start(desk, _JOB, f"Training {name} on {dataset}", _job, **arguments):
+        raise Refusal("A model is being trained. Wait for it, or cancel it.")
+
+
+def training_job(desk: Desk) -> Job | None:
+    desk.supervisor()
+    return jobs.latest(desk, _JOB)
+
+
+def verdict(comparison: dict[str, Any]) -> str:
+    scenes = comparison["scenes"]
+    basis = f"{scenes:,} of the latest scenes, drawn at random, that no model here learnt from"
+    if scenes < CONCLUSIVE:
+        return f"Inconclusive: scored on only {basis}. It takes {CONCLUSIVE} to tell."
+    return f"Scored on {basis}."
+
+
+def _job(desk: Desk, report: jobs.Report, dataset: str, name: str, settings: dict[str, Any]) -> str:
+    def on_epoch(point: dict[str, Any]) -> None:
+        done, epochs = point["epoch"], point["epochs"]
+        report(0.1 + 0.85 * done / epochs, f"Epoch {done} of {epochs}", point)
+
+    report(0.03, "Drawing the scenes")
+    train_model(desk, dataset, name, Settings(**settings), on_epoch)
+    return f"The model {name} is ready."
+
+
+def _checked(desk: Desk, dataset: str, name: str) -> tuple[str, str]:
+    found = find_dataset(desk, dataset)
+    check_trainable(np.repeat(LEVELS, found.scenes_per_level))
+    with desk.workspace.read() as db:
+        return found.name, free_model_name(db, name)
+
+
+def _learnt_from(model: StoredModel, examples: Examples) -> NDArray[np.bool_]:
+    """The scenes within the time that a model was trained on. Sectors share their aircraft."""
+    seen = np.zeros(len(examples), bool)
+    gallery = read_gallery(model.path)
+    if model.name == STARTER_NAME or gallery.timed != examples.timed:
+        return seen
+    if examples.timed:
+        return (examples.ticks >= gallery.ticks.min()) & (examples.ticks <= gallery.ticks.max())
+    for sector in np.unique(gallery.sectors):
+        last = gallery.ticks[gallery.sectors == sector].max()
+        seen |= (examples.sectors == sector) & (examples.ticks <= last)
+    return seen
+
+
+def _compare(
+    name: str,
+    model: "Model",
+    active: StoredModel,
+    earlier: Examples,
+    latest: Examples,
+    fresh: NDArray[np.bool_],
+) -> dict[str, Any]:
+    rivals = {name: model}
+    if active.name != name and active.card.encoding == latest.encoding:
+        rivals[active.name] = active.load()
+        fresh = fresh & ~_learnt_from(active, latest)
+    test = latest.take(fresh & latest.evaluable)
+    levels = {}
+    if len(test):
+        for rival, loaded in rivals.items():
+            levels[rival] = loaded.assess(test.images, test.encoding).levels
+    if len(test) and len(earlier):
+        if earlier.indicators is not None and test.indicators is not None:
+            counts = earlier.indicators[:, 0], test.indicators[:, 0]
+            levels[COUNTING] = count_baseline(counts[0], earlier.levels, counts[1])
+        else:  # images do not say how many aircraft they show
+            levels["the commonest level"] = np.full(len(test), np.bincount(earlier.levels).argmax())
+    scores = {rival: score(test.levels, given) for rival, given in levels.items()}
+    return {"scenes": len(test), "source": latest.source, "scores": scores}
