@@ -1,0 +1,202 @@
+"""Commands for training sets and models."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from odm.cli.root import (
+    EXISTING_FILE,
+    FOLDER,
+    NEW_FILE,
+    at_desk,
+    note,
+    print_table,
+    time_option,
+    workspace_option,
+    write_new,
+)
+from odm.learning.settings import BACKBONES, PRESETS
+from odm.levels import LEVELS
+
+if TYPE_CHECKING:
+    from odm.workflows.desk import Desk
+
+
+@click.group()
+@workspace_option
+def dataset() -> None:
+    """Build, list and export training sets."""
+
+
+@dataset.command()
+@click.argument("name")
+@click.option(
+    "--source",
+    "pool",
+    type=click.Choice(["people", "simulated", "formula"]),
+    help="Whose votes. Default: the first of these that has any.",
+)
+@click.option("--method", help="reliability (the default) or majority.")
+@click.option("--sector", "sectors", multiple=True, help="Only these sectors.")
+@time_option("--from", "start_s", "Only scenes from this time on.")
+@time_option("--to", "end_s", "Only scenes before this time.")
+@at_desk
+def build(desk: "Desk", name: str, **choices: Any) -> None:
+    """Turn the votes into a named set of labelled scenes, which never changes."""
+    from odm.workflows.datasets import build_dataset, find_dataset
+
+    note(*build_dataset(desk, name, **{k: v for k, v in choices.items() if v is not None}))
+    built = find_dataset(desk, name)
+    spread = ", ".join(f"{n} at level {i + 1}" for i, n in enumerate(built.scenes_per_level))
+    click.echo(f"{built.name}: {sum(built.scenes_per_level)} scenes ({built.source}): {spread}")
+
+
+@dataset.command("list")
+@at_desk
+def list_datasets(desk: "Desk") -> None:
+    """List the training sets."""
+    from odm.workflows.datasets import list_datasets
+
+    levels = [f"level_{level}" for level in LEVELS]
+    rows = (
+        {
+            **vars(d),
+            "scenes": sum(d.scenes_per_level),
+            **dict(zip(levels, d.scenes_per_level, strict=True)),
+        }
+        for d in list_datasets(desk)
+    )
+    print_table(rows, ["name", "scenes", "source", "method", *levels])
+
+
+@dataset.command("export")
+@click.argument("name")
+@click.argument("folder", metavar="DIR", type=FOLDER)
+@at_desk
+def export_dataset(desk: "Desk", name: str, folder: Path) -> None:
+    """Write a set as PNG files and labels.csv, which `odm import images` reads back."""
+    from odm.workflows.datasets import export_dataset
+
+    export_dataset(desk, name, folder)
+    note(f"Wrote {folder}.")
+
+
+def _print_comparison(comparison: dict[str, Any]) -> None:
+    from odm.workflows.models import SOURCES
+    from odm.workflows.training import verdict
+
+    note(verdict(comparison), f"The labels come from {SOURCES[comparison['source']]}.")
+    figures = ["accuracy", "accuracy_low", "accuracy_high", "mae", "f1"]
+    rows = (
+        {"model": name, "scenes": scores["scenes"], **{f: round(scores[f], 4) for f in figures}}
+        for name, scores in comparison["scores"].items()
+    )
+    print_table(rows, ["model", "scenes", *figures])
+
+
+@click.command()
+@click.argument("dataset_name", metavar="DATASET")
+@click.option("--name", required=True, metavar="MODEL", help="What to call the new model.")
+@click.option(
+    "--preset",
+    type=click.Choice(list(PRESETS)),
+    default="default",
+    help="'paper' is the paper's exact recipe.",
+)
+@click.option(
+    "--backbone", type=click.Choice(BACKBONES), help="'auto' fine-tunes the starter if it can."
+)
+@click.option("--pretrained", metavar="torchvision|FILE", help="GoogLeNet's first weights.")
+@click.option("--epochs", type=int)
+@click.option("--seed", type=int)
+@click.option(
+    "--holdout", type=float, help="The latest share, kept for scoring: 0.2, or the paper's 0.3."
+)
+@click.option("--alpha", type=float, help="The ordered loss's boundary.")
+@click.option("--margin", type=float, help="The ordered loss's margin m.")
+@click.option("--temperature", type=float, help="The ordered loss's T.")
+@at_desk
+def train(desk: "Desk", dataset_name: str, name: str, preset: str, **changes: Any) -> None:
+    """Train a model on the earlier part of a set, and score it on the latest."""
+    from tqdm import tqdm
+
+    from odm.workflows.training import train_model
+
+    settings = replace(PRESETS[preset], **{k: v for k, v in changes.items() if v is not None})
+    with tqdm(total=settings.epochs, unit="epoch", disable=None, leave=False) as bar:
+
+        def on_epoch(point: dict[str, Any]) -> None:
+            bar.total = point["epochs"]
+            bar.set_postfix(loss=point["loss"], refresh=False)
+            bar.update()
+
+        model = train_model(desk, dataset_name, name, settings, on_epoch)
+    _print_comparison(model.comparison)
+    note(f"Saved the model {model.name}. `odm model use` puts it in use.")
+
+
+@click.command()
+@click.argument("model_name", metavar="MODEL")
+@click.argument("dataset_name", metavar="DATASET")
+@click.option("--holdout", type=float, help="Score on this latest share of the set.")
+@at_desk
+def evaluate(desk: "Desk", model_name: str, dataset_name: str, holdout: float | None) -> None:
+    """Score a model, beside the active one and a baseline, on scenes that are new to it."""
+    from odm.workflows.training import evaluate_model
+
+    _print_comparison(evaluate_model(desk, model_name, dataset_name, holdout))
+
+
+@click.group()
+@workspace_option
+def model() -> None:
+    """List, use, export and import models."""
+
+
+@model.command("list")
+@at_desk
+def list_models(desk: "Desk") -> None:
+    """List the models."""
+    from odm.workflows.models import find_model, list_models
+
+    active = find_model(desk).name
+    rows = ({**vars(m.card), **vars(m), "active": int(m.name == active)} for m in list_models(desk))
+    print_table(rows, ["name", "active", "source", "dataset", "trained_scenes", "encoding"])
+
+
+@model.command()
+@click.argument("name", metavar="MODEL")
+@at_desk
+def use(desk: "Desk", name: str) -> None:
+    """Make a model the active one."""
+    from odm.workflows.models import find_model, promote
+
+    promote(desk, name)
+    note(find_model(desk).provenance)
+
+
+@model.command("export")
+@click.argument("name", metavar="MODEL")
+@click.argument("file", type=NEW_FILE)
+@at_desk
+def export_model(desk: "Desk", name: str, file: Path) -> None:
+    """Write a model's checkpoint. It holds no tracks, callsigns or raters' names."""
+    from odm.workflows.models import export_model
+
+    write_new(file, export_model(desk, name))
+
+
+@model.command("import")
+@click.argument("file", type=EXISTING_FILE)
+@click.option("--name", help="Default: the file's name.")
+@at_desk
+def import_model(desk: "Desk", file: Path, name: str | None) -> None:
+    """Add a checkpoint to the workspace."""
+    from odm.workflows.models import import_model
+
+    click.echo(import_model(desk, file, name))
+
+
+COMMANDS = [dataset, train, evaluate, model]
