@@ -11,18 +11,28 @@ REPORT_COLUMNS = {
     "callsign": "str",  # empty where unknown
     "latitude": "float64",
     "longitude": "float64",
-    "altitude": "float64",  # feet of pressure altitude
+    "altitude": "float64",  # feet of pressure altitude, or ON_GROUND
     "groundspeed": "float64",  # knots
     "track": "float64",  # degrees from true north
     "vertical_rate": "float64",  # feet per minute
 }
 
+# Until they are cleaned, reports include aircraft on the ground, and NaN for any unknown value.
+ON_GROUND = -np.inf
+
 ADDRESS = "[0-9a-f]{6}"  # an ICAO 24-bit address, as `icao24` holds it
 
 FEET_PER = {"ft": 1.0, "m": 1 / 0.3048, "fl": 100.0}
+KNOTS_PER = {"kt": 1.0, "m/s": 3600 / 1852, "km/h": 1000 / 1852, "mph": 1609.344 / 1852}
+FT_MIN_PER = {"ft/min": 1.0, "m/s": 60 / 0.3048}
 HIGHEST_IN_METRES = 20_000  # no traffic flies higher, so larger altitudes are feet
 
 _EARTH_RADIUS_NM = 3440.065
+
+
+def airborne(reports: pd.DataFrame) -> NDArray[np.bool_]:
+    """Which reports place an aircraft in the air."""
+    return np.isfinite(reports["latitude"].to_numpy() + reports["altitude"].to_numpy())
 
 
 def displacement(

@@ -12,7 +12,7 @@ import pandas as pd
 from odm.airspace.readers.pcap import datagrams
 from odm.airspace.readers.reports import ReadOptions, Recording, make_recording
 from odm.airspace.readers.times import DAY_MS, dated, from_epoch
-from odm.airspace.readers.units import KNOTS_PER
+from odm.airspace.tracks import KNOTS_PER
 from odm.errors import Refusal
 
 _TRACKS, _SERVICE_STATUS = 62, 65

@@ -126,7 +126,9 @@ def decode(content: bytes) -> str:
         content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
     ).best()
     if text is None or "\0" in str(text)[:1000]:
-        raise Refusal("This is not text, nor a binary format that can be imported here.")
+        raise Refusal(
+            "The file holds NUL or other bytes that are not text, and is in no known binary format."
+        )
     return str(text)
 
 

@@ -24,7 +24,9 @@ def build_outline(polygons: list[Any]) -> tuple[Outline, list[str]]:
         raise Refusal("An outline needs at least three corners, each [longitude, latitude].")
 
     widest, tallest = np.abs(corners).max(axis=0)
-    if not (widest <= 360 and tallest <= 360):
+    if not np.isfinite(corners).all():
+        raise Refusal("A corner lacks its longitude or latitude.")
+    if max(widest, tallest) > 360:
         raise Refusal("The coordinates are not degrees. Export them in WGS 84 (EPSG:4326).")
     if tallest > 90:
         raise Refusal(

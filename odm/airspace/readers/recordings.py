@@ -13,6 +13,7 @@ from odm.airspace.readers.pcap import PCAP_MAGICS
 from odm.airspace.readers.reports import NO_OPTIONS, ReadOptions, Recording
 from odm.airspace.readers.tables import PARQUET_MAGIC, Table, delimited, is_json, read_table
 from odm.airspace.readers.track_tables import knows_track_header, table_recording
+from odm.airspace.tracks import airborne
 from odm.errors import Refusal
 
 __all__ = ["FIELDS", "ReadOptions", "Recording", "read_recording", "table_headers"]
@@ -26,9 +27,12 @@ def read_recording(path: Path, options: ReadOptions = NO_OPTIONS) -> Recording:
         recording = (
             table_recording(source, options) if isinstance(source, Table) else source(options)
         )
-        if recording.reports.empty and not len(recording.alive_s):
-            reasons = ", ".join(f"{reason}: {rows:,}" for reason, rows in recording.dropped.items())
-            raise Refusal(f"The file holds no usable position report ({reasons or 'no rows'}).")
+        if not airborne(recording.reports).any() and not len(recording.alive_s):
+            reasons = "".join(f"; {reason}: {rows:,}" for reason, rows in recording.dropped.items())
+            raise Refusal(
+                "No row has a time, an identity, a position and an altitude "
+                f"(rows read: {recording.rows_read:,}{reasons})."
+            )
     return recording
 
 

@@ -1,8 +1,9 @@
 """What every reader of recordings takes and gives, and the checks that need one row only."""
 
 import datetime
+import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -11,7 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from odm.airspace.sectors import SURFACE_FT
-from odm.airspace.tracks import ADDRESS, REPORT_COLUMNS
+from odm.airspace.tracks import ADDRESS, ON_GROUND, REPORT_COLUMNS, airborne
 
 HIGHEST_FT = 70_000
 _FASTEST_KT = 1_500
@@ -40,7 +41,7 @@ class Recording:
     rows_read: int
     dropped: dict[str, int]  # reason -> rows
     notes: list[str]
-    reports: pd.DataFrame  # REPORT_COLUMNS, airborne; speed, track and rate may be NaN
+    reports: pd.DataFrame  # REPORT_COLUMNS, not yet cleaned
     alive_s: NDArray[np.int64]  # ends of minutes with a sign of life but no airborne report
 
     def with_skipped(self, skipped: Mapping[str, int]) -> "Recording":
@@ -52,61 +53,65 @@ class Recording:
 def make_recording(
     format: str, rows: pd.DataFrame, notes: Iterable[str] = (), heartbeats_ms: ArrayLike = ()
 ) -> Recording:
-    """Keep the rows that place an aircraft in the air.
+    """Keep the rows that say something about an aircraft, with impossible values made unknown.
 
     `rows` has REPORT_COLUMNS in their units, with NaN for whatever is unknown, and may have the
-    flags `on_ground` and `stale`. `heartbeats_ms` are further times at which the source worked.
+    flags `on_ground`, `stale` and `unplaced` (never meant to hold a position). `heartbeats_ms` are
+    further times at which the source worked.
     """
-    flags = rows.reindex(columns=["on_ground", "stale"], fill_value=False).astype(bool)
+    flags = rows.reindex(columns=["on_ground", "stale", "unplaced"], fill_value=False).astype(bool)
     rows = rows.reindex(columns=list(REPORT_COLUMNS))
     rows = rows.astype({c: float for c, kind in REPORT_COLUMNS.items() if kind != "str"})
-    callsign = _tidy(rows["callsign"]).str.upper()
-    identity = _tidy(rows["icao24"])
-    lowered = identity.str.lower()
-    identity = identity.mask(lowered.str.fullmatch(f"~?{ADDRESS}"), lowered)
-    rows = rows.assign(icao24=identity.mask(identity == "", callsign), callsign=callsign)
+    callsign, identity = _tidy(rows["callsign"], _callsign), _tidy(rows["icao24"], _identity)
+    longitude, speed, rate = rows["longitude"], rows["groundspeed"], rows["vertical_rate"]
+    altitude = rows["altitude"].where(rows["altitude"].between(SURFACE_FT, HIGHEST_FT))
+    placed = (rows["latitude"].abs() <= 90) & longitude.between(-180, 360)
+    rows = rows.assign(
+        time_ms=rows["time_ms"].round(),
+        icao24=identity.mask(identity == "", callsign),
+        callsign=callsign,
+        latitude=rows["latitude"].where(placed),
+        longitude=longitude.mask(longitude > 180, longitude - 360).where(placed),
+        altitude=altitude.mask(flags["on_ground"], ON_GROUND),
+        groundspeed=speed.where(speed.between(0, _FASTEST_KT)),
+        track=rows["track"].where(rows["track"].between(-180, 360)) % 360,
+        vertical_rate=rate.where(rate.abs() <= _STEEPEST_FT_MIN),
+    )
 
-    latitude, longitude, altitude = rows["latitude"], rows["longitude"], rows["altitude"]
-    # Exactly 0, 0 is what many systems write when they have no position.
-    no_position = latitude.isna() | longitude.isna() | ((latitude == 0) & (longitude == 0))
     faults = {
         "no time": rows["time_ms"].isna(),
         "no identity": rows["icao24"] == "",
         "stale position": flags["stale"],
-        "on the ground": flags["on_ground"],
-        "no position": no_position,
-        "impossible position": (latitude.abs() > 90) | ~longitude.between(-180, 360),
-        "no altitude": altitude.isna(),
-        "impossible altitude": ~altitude.between(SURFACE_FT, HIGHEST_FT),
+        "no position": flags["unplaced"] & ~flags["on_ground"],
     }
     kept, dropped = np.ones(len(rows), dtype=bool), {}
     for reason, faulty in faults.items():
         if count := int((kept & faulty.to_numpy()).sum()):
             dropped[reason] = count
             kept &= ~faulty.to_numpy()
+    reports = rows[kept].astype(REPORT_COLUMNS).reset_index(drop=True)
 
-    speed, rate = rows["groundspeed"], rows["vertical_rate"]
-    reports = rows.assign(
-        time_ms=rows["time_ms"].round(),
-        longitude=longitude.mask(longitude > 180, longitude - 360),
-        groundspeed=speed.where(speed.between(0, _FASTEST_KT)),
-        track=rows["track"].where(rows["track"].between(-180, 360)) % 360,
-        vertical_rate=rate.where(rate.abs() <= _STEEPEST_FT_MIN),
-    )[kept].astype(REPORT_COLUMNS)
-
-    grounded_ms = rows["time_ms"][flags["on_ground"] & ~flags["stale"]].dropna()
+    grounded_ms = reports["time_ms"][reports["altitude"] == ON_GROUND]
     alive_s = np.setdiff1d(
         _minutes(np.r_[grounded_ms, np.asarray(heartbeats_ms, dtype=float)]),
-        _minutes(reports["time_ms"].to_numpy(float)),
+        _minutes(reports["time_ms"][airborne(reports)].to_numpy(float)),
     )
-    return Recording(
-        format, len(rows), dropped, list(notes), reports.reset_index(drop=True), alive_s
-    )
+    return Recording(format, len(rows), dropped, list(notes), reports, alive_s)
 
 
-def _tidy(names: pd.Series) -> pd.Series:
-    # Transponders pad callsigns with spaces, which some decoders print as @ or _.
-    return names.fillna("").astype("str").str.strip().str.rstrip("@_").str[:_LONGEST_NAME]
+def _tidy(names: pd.Series, spell: Callable[[str], str]) -> pd.Series:
+    codes, distinct = pd.factorize(names.fillna(""))
+    printable = ("".join(filter(str.isprintable, name[:_LONGEST_NAME])) for name in distinct)
+    spelled = pd.array([spell(name.strip()) for name in printable], dtype="str")
+    return pd.Series(spelled.take(codes), names.index)
+
+
+def _callsign(name: str) -> str:
+    return name.rstrip("@_").upper()  # some decoders print the padding as @ or _
+
+
+def _identity(name: str) -> str:
+    return name.lower() if re.fullmatch(f"~?{ADDRESS}", name.lower()) else name
 
 
 def _minutes(times_ms: NDArray[np.float64]) -> NDArray[np.int64]:

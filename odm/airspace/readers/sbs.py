@@ -21,6 +21,7 @@ _FIELDS = [
 _MESSAGE = r"^(?:(?P<received>[^,]*?)[, \t]+)?(?:MSG|MLAT)" + "".join(
     f",(?P<{field}>[^,]*)" for field in _FIELDS
 )
+_LATEST_ARRIVAL_MS = 5_000  # beyond it, the receiver's clock is wrong
 _HOUSEKEEPING = r"(^|[, \t])(SEL|ID|AIR|STA|CLK),"
 # A position message carries neither velocity nor callsign. They last this long after their own.
 _CARRIED_S = {"callsign": 120, "groundspeed": 20, "track": 20, "vertical_rate": 20}
@@ -33,7 +34,7 @@ def is_sbs(text: str) -> bool:
 def parse_lines(lines: Sequence[str], options: ReadOptions = NO_OPTIONS) -> Recording:
     """A line may begin with the time at which it was received, as loggers write it.
 
-    That time is then used, because the message's own is in the receiver's zone and names none.
+    The message's own time is in the receiver's zone and names none, so it needs that or a zone.
     """
     check_shape(len(lines), len(_FIELDS))
     text = pd.Series(lines, range(1, len(lines) + 1), "str").str.strip()
@@ -42,8 +43,7 @@ def parse_lines(lines: Sequence[str], options: ReadOptions = NO_OPTIONS) -> Reco
     cells = pa.table({"": fields}).flatten().to_pandas().set_axis(text.index)
     cells = cells.rename(columns=lambda name: name.removeprefix(".")).dropna(subset="kind")
 
-    native = cells["date"] + " " + cells["clock"]
-    time_ms, notes = parse_times(cells["received"].mask(cells["received"] == "", native), options)
+    time_ms, notes = _times(cells, options)
     rows = pd.DataFrame(
         {
             "time_ms": time_ms,
@@ -51,7 +51,10 @@ def parse_lines(lines: Sequence[str], options: ReadOptions = NO_OPTIONS) -> Reco
             "callsign": cells["callsign"].mask(cells["callsign"].str.strip() == ""),
             # readsb marks GNSS heights with an H.
             **{field: as_numbers(cells[field].str.rstrip("H")) for field in _FIELDS[10:16]},
-            "on_ground": as_flags(cells["on_ground"]) | (cells["kind"] == "2"),
+            "unplaced": cells["latitude"] == "",
+            # Other kinds of message can carry a ground flag that is mere noise.
+            "on_ground": (as_flags(cells["on_ground"]) & (cells["kind"] == "3"))
+            | (cells["kind"] == "2"),
         }
     ).sort_values("time_ms", kind="stable")
     aircraft, _ = pd.factorize(rows["icao24"])
@@ -69,3 +72,14 @@ def parse_lines(lines: Sequence[str], options: ReadOptions = NO_OPTIONS) -> Reco
     return recording.with_skipped(
         {"no position": len(others) - len(garbled), "cut short or garbled": len(garbled)}
     )
+
+
+def _times(cells: pd.DataFrame, options: ReadOptions) -> tuple[pd.Series, list[str]]:
+    own = cells["date"] + " " + cells["clock"]
+    time_ms, notes = parse_times(cells["received"].mask(cells["received"] == "", own), options)
+    if (cells["received"] == "").all():
+        return time_ms, notes
+    # Lines arrive in bursts. Their own times are finer, once moved by the zone's quarter hours.
+    own_ms, _ = parse_times(own, ReadOptions(timezone="UTC", date_order="dmy"))
+    own_ms += ((time_ms - own_ms) / 900_000).round() * 900_000
+    return own_ms.where((time_ms - own_ms).abs() < _LATEST_ARRIVAL_MS, time_ms), notes

@@ -122,7 +122,7 @@ def _read_feature(feature: dict[str, Any], polygons: list[Any], lone_name: str) 
 
 def _checked(name: str) -> str:
     name = unicodedata.normalize("NFC", " ".join(name.split()))
-    if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
+    if not 0 < len(name) <= MAX_NAME_LENGTH or {"Cc", "Cs"} & set(map(unicodedata.category, name)):
         raise Refusal(f"A sector needs a name of 1 to {MAX_NAME_LENGTH} printable characters.")
     return name
 

@@ -1,16 +1,10 @@
 """Position reports from any table with time, identity, position and altitude."""
 
-from dataclasses import dataclass
-
-import numpy as np
 import pandas as pd
 
-from odm.airspace.readers import units
 from odm.airspace.readers.cells import (
-    as_flags,
     as_numbers,
     as_text,
-    header_key,
     is_blank,
     unreadable_notes,
 )
@@ -21,41 +15,17 @@ from odm.airspace.readers.columns import (
     field_of,
     find_columns,
     listed,
-    unit_in,
 )
 from odm.airspace.readers.coordinates import parse_angle
 from odm.airspace.readers.files import quoted
+from odm.airspace.readers.layouts import FLIGHTRADAR, find_layout
 from odm.airspace.readers.reports import ReadOptions, Recording, make_recording
 from odm.airspace.readers.tables import Table
 from odm.airspace.readers.times import joined_times, parse_times
-from odm.airspace.tracks import FEET_PER
+from odm.airspace.readers.units import Quantities, read_altitude, read_motion
 from odm.errors import Refusal
 
 _STALE_MS = 15_000  # OpenSky lists an aircraft for five minutes after its last position
-_MOTION = {"groundspeed": (units.KNOTS_PER, 60), "vertical_rate": (units.FT_MIN_PER, 500)}
-
-
-@dataclass(frozen=True)
-class _Layout:
-    """A source that is known by its headers, and the units that it is known to use."""
-
-    name: str
-    headers: str
-    altitude: str
-    groundspeed: str
-    vertical_rate: str
-
-
-_FLIGHTRADAR = _Layout(
-    "Flightradar24", "callsign position altitude speed direction", "ft", "kt", "ft/min"
-)
-_LAYOUTS = (
-    _Layout("OpenSky", "icao24 baroaltitude velocity", "m", "m/s", "m/s"),
-    _Layout("OpenSky", "icao24 baroaltitude lat lon", "m", "m/s", "m/s"),
-    _Layout("traffic", "timestamp icao24 latitude longitude altitude", "ft", "kt", "ft/min"),
-    _Layout("readsb", "hex altbaro", "ft", "kt", "ft/min"),
-    _FLIGHTRADAR,
-)
 
 
 def knows_track_header(header: str) -> bool:
@@ -72,17 +42,20 @@ def table_recording(table: Table, options: ReadOptions) -> Recording:
         headers |= find_columns(table.cells, {"icao24": "id name"}, {})
     _check_complete(headers, list(table.cells.columns))
     column = {field: table.cells[header] for field, header in headers.items()}
-    keys = set(map(header_key, table.cells.columns))
-    layout = next((known for known in _LAYOUTS if keys >= set(known.headers.split())), None)
+    layout = find_layout(list(table.cells.columns), headers["altitude"])
 
     rows = pd.DataFrame(index=table.cells.index)
     notes = [*table.notes, *_mapping_notes(headers)]
     notes += _read_times(rows, column, options)
     _read_identity(rows, column)
+    if layout is FLIGHTRADAR:  # one flight a file, whose callsign may be heard late or never
+        callsign = rows["callsign"].replace("", None).ffill().bfill()
+        rows["icao24"] = callsign.fillna(f"flight {rows['time_ms'].min():.0f}")
     decimal_mark, position_notes = _read_position(rows, column)
     notes += position_notes
-    notes += _read_altitude(rows, column, options, layout, decimal_mark)
-    notes += _read_motion(rows, column, options, layout, decimal_mark)
+    source = Quantities(column, options, layout, decimal_mark)
+    notes += read_altitude(rows, source)
+    notes += read_motion(rows, source)
     _check_seconds(rows)
     return make_recording(f"{layout.name} {table.format}" if layout else table.format, rows, notes)
 
@@ -129,9 +102,7 @@ def _read_identity(rows: pd.DataFrame, column: dict[str, pd.Series]) -> None:
         rows["icao24"] = address.mask(shortened, address[shortened].str.zfill(6))
 
 
-def _read_position(
-    rows: pd.DataFrame, column: dict[str, pd.Series]
-) -> tuple[str | None, list[str]]:
+def _read_position(rows: pd.DataFrame, column: dict[str, pd.Series]) -> tuple[str, list[str]]:
     """Also gives the file's decimal mark, which shows here because degrees have no thousands."""
     if "latitude" in column and "longitude" in column:
         halves = [column["latitude"], column["longitude"]]
@@ -154,81 +125,6 @@ def _read_position(
             )
     sample = "".join(as_text(pd.concat([half.iloc[:500] for half in halves])))
     return "," if sample.count(",") > sample.count(".") else ".", notes
-
-
-def _read_altitude(
-    rows: pd.DataFrame,
-    column: dict[str, pd.Series],
-    options: ReadOptions,
-    layout: _Layout | None,
-    decimal_mark: str | None,
-) -> list[str]:
-    cells = column["altitude"]
-    numbers, own = units.quantities(cells, FEET_PER, decimal_mark)
-    on_ground = as_text(cells[numbers.isna()]).str.lower().isin(["ground", "gnd"])
-    on_ground = on_ground.reindex(rows.index, fill_value=False)
-    notes = unreadable_notes(cells, numbers.mask(on_ground, 0), "an altitude")
-    if "on_ground" in column:
-        on_ground |= as_flags(column["on_ground"])
-    if layout is _FLIGHTRADAR:
-        on_ground |= numbers == 0
-    rows["on_ground"] = on_ground
-
-    bare = numbers[own.isna() & ~on_ground].dropna()
-    if not bare.any():
-        rows["altitude"] = numbers * own.fillna(1)
-        return notes
-    unit = _stated_unit(cells, FEET_PER) or options.altitude_unit
-    if not unit:
-        unit = layout.altitude if layout else units.evident_altitude_unit(bare)
-        if unit == "ft" and bare.quantile(0.98) < units.LOW_FT:
-            units.check_feet(bare, units.measured_steps(rows.assign(altitude=numbers)))
-        elif unit == "m" and units.too_high_for_metres(bare):
-            unit = "ft"
-    rows["altitude"] = numbers * own.fillna(FEET_PER[unit])
-    return [*notes, f"Altitudes were read as {units.UNIT_NAMES[unit]}."]
-
-
-def _read_motion(
-    rows: pd.DataFrame,
-    column: dict[str, pd.Series],
-    options: ReadOptions,
-    layout: _Layout | None,
-    decimal_mark: str | None,
-) -> list[str]:
-    notes = []
-    if "track" in column:
-        cells = column["track"]
-        text = cells if pd.api.types.is_numeric_dtype(cells) else as_text(cells).str.rstrip("°")
-        degrees = as_numbers(text)
-        # Some tables call the track number `track`.
-        if degrees.quantile(0.95) <= 360:
-            rows["track"] = degrees
-    steps = units.measured_steps(rows)
-    for field, (factors, least) in _MOTION.items():
-        if field not in column:
-            continue
-        numbers, own = units.quantities(column[field], factors, decimal_mark)
-        unit = (
-            _stated_unit(column[field], factors)
-            or (options.speed_unit if field == "groundspeed" else None)
-            or units.measured_unit(numbers[own.isna()], steps[field], factors, least)
-            or (getattr(layout, field) if layout else None)
-        )
-        rows[field] = numbers * own.fillna(factors[unit] if unit else np.nan)
-        header = quoted(column[field].name)
-        if unit:
-            notes.append(f"{header} was read as {units.UNIT_NAMES.get(unit, unit)}.")
-        elif numbers[own.isna()].any():
-            notes.append(f"{header} names no unit and the positions show none, so it is not used.")
-    if derived := [f for f in ("groundspeed", "track", "vertical_rate") if f not in rows]:
-        notes.append(f"Derived from the positions: {', '.join(derived)}.")
-    return notes
-
-
-def _stated_unit(cells: pd.Series, factors: dict[str, float]) -> str | None:
-    unit = unit_in(str(cells.name))
-    return unit if unit in factors else None
 
 
 def _check_seconds(rows: pd.DataFrame) -> None:

@@ -13,7 +13,7 @@ from odm.airspace.readers.reports import ReadOptions
 from odm.airspace.readers.tables import read_table
 from odm.airspace.readers.times import joined_times, parse_times
 from odm.errors import Refusal
-from odm.levels import parse_level
+from odm.levels import LEVELS, parse_level
 
 MAX_BYTES = 50_000_000
 
@@ -92,6 +92,8 @@ def read_ticks(
     time_ms, notes = parse_times(text[timed], options, default_zone)
     if (unread := time_ms.isna()).any():
         row = unread.idxmax()
+        if not text[row]:
+            raise Refusal(f"Row {row} has no time.")
         raise Refusal(
             f"Row {row}: {quoted(text[row])} is not a time. Write it as 2018-08-01T05:00:00Z."
         )
@@ -100,7 +102,8 @@ def read_ticks(
 
 def read_levels(cells: pd.Series) -> pd.Series:
     """Levels, NaN where a cell is empty."""
-    text, levels = as_text(cells), {}
+    numbers, levels = as_numbers(cells), {}
+    text = as_text(cells).mask(numbers.isin(LEVELS), as_text(numbers))
     for row, spelling in text[text != ""].drop_duplicates().items():
         with naming(f"Row {row}"):
             levels[spelling] = parse_level(spelling[:60])
@@ -113,7 +116,11 @@ def read_choices(cells: pd.Series) -> pd.Series:
 
 
 def read_names(cells: pd.Series) -> pd.Series:
-    """Names in one Unicode form and with single spaces, NaN where a cell is empty."""
+    """Names with single spaces, NaN where a cell is empty. `anna` after `Anna` is `Anna`."""
     text = as_text(cells)
-    names = {n: unicodedata.normalize("NFC", " ".join(n.split())) for n in text.unique() if n}
+    first: dict[str, str] = {}
+    names = {}
+    for typed in filter(None, text.unique()):
+        name = unicodedata.normalize("NFC", " ".join(typed.split()))
+        names[typed] = first.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)
     return text.map(names).astype("str")
