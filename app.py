@@ -1,0 +1,41 @@
+"""The dashboard's sign-in gate and navigation. Start it with `streamlit run app.py`."""
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from odm.assets import ASSETS
+from odm.ui import session
+from odm.ui.gate import Gate
+
+
+def page(file: str, title: str, icon: str) -> st.Page:
+    return st.Page(f"pages/{file}.py", title=title, icon=f":material/{icon}:")
+
+
+def main() -> None:
+    logo = str(ASSETS / "logo.svg")
+    st.set_page_config(page_icon=logo, layout="wide", initial_sidebar_state=210)
+    st.logo(logo)
+    pages = {
+        "": [
+            page("timeline", "Timeline", "timeline"),
+            page("annotate", "Annotate", "how_to_vote"),
+        ],
+        "Centre": [page("account", "My account", "person")],
+    }
+    if session.home_desk().user().supervises:
+        teaching = [
+            page("campaigns", "Campaigns", "groups"),
+            page("consensus", "Consensus", "balance"),
+            page("training_sets", "Training sets", "inventory_2"),
+            page("models", "Models", "model_training"),
+        ]
+        centre = [page("import", "Import", "upload"), page("people", "People", "manage_accounts")]
+        pages = {"": pages[""], "Teach": teaching, "Centre": [*centre, *pages["Centre"]]}
+    current = st.navigation(pages, expanded=True)
+    session.sidebar()
+    current.run()
+
+
+# With a plain script, a page's own URL would run it without passing through `main`.
+app = st.App(main, middleware=[Middleware(Gate)], on_script_error=session.show_error)

@@ -1,0 +1,100 @@
+"""The voting booth: a replay, five buttons, and one vote for one key press."""
+
+import secrets
+from dataclasses import dataclass, field
+from typing import Any
+
+import streamlit as st
+
+from odm.levels import LEVEL_NAMES, LEVELS
+from odm.store.faults import explain
+from odm.ui.radar import replay_view
+from odm.ui.theme import LEVEL_COLOURS, LEVEL_INK
+from odm.ui.web import source
+from odm.workflows import voting
+from odm.workflows.campaigns import draw_more
+from odm.workflows.desk import Desk
+from odm.workflows.sectors import StoredSector
+
+
+@dataclass
+class _Booth:
+    """What one browser tab has on screen. The token stands in for the task, which stays here."""
+
+    ballot: voting.Ballot | None = None
+    token: str = field(default_factory=secrets.token_hex)
+    answered: list[int] = field(default_factory=list)
+    status: str = "Keys 1 to 5 vote. Stop whenever you like: each vote is saved at once."
+    failed: bool = False
+
+
+@st.fragment
+def booth(desk: Desk, campaign_id: int, refill_from: StoredSector | None = None) -> None:
+    """Vote through a campaign. One's own campaign is refilled from its sector as it runs out."""
+    state: _Booth = st.session_state.setdefault(f"booth_{campaign_id}", _Booth())
+    upcoming, progress = voting.next_ballot(desk, campaign_id)
+    if refill_from and not (state.ballot or upcoming):
+        with st.spinner("Drawing scenes…"):
+            draw_more(desk, refill_from)
+        upcoming, progress = voting.next_ballot(desk, campaign_id)
+    state.ballot = state.ballot or upcoming
+    if state.ballot is None:
+        if progress.voted:
+            st.success(
+                f"Nothing is left for you here. You rated {progress.voted} scenes. Thank you."
+            )
+        else:
+            st.info(
+                "There is nothing to rate here. Choose other scenes above, or import more data."
+            )
+        if state.answered:
+            st.button("Undo the last answer", on_click=_answer, args=(desk, state, "undo", ""))
+        return
+
+    def on_answer() -> None:
+        answer = st.session_state["ballot"].answer
+        if answer and answer["token"] == state.token:
+            _answer(desk, state, answer["action"], str(answer["comment"]))
+
+    component = st.components.v2.component(
+        "ballot", js=source("radar.js", "ballot.js"), css=source("radar.css", "ballot.css")
+    )
+    data: dict[str, Any] = {
+        "token": state.token,
+        "view": replay_view(desk, state.ballot.shot),
+        "levels": [
+            {
+                "name": LEVEL_NAMES[n],
+                "description": text,
+                "colour": LEVEL_COLOURS[n],
+                "ink": LEVEL_INK[n],
+            }
+            for n, text in zip(LEVELS, voting.level_descriptions(desk), strict=True)
+        ],
+        "voted": progress.voted,
+        "left": None if refill_from else max(progress.left, 1),
+        "status": state.status,
+        "canUndo": bool(state.answered),
+        "keepComment": state.failed,
+        "maxComment": voting.MAX_COMMENT,
+    }
+    component(data=data, key="ballot", on_answer_change=on_answer)
+
+
+def _answer(desk: Desk, state: _Booth, action: str, comment: str) -> None:
+    state.token, state.failed = secrets.token_hex(), False
+    try:
+        if action == "undo" and state.answered:
+            state.ballot = voting.undo(desk, state.answered[-1])
+            state.answered.pop()
+            state.status = "Taken back. This is that scene again."
+        elif action != "undo" and state.ballot:
+            level = None if action == "skip" else int(action)
+            voting.vote(desk, state.ballot.task_id, level, comment)
+            state.answered.append(state.ballot.task_id)
+            state.ballot = None
+            state.status = f"Saved: {level} {LEVEL_NAMES[level]}." if level else "Skipped."
+    except Exception as error:
+        if (cause := explain(error)) is None:
+            raise
+        state.status, state.failed = f"Not saved. {cause}", True

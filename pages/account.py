@@ -1,0 +1,37 @@
+"""My account: one's own voting record, which nobody else sees, and one's password."""
+
+import streamlit as st
+
+from odm.ui import session
+from odm.workflows.accounts import change_own_password
+from odm.workflows.consensus import MIN_SHARED, own_record
+from odm.workflows.desk import LOCAL
+
+desk = session.desk()
+record = own_record(desk)
+st.title("My account", anchor=False)
+st.caption("Only you can see these figures.")
+
+votes, agreement, bias = st.columns(3)
+votes.metric("Scenes rated", f"{record.votes:,}")
+if record.agreement is None or record.bias is None:
+    st.info(
+        f"Once colleagues have rated {MIN_SHARED} of your scenes, you can compare your view with "
+        f"theirs here. So far they have rated {record.shared}."
+    )
+else:
+    shared = f"Against the middle of your colleagues' votes, on {record.shared:,} scenes."
+    agreement.metric("You agree with colleagues", f"{record.agreement:.0%}", help=shared)
+    direction = "higher" if record.bias >= 0 else "lower"
+    bias.metric("On average you rate", f"{abs(record.bias):.2f} levels {direction}", help=shared)
+
+if desk.user() != LOCAL:
+    with st.form("password", clear_on_submit=True, width=420):
+        current = st.text_input(
+            "Current password", type="password", autocomplete="current-password"
+        )
+        new = st.text_input("New password", type="password")
+        if st.form_submit_button("Change my password"):
+            with session.refusals():
+                change_own_password(desk, current, new)
+                session.done("Changed. You are signed out everywhere else.")

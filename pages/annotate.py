@@ -1,0 +1,35 @@
+"""Annotate: rate scenes blind, one key press each."""
+
+import streamlit as st
+
+from odm.ui import session
+from odm.ui.ballot import booth
+from odm.workflows.campaigns import own_campaigns, solo_campaign
+from odm.workflows.sectors import StoredSector, list_sectors
+
+desk = session.desk()
+sources: dict[str, int | StoredSector] = {
+    **{f"Campaign: {name}": number for number, name in own_campaigns(desk).items()},
+    **{f"Any scene of {s.name} ({s.description})": s for s in list_sectors(desk)},
+}
+
+title, choice = st.columns([2, 1], vertical_alignment="bottom")
+title.title("Annotate", anchor=False)
+if not sources:
+    st.info("There is nothing to rate yet. A supervisor can add data on the Import page.")
+    st.stop()
+chosen = sources[
+    choice.selectbox(
+        "What to rate",
+        list(sources),
+        key="rating",
+        label_visibility="collapsed",
+        filter_mode=None,
+        persist_state="session",
+    )
+]
+
+if isinstance(chosen, StoredSector):
+    booth(desk, solo_campaign(desk, chosen), refill_from=chosen)
+else:
+    booth(desk, chosen)

@@ -1,0 +1,77 @@
+"""Consensus: how far the votes agree, and rulings on the scenes where they do not."""
+
+import streamlit as st
+
+from odm.levels import LEVELS
+from odm.spreadsheet import to_csv
+from odm.times import spoken
+from odm.ui import session
+from odm.ui.radar import radar
+from odm.ui.teaching_figures import spread_figure
+from odm.ui.theme import level_label
+from odm.workflows import consensus
+from odm.workflows.models import SOURCES
+
+desk = session.desk()
+desk.supervisor()
+title, source, download = st.columns([2.5, 1.2, 1], vertical_alignment="bottom")
+title.title("Consensus", anchor=False)
+if not (pools := consensus.pools_with_votes(desk)):
+    st.info("There are no votes yet. Start a campaign, or vote on the Annotate page.")
+    st.stop()
+pool = source.selectbox("Votes", pools, format_func=str.capitalize) if len(pools) > 1 else pools[0]
+download.download_button(
+    "Votes as CSV",
+    lambda: to_csv(consensus.votes_table(desk, pool)),
+    "votes.csv",
+    "text/csv",
+    help="Raters appear under pseudonyms.",
+    icon=":material/download:",
+    width="stretch",
+)
+if pool != "people":
+    st.caption(f"These labels come from {SOURCES[pool]}.")
+
+overview = consensus.overview(desk, pool)
+labels = overview.labels
+scenes, votes, alpha, spread = st.columns([1, 1, 1.2, 3], vertical_alignment="center")
+scenes.metric("Scenes", f"{len(labels):,}")
+votes.metric(f"Votes by {overview.raters}", f"{overview.votes:,}")
+alpha.metric(
+    "Agreement (ordinal α)",
+    "–" if overview.alpha is None else f"{overview.alpha:.2f}",
+    help="Krippendorff's alpha: 1 is full agreement, 0 is chance. It needs scenes with two votes.",
+)
+counts = labels["level"].value_counts().reindex(LEVELS, fill_value=0)
+spread.plotly_chart(spread_figure(counts.tolist()), config={"staticPlot": True})
+
+ruled = labels["rule"] == consensus.RULING
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    st.subheader(f"{(labels['disputed'] & ~ruled).sum():,} to adjudicate", anchor=False)
+    cases = labels[ruled if st.toggle("Review earlier rulings") else labels["disputed"] & ~ruled]
+if cases.empty:
+    st.info("Ties, and votes two or more levels apart, appear here. Next: build a training set.")
+    st.stop()
+
+picture, ruling = st.columns([3, 2])
+with ruling:
+    scene_id = st.selectbox(
+        "Scene",
+        cases.index.tolist(),
+        format_func={
+            case.Index: f"{case.sector}, {spoken(case.tick, case.timed)}: votes {case.levels}"
+            for case in cases.itertuples()
+        }.__getitem__,
+    )
+    shot, cast = consensus.case(desk, scene_id, pool)
+    st.text("\n".join(level_label(level) + (f": {said}" if said else "") for level, said in cast))
+    standing = "Ruled" if ruled[scene_id] else "Until you rule, its label is"
+    st.caption(f"{standing} {level_label(cases.at[scene_id, 'level'])}.")
+    with st.container(horizontal=True):
+        for level in LEVELS:
+            # The key holds the scene, so that a double click cannot rule on the next one.
+            if st.button(level_label(level), key=f"rule_{scene_id}_{level}"):
+                consensus.rule(desk, scene_id, pool, level)
+                session.done(f"Ruled {level_label(level)}.")
+with picture:
+    radar(desk, shot, key="case", loop=True)

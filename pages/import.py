@@ -1,0 +1,78 @@
+"""Import: bring in sectors, recordings, images and votes, and remove what was wrong."""
+
+import streamlit as st
+
+from odm.airspace.readers.sectors import typed_sector
+from odm.ui import import_forms, session
+from odm.workflows import imports, samples, sectors
+
+desk = session.home_desk()
+stored, known = imports.list_imports(desk), sectors.list_sectors(desk)
+st.title("Import", anchor=False)
+if st.session_state["in_demo"]:
+    st.caption("What you import goes to your own workspace, never into the demo.")
+
+labels = ["Sectors", "Tracks", "Images", "Votes", "In the workspace"]
+sectors_tab, tracks_tab, images_tab, votes_tab, stored_tab = st.tabs(
+    labels, key="import_tab", on_change="rerun"
+)
+
+with sectors_tab:
+    import_forms.sectors(desk)
+    with st.expander("Type a sector"), st.form("typed", border=False):
+        boxes = st.columns([2, 1, 1])
+        name = boxes[0].text_input("Name", help="A sector of the same name is redrawn.")
+        floor = boxes[1].text_input("Floor", placeholder="FL245, GND or 2500 ft")
+        ceiling = boxes[2].text_input("Ceiling", placeholder="FL660 or UNL")
+        corners = st.text_area(
+            "Corners, one a line, latitude first", placeholder="46.05, 6.35\n473300N 0065400E\n…"
+        )
+        if st.form_submit_button("Save the sector"):
+            with session.refusals():
+                sector, notes = typed_sector(name, corners, floor, ceiling)
+                session.done(" ".join([*sectors.save_sectors(desk, [sector]), *notes]))
+    with st.expander("Combine sectors"), st.form("combined", border=False):
+        parts = st.multiselect("Positions worked as one", [s.name for s in known if s.volumes])
+        name = st.text_input("Name of the combination")
+        if st.form_submit_button("Combine"):
+            with session.refusals():
+                sectors.combine_sectors(desk, name or "+".join(parts), parts)
+                session.done("The combination is a sector now, beside its parts.")
+
+with tracks_tab:
+    import_forms.tracks(desk)
+    with st.expander("No recording at hand? Try a real day over Switzerland"):
+        st.text(samples.TERMS)
+        if st.button("Download and import it"):
+            with session.refusals(), st.spinner("Downloading…"):
+                session.done(samples.import_switzerland(desk).lines()[0])
+
+with images_tab:
+    import_forms.images(desk)
+
+with votes_tab:
+    import_forms.votes(desk)
+
+with stored_tab:
+    if not (stored or known):
+        st.info("Nothing yet. Start with your sectors, then add tracks.")
+        st.stop()
+    st.caption(
+        "Removing never touches votes or training sets: they keep their own copy of each scene."
+    )
+    left, right = st.columns(2)
+    if known:
+        by_label = {f"{s.name} ({s.description})": s.name for s in known}
+        name = by_label[left.selectbox(f"Sectors ({len(known)})", list(by_label))]
+        if left.popover("Remove this sector").button("Yes, remove it", key=f"remove_{name}"):
+            sectors.remove_sector(desk, name)
+            session.done(f"Removed {name}.")
+    if stored:
+        titles = {number: f"{number}: {summary.name}" for number, summary in stored.items()}
+        number = right.selectbox(
+            f"Imports ({len(stored)})", list(titles)[::-1], format_func=titles.__getitem__
+        )
+        right.text("\n".join(stored[number].lines()))
+        if right.popover("Remove this import").button("Yes, remove it", key=f"discard_{number}"):
+            imports.remove_import(desk, number)
+            session.done(f"Removed {stored[number].name}.")

@@ -1,0 +1,95 @@
+"""Models: train one, compare it, and put it in use."""
+
+import pandas as pd
+import streamlit as st
+
+from odm.learning.settings import PRESETS
+from odm.store.tables import Job
+from odm.ui import session
+from odm.ui.job_status import follow_job
+from odm.ui.teaching_figures import confusion_figure, curves_figure
+from odm.ui.text import plain
+from odm.ui.uploads import on_disk
+from odm.workflows import jobs, models, training
+from odm.workflows.datasets import list_datasets
+from odm.workflows.names import file_stem
+
+RECIPES = {"Default (seconds to minutes)": "default", "The paper's (hours without a GPU)": "paper"}
+
+desk = session.desk()
+datasets = [dataset.name for dataset in reversed(list_datasets(desk))]
+stored = {model.name: model for model in reversed(models.list_models(desk))}
+*earlier, active = models.promotions(desk)
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    st.title("Models", anchor=False)
+    st.markdown(f"In use: **{plain(active)}**", width="content")
+    if earlier and st.button(f"Roll back to {plain(earlier[-1])}", key=f"back_{len(earlier)}"):
+        session.done(f"{models.roll_back(desk)} is in use again.")
+
+
+def live(job: Job) -> None:
+    st.button("Cancel", on_click=jobs.cancel, args=(desk, job.id))
+    if job.points:
+        st.plotly_chart(curves_figure(job.points), config={"staticPlot": True})
+
+
+job = training.training_job(desk)
+if job and job.state == jobs.RUNNING:
+    follow_job(desk, job.key, live)
+elif not datasets:
+    st.info("To teach the model your centre's judgement, collect votes and build a training set.")
+else:
+    with st.form("train"):
+        boxes = st.columns([2, 2, 2.4, 1], vertical_alignment="bottom")
+        dataset = boxes[0].selectbox("Training set", datasets)
+        name = boxes[1].text_input("Name of the new model", f"model-{len(stored)}")
+        settings = PRESETS[RECIPES[boxes[2].selectbox("Recipe", list(RECIPES))]]
+        if boxes[3].form_submit_button("Train", type="primary", width="stretch"):
+            with session.refusals():
+                training.start_training(desk, dataset, name, settings)
+                st.rerun()
+    if job and job.state != jobs.DONE:
+        (st.error if job.state == jobs.FAILED else st.caption)(plain(f"{job.title}: {job.message}"))
+
+choice, promote, download, upload = st.columns([3, 1, 1, 1], vertical_alignment="bottom")
+model = stored[choice.selectbox("Model", list(stored))]
+if promote.button("Promote", type="primary", disabled=model.name == active, width="stretch"):
+    models.promote(desk, model.name)
+    session.done(f"{model.name} is now in use.")
+download.download_button(
+    "Download",
+    lambda: models.export_model(desk, model.name),
+    f"{file_stem(model.name)}.safetensors",
+    help="The checkpoint holds no tracks, callsigns or raters' names.",
+    on_click="ignore",
+    width="stretch",
+)
+with upload.popover("Upload", width="stretch"), st.form("upload", border=False):
+    file = st.file_uploader("Checkpoint", type="safetensors", max_upload_size=500)
+    given = st.text_input("Name", placeholder="The file's name")
+    if st.form_submit_button("Add the model") and file:
+        with session.refusals(), on_disk([file]) as [path], st.spinner("Checking it…"):
+            session.done(f"Added {models.import_model(desk, path, given)}.")
+st.caption(plain(f"{model.provenance} It was trained on {model.card.trained_scenes:,} scenes."))
+
+if model.comparison:
+    conclusive = model.comparison["scenes"] >= training.CONCLUSIVE
+    (st.markdown if conclusive else st.warning)(training.verdict(model.comparison))
+if scores := model.comparison.get("scores"):
+    rows = [
+        {
+            "Model": name,
+            "Accuracy": f"{s['accuracy']:.1%}",
+            "95% interval": f"{s['accuracy_low']:.0%} to {s['accuracy_high']:.0%}",
+            "MAE": f"{s['mae']:.2f}",
+            "F1": f"{s['f1']:.1%}",
+        }
+        for name, s in scores.items()
+    ]
+    st.dataframe(pd.DataFrame(rows), hide_index=True)
+    for column, (name, s) in zip(st.columns(3), scores.items(), strict=False):
+        column.plotly_chart(confusion_figure(name, s["confusion"]), config={"staticPlot": True})
+if job and job.points and job.state == jobs.DONE and job.arguments["name"] == model.name:
+    st.expander("Training curves").plotly_chart(
+        curves_figure(job.points), config={"staticPlot": True}
+    )

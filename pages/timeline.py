@@ -1,0 +1,96 @@
+"""Timeline: one sector's levels over a day, and the radar view of any minute."""
+
+import numpy as np
+import streamlit as st
+
+from odm.spreadsheet import to_csv
+from odm.times import DAY_S, utc
+from odm.ui import choices, scene_panel, session
+from odm.ui.radar import radar
+from odm.ui.text import plain
+from odm.ui.timeline_chart import timeline_chart
+from odm.workflows.assessment import assess_day
+from odm.workflows.names import file_stem
+from odm.workflows.scenes import shot_at
+from odm.workflows.sectors import days_of
+from odm.workflows.timeline import export_table
+
+desk = session.desk()
+title, sector_box, day_box, model_box, download = st.columns(
+    [1.2, 1.4, 1, 1.2, 0.7], vertical_alignment="bottom"
+)
+title.title("Timeline", anchor=False)
+with sector_box:
+    sector = choices.choose_sector(desk)
+if not (days := days_of(desk, sector)):
+    st.info("There are no tracks yet. A supervisor can add a recording on the Import page.")
+    st.stop()
+with day_box:
+    day = choices.choose_day(days) if sector.timed else 0
+with model_box:
+    model = choices.choose_model(desk, sector.encoding)
+if model.card.encoding != sector.encoding:
+    scene_panel.unassessed(desk, sector, day, model)
+    st.stop()
+
+with st.spinner("Assessing the day…"):
+    assessed = assess_day(desk, [sector], day, model)[sector.name]
+timeline = assessed.timeline
+if assessed.scenes.empty:
+    st.info(
+        f"No data: this day's recording never reaches {plain(sector.name)}. "
+        "Choose another day or sector, or import a recording that covers it."
+    )
+    st.stop()
+download.download_button(
+    "CSV",
+    lambda: to_csv(export_table(sector, timeline)),
+    f"{file_stem(sector.name)}{f'-{utc(day * DAY_S):%Y-%m-%d}' if sector.timed else ''}.csv",
+    "text/csv",
+    icon=":material/download:",
+    on_click="ignore",
+    width="stretch",
+)
+partial = " :orange[**Partial:** the recording covers only part of this sector's area or height.]"
+st.caption(plain(model.provenance) + (partial if assessed.coverage == "partial" else ""))
+
+wanted = choices.linked_tick(sector.timed)
+if wanted is None or (sector.timed and wanted // DAY_S != day):
+    wanted = assessed.scenes["tick"].iloc[assessed.scenes["score"].argmax()]
+position = int(np.abs(timeline["tick"].to_numpy() - wanted).argmin())
+scene = timeline.iloc[position]
+choices.link_tick(scene["tick"], sector.timed)
+timeline_chart(timeline, sector.timed, scene["tick"])
+
+shot = shot_at(desk, sector, scene["tick"])
+with st.container(horizontal=True, vertical_alignment="center"):
+    scene_panel.stepper(timeline, position, sector.timed)
+    scene_panel.headline(scene, sector.timed)
+    view = st.segmented_control(
+        "View",
+        ["Radar", "Play", "Network"],
+        default="Radar",
+        required=True,
+        label_visibility="collapsed",
+        help="Play animates a stretch from this scene on. Network is the image that the model saw.",
+    )
+picture, details = st.columns([3, 2])
+with picture:
+    if view == "Play":
+        screen = st.container()
+        length = st.select_slider("Scenes to play", [10, 15, 30, 60, 120], 30)
+        with screen:
+            scene_panel.play(desk, sector, timeline.iloc[position : position + length + 1])
+    elif shot is None:
+        st.info("The recording has no report in this minute, so it has no level.")
+    elif view == "Network":
+        scene_panel.network_image(desk, shot)
+    else:
+        radar(desk, shot, key="radar", height=scene_panel.HEIGHT)
+with details:
+    if shot:
+        scene_panel.cautions(scene)
+        with st.container(horizontal=True):
+            scene_panel.disagreement(desk, sector, scene["tick"])
+            if desk.user().supervises:
+                scene_panel.sending(desk, sector, timeline, position)

@@ -1,0 +1,63 @@
+"""Training sets: freeze today's labels under a name, and export them."""
+
+from functools import partial
+
+import streamlit as st
+
+from odm.labels.consensus import DEFAULT_METHOD, METHODS
+from odm.times import spoken
+from odm.ui import session
+from odm.ui.teaching_figures import spread_figure
+from odm.ui.text import plain
+from odm.workflows import datasets
+from odm.workflows.consensus import pools_with_votes, voted_sectors
+from odm.workflows.models import SOURCES
+from odm.workflows.names import file_stem
+
+desk = session.desk()
+existing = datasets.list_datasets(desk)
+st.title("Training sets", anchor=False)
+if not (pools := pools_with_votes(desk)) and not existing:
+    st.info("There are no labels yet. Vote on the Annotate page, or import labelled images.")
+    st.stop()
+
+with st.form("build"):
+    name_box, sector_box, pool_box = st.columns([2, 2, 1])
+    name = name_box.text_input("Name", f"set-{len(existing) + 1}")
+    sectors = sector_box.multiselect("Sectors", voted_sectors(desk), placeholder="All")
+    pool = pool_box.selectbox("Votes", pools, format_func=str.capitalize)
+    methods = sorted(METHODS, key=lambda method: method != DEFAULT_METHOD)
+    method = st.radio(
+        "From votes to a label, unless you have ruled",
+        methods,
+        format_func=str.capitalize,
+        captions=[METHODS[method] for method in methods],
+    )
+    if st.form_submit_button("Build the set", type="primary"):
+        with session.refusals(), st.spinner("Labelling the scenes…"):
+            notes = datasets.build_dataset(desk, name, pool=pool, method=method, sectors=sectors)
+            session.done(" ".join([f"Built {name}. Train on it on the Models page.", *notes]))
+
+for dataset in reversed(existing):
+    about, spread, download = st.container(border=True).columns(
+        [2, 2, 1], vertical_alignment="center"
+    )
+    about.markdown(f"**{plain(dataset.name)}**: {sum(dataset.scenes_per_level):,} scenes")
+    about.caption(
+        f"From {SOURCES[dataset.source]}, by {dataset.method}. "
+        f"Built {spoken(dataset.created_s // 60 * 60)}."
+    )
+    spread.plotly_chart(
+        spread_figure(dataset.scenes_per_level),
+        config={"staticPlot": True},
+        key=f"spread_{dataset.id}",
+    )
+    download.download_button(
+        "Images and labels",
+        partial(datasets.dataset_zip, desk, dataset.name),
+        f"{file_stem(dataset.name)}.zip",
+        "application/zip",
+        key=f"export_{dataset.id}",
+        icon=":material/download:",
+        on_click="ignore",
+    )
