@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from odm.errors import Refusal
+from odm.threads import keep_matrices_on_one_thread
 from odm.times import parse_time
 
 if TYPE_CHECKING:
@@ -102,3 +103,4 @@ class _Plain(click.Group):
 @click.version_option(package_name="odm")
 def main() -> None:
     """Assess air traffic complexity, and teach the model your controllers' judgement."""
+    keep_matrices_on_one_thread()

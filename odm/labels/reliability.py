@@ -72,5 +72,6 @@ def _kinds_of_rater() -> tuple[Floats, Floats, Floats, Floats]:
 
 
 def _softmax(logits: Floats) -> Floats:
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    # The floor keeps the odds from becoming subnormal numbers, which are slow to multiply.
+    odds = np.exp(np.maximum(logits - logits.max(axis=-1, keepdims=True), -200))
     return odds / odds.sum(axis=-1, keepdims=True)

@@ -1,0 +1,79 @@
+"""A small simulated centre, and people to work in it."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from PIL import Image, ImageDraw
+
+from odm.airspace.demo import DEMO_START_S, demo_reports, demo_sectors
+from odm.airspace.indicators import formula_level, indicators
+from odm.airspace.readers.recordings import Recording
+from odm.times import iso
+from odm.workflows import accounts
+from odm.workflows.desk import Desk
+from odm.workflows.imports import add_recordings
+from odm.workflows.models import find_model
+from odm.workflows.scenes import shots
+from odm.workflows.sectors import list_sectors, save_sectors
+from odm.workflows.timeline import timeline_tables
+
+START_S = DEMO_START_S + 4 * 3600 + 1800  # from the quiet night into the morning's peak
+END_S = START_S + 2 * 3600
+MINUTES = range(START_S, END_S, 60)
+PASSWORD = "correct horse"
+
+_day = cache(demo_reports)
+
+
+def reports(start_s=START_S, end_s=END_S):
+    return _day()[_day()["time_ms"].between(start_s * 1000, end_s * 1000 - 1)].copy()
+
+
+def add_reports(desk, frame, name="recording"):
+    recording = Recording(
+        format="test", rows_read=len(frame), dropped={}, notes=[], reports=frame, alive_s=np.empty(0, np.int64)
+    )
+    return add_recordings(desk, [(name, recording)])[0]
+
+
+def furnish(desk, start_s=START_S, end_s=END_S):
+    """The sectors AVALON and BRIGADOON, with traffic."""
+    save_sectors(desk, demo_sectors()[:2])
+    add_reports(desk, reports(start_s, end_s))
+    return desk
+
+
+def timeline(desk, model=None):
+    tables = timeline_tables(desk, list_sectors(desk), find_model(desk, model))
+    return pd.concat(tables, ignore_index=True)
+
+
+def signed_in(desk, name, role="controller"):
+    accounts.add_account(Desk.at_terminal(desk.home), name, role, PASSWORD)
+    return Desk(desk.workspace, desk.home, accounts.sign_in(desk.home, name, PASSWORD))
+
+
+def write_formula_votes(desk, path, minutes=MINUTES):
+    """One vote a scene, by the starter's formula."""
+    rows = [
+        (sector.name, iso(shot.tick), "formula", formula_level(indicators(shot.scenes()))[0])
+        for sector in list_sectors(desk)
+        for shot in shots(desk, sector, minutes, replay_s=0)
+    ]
+    pd.DataFrame(rows, columns=["sector", "time", "rater", "level"]).to_csv(path, index=False)
+    return path
+
+
+def write_dotted_images(folder, count=100, *, labelled=True, seed=0):
+    """Numbered images in an encoding of their own, whose level shows in the number of dots."""
+    rng = np.random.default_rng(seed)
+    for number in range(1, count + 1):
+        level = (number - 1) // 3 % 5 + 1
+        image = Image.new("RGB", (224, 224))
+        for x, y in rng.integers(15, 200, (level * level * 2, 2)):
+            ImageDraw.Draw(image).ellipse((x, y, x + 7, y + 7), fill=(250, 200, 40))
+        path = folder / (f"L-{level}" if labelled else "") / f"{number}.png"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        image.save(path)
+    return folder

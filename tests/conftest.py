@@ -1,0 +1,64 @@
+import os
+import shutil
+
+import pytest
+
+from odm.store.workspace import Workspace
+from odm.workflows.desk import Desk
+from tests import postgres
+from tests.centre import furnish, signed_in
+from tests.dashboard import chromium
+
+
+def require(found, program):
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_databases"):
+        metafunc.parametrize("database_url", ["sqlite", "postgresql"], indirect=True)
+
+
+@pytest.fixture(autouse=True)
+def _no_real_workspace(tmp_path, monkeypatch):
+    monkeypatch.setenv("ODM_WORKSPACE", str(tmp_path / "workspace"))
+    monkeypatch.delenv("ODM_DATABASE_URL", raising=False)
+
+
+@pytest.fixture(scope="session")
+def new_postgresql_database():
+    require(postgres.programs(), "PostgreSQL")
+    with postgres.postgresql() as new_database:
+        yield new_database
+
+
+@pytest.fixture
+def database_url(request):
+    if getattr(request, "param", None) == "postgresql":
+        return request.getfixturevalue("new_postgresql_database")()
+    return ""
+
+
+@pytest.fixture
+def desk(tmp_path, database_url):
+    workspace = Workspace(tmp_path / "workspace", database_url)
+    yield Desk.at_terminal(workspace)
+    workspace.engine.dispose()
+
+
+@pytest.fixture
+def centre(desk):
+    return furnish(desk)
+
+
+@pytest.fixture
+def controller(desk):
+    return signed_in(desk, "controller-1")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    require(shutil.which("chromium"), "Chromium")
+    with chromium() as launched:
+        yield launched
