@@ -13,6 +13,8 @@ RANDOM_SHARE = 0.1  # drawn at random from the earlier part
 
 _SPACINGS = (5, 2, 0)  # minutes or images between two scenes of a sector: the widest that is left
 _SHORTLIST = 4_000
+_AXES = 16
+_RIDGE = 3.0
 
 
 def choose_scenes(
@@ -114,7 +116,11 @@ def _pick_instructive(
     probabilities: Floats,
     count: int,
 ) -> list[int]:
-    """Draw level by level, favouring scenes that are uncertain and unlike any chosen so far."""
+    """Level by level, take the scene whose vote would leave the least doubt about all the others.
+
+    The doubt is that of a ridge regression on the embeddings. It does not depend on how the votes
+    turn out, so a whole campaign can be planned at once.
+    """
     if count == 0:
         return []
     predicted = probabilities.argmax(axis=1)
@@ -122,28 +128,35 @@ def _pick_instructive(
     by_level = [np.flatnonzero(among & (predicted == k)) for k in range(probabilities.shape[1])]
     pool = np.concatenate([spacing.shortlist(rng, positions, size) for positions in by_level])
     spacings = spacing.spacings_for(pool, count)
-    level, points = predicted[pool], embeddings[pool].astype(np.float32)
+    level = predicted[pool]
     # Rare levels get more than their share, but not so much that the model takes them for usual.
     quota = np.sqrt([len(positions) for positions in by_level])
-    doubt = 1 - (probabilities[pool] ** 2).sum(axis=1).clip(max=1) + 0.01
-    lengths = (points**2).sum(axis=1)
+    # A vote tells more where the model hesitates between levels.
+    worth = np.sqrt(3 - 2 * (probabilities[pool] ** 2).sum(axis=1).clip(max=1))
 
-    def squared_distance(positions: ArrayLike) -> Floats:
-        others = embeddings[np.asarray(positions)].astype(np.float32)
-        squares = lengths[:, None] - 2 * points @ others.T + (others**2).sum(axis=1)
-        return np.maximum(squares.min(axis=1), 1e-9)
-
-    known = rng.permutation(np.flatnonzero(~spacing.free))[:1000]
-    novelty = squared_distance(known) if len(known) else np.full(len(pool), np.float32(1))
+    known = rng.permutation(np.flatnonzero(~spacing.free))[:_SHORTLIST]
+    points, voted = np.split(_main_axes(embeddings[np.concatenate([pool, known])]), [len(pool)])
+    spread = np.square(points).mean(axis=0)
+    points = points * worth[:, None]
+    pull = points @ np.linalg.inv(_RIDGE * np.eye(points.shape[1]) + voted.T @ voted)
     filled = np.zeros(len(quota))
     picked = []
     for _ in range(count):
         allowed = np.flatnonzero(spacing.roomiest(pool, spacings))
         arrears = (filled[level[allowed]] + 0.5) / quota[level[allowed]]
         allowed = allowed[arrears == arrears.min()]
-        merit = doubt[allowed].astype(float) * np.sqrt(novelty[allowed])
-        picked.append(int(pool[rng.choice(allowed, p=merit / merit.sum())]))
+        variance = 1 + (pull[allowed] * points[allowed]).sum(axis=1)
+        best = np.argmax(np.square(pull[allowed]) @ spread / variance)
+        chosen = allowed[best]
+        pull -= np.outer(pull @ points[chosen], pull[chosen] / variance[best])  # Sherman-Morrison
+        picked.append(int(pool[chosen]))
         spacing.take(picked[-1])
-        filled[predicted[picked[-1]]] += 1
-        novelty = np.minimum(novelty, squared_distance(picked[-1:]))
+        filled[level[chosen]] += 1
     return picked
+
+
+def _main_axes(embeddings: Floats) -> Floats:
+    """Uncorrelated coordinates along the directions of most spread, with a mean variance of 1."""
+    centred = embeddings - embeddings.mean(axis=0, dtype=float)
+    points = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -_AXES:]
+    return points / max(points.std(), 1e-6)

@@ -31,6 +31,8 @@ class ModelCard:
         sound = all(isinstance(getattr(self, name), kind) for name, kind in kinds.items())
         if not (sound and self.source in get_args(Source) and self.backbone in NETWORKS):
             raise ValueError("its description is not that of a model")
+        if not all(np.asarray(value).dtype.kind in "fi" for value in self.scores.values()):
+            raise ValueError("its scores are not numbers")
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ Floats = NDArray[np.float64]
 Weights = Mapping[str, NDArray[Any]]
 
 _HIDDEN = 64
+_IMAGES_AT_ONCE = 64  # bounds the memory, however crowded they are
 KNOTS = np.linspace(1, 6, 11)  # the scores at which the arc has a point of its own
 ARC_DIMENSIONS = 5
 PATTERN_DIMENSIONS = 11
@@ -49,6 +50,11 @@ def hidden_layer(weights: Mapping[str, Any], cells: Any) -> Any:
 
 def read_factors(weights: Weights, images: NDArray[np.uint8]) -> Floats:
     """Each image's `FACTORS`, in units of their spread over simulated traffic."""
+    parts = np.array_split(images, len(images) // _IMAGES_AT_ONCE + 1)
+    return np.concatenate([_read(weights, part) for part in parts])
+
+
+def _read(weights: Weights, images: NDArray[np.uint8]) -> Floats:
     image, found = find_cells(images)
     cells = found.astype(np.float64)  # so that no rounding depends on the batch
     shares = hidden_layer(weights, cells) @ weights["reader.last"] + weights["reader.last_bias"]

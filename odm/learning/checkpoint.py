@@ -24,7 +24,8 @@ def save(model: Model, path: Path) -> None:
         "sectors": names.tolist(),
         "timed": bool(gallery.timed),
     }
-    tensors = {_NETWORK + name: array for name, array in model.weights.items()} | {
+    tensors: container.Tensors = {
+        **{_NETWORK + name: array for name, array in model.weights.items()},
         "gallery.embeddings": gallery.embeddings,
         "gallery.levels": gallery.levels.astype(np.int8),
         "gallery.sectors": sectors.astype(np.int32),

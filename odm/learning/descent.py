@@ -38,10 +38,12 @@ class Objective(nn.Module):
         self.weight = settings.ordinal_weight
 
     def forward(self, embeddings: Tensor, labels: Tensor, clusters: Tensor) -> Tensor:
-        ordinal = nn.functional.smooth_l1_loss(
+        return self.ordered(embeddings, labels, clusters) + self.ordinal(embeddings, labels)
+
+    def ordinal(self, embeddings: Tensor, labels: Tensor) -> Tensor:
+        return self.weight * nn.functional.smooth_l1_loss(
             self.ruler(embeddings)[:, 0], labels - 2.0, reduction=self.ordered.reduction
         )
-        return self.ordered(embeddings, labels, clusters) + self.weight * ordinal
 
 
 def descend(
@@ -64,7 +66,8 @@ def descend(
 
     for _ in range(settings.epochs):
         network.train()
-        losses, seen = [], {}
+        losses = []
+        seen: dict[int, NDArray[np.float32]] = {}
         for _ in range(max(1, ceil(settings.epoch_scenes / len(rows)))):
             for batch in batches_of_runs(clusters, examples.ticks[rows], settings.batch_size, rng):
                 images = _shifted(examples.images[rows[batch]], examples.encoding, settings, rng)

@@ -34,6 +34,12 @@ class Examples:
     def __len__(self) -> int:
         return len(self.levels)
 
+    @property
+    def targets(self) -> NDArray[np.float64]:
+        """Each scene's five label probabilities: `soft`, or else certainty of its level."""
+        hard = np.equal.outer(self.levels, LEVELS)
+        return (hard if self.soft is None else self.soft).astype(np.float64)
+
     def take(self, index: NDArray[Any]) -> "Examples":
         """The rows at these positions, or under this mask."""
         return replace(

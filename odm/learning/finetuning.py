@@ -1,6 +1,7 @@
 """Teaching the cell network an opinion. Its reader stays as simulated traffic made it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from math import ceil
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 from torch.nn.functional import normalize
 
 from odm.learning import cells, neighbours
@@ -19,7 +21,6 @@ from odm.learning.sampler import batches_of_runs, number_clusters, stretches
 from odm.learning.scale import level_of, probabilities_of
 from odm.learning.scale_fit import fit_scale
 from odm.learning.settings import Settings
-from odm.levels import LEVELS
 
 _FOLDS = 5
 _PATTERN_RADIUS = 0.3  # beside the arc's 1: the level decides first who is a neighbour
@@ -28,14 +29,26 @@ _LEARNING_RATE = 0.003
 _STEPS_AN_EPOCH = 8  # at least
 
 
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """The matrices are tiny. On a busy machine, threads would only wait for each other."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@_one_thread()
 def fine_tune(
     examples: Examples, settings: Settings, base: Weights, report: Callable[[float, Any], None]
 ) -> tuple[Weights, Floats, Calibration]:
     """The new weights, the examples' embeddings before normalising, and the calibration."""
     factors = cells.read_factors(base, examples.images)
-    soft = examples.soft
-    targets = np.equal.outer(examples.levels, LEVELS) if soft is None else soft
-    scale = fit_scale(factors, targets.astype(float))
+    targets = examples.targets
+    scale = fit_scale(factors, targets)
     score = scale.score(factors)
     weights = {name: base[name] for name in cells.READER_SHAPES}
     weights |= scale.tensors() | _fit_patterns(factors, score)
@@ -47,7 +60,7 @@ def fine_tune(
     margins, distances = np.empty((len(examples), 4)), np.empty(len(examples))
     fold = stretches(examples.sectors, examples.ticks, examples.timed) % _FOLDS
     for unseen in np.equal.outer(np.unique(fold), fold):
-        others = fit_scale(factors[~unseen], targets[~unseen].astype(float))
+        others = fit_scale(factors[~unseen], targets[~unseen])
         margins[unseen] = others.margins(factors[unseen])
         distances[unseen] = neighbours.nearest(embeddings[unseen], embeddings[~unseen], 1)[1][:, 0]
     lengths = np.linalg.norm(outputs, axis=1)

@@ -66,7 +66,7 @@ def _with_ones(inputs: Floats) -> Floats:
     return np.column_stack([inputs, np.ones(len(inputs))])
 
 
-def _least_squares(inputs: Floats, targets: Floats) -> Floats:
+def _least_squares(inputs: Floats, targets: Floats) -> NDArray[Any]:
     inputs = _with_ones(inputs)
     return np.linalg.solve(inputs.T @ inputs + np.eye(inputs.shape[1]), inputs.T @ targets)
 
