@@ -32,21 +32,23 @@ class NewSegments:
     dropped: Counter[str]  # what cleaning will leave out whenever they are read
 
 
-def make_segments(reports: pd.DataFrame, alive_s: NDArray[np.int64]) -> NewSegments:
-    """Reports are stored uncleaned: an overlapping file may yet change what counts as a spike."""
+def make_segments(
+    reports: pd.DataFrame, alive_s: NDArray[np.int64], ended_s: Sequence[int] = ()
+) -> NewSegments:
+    """Reports are stored uncleaned: an overlapping file may yet change what counts as a spike.
+
+    `ended_s` are minutes that belong to the recording whether or not anything was heard in them.
+    """
+    marks_s = np.append(alive_s, np.array(ended_s, np.int64))
     reports = reports.sort_values("time_ms", kind="stable")
     report_days = reports["time_ms"].to_numpy() // (DAY_S * 1000)
     made = NewSegments([], [], Counter())
-    for day in np.union1d(report_days, alive_s // DAY_S):
+    for day in np.union1d(report_days, marks_s // DAY_S):
         part, alive = reports[report_days == day], alive_s[alive_s // DAY_S == day]
-        times_ms = np.concatenate([part["time_ms"].to_numpy(), alive * 1000])
-        content = pa.BufferOutputStream()
-        table = pa.Table.from_pandas(part, preserve_index=False).replace_schema_metadata()
-        # Small row groups let one minute be read without its day.
-        pq.write_table(table, content, row_group_size=16_384, use_dictionary=["icao24", "callsign"])
+        times_ms = np.append(part["time_ms"].to_numpy(), marks_s[marks_s // DAY_S == day] * 1000)
         cleaned, dropped = clean(part)
         made.dropped.update(dropped)
-        made.contents.append(content.getvalue().to_pybytes())
+        made.contents.append(_parquet(pa.Table.from_pandas(part, preserve_index=False)))
         made.segments.append(
             Segment(
                 day=int(day),
@@ -59,6 +61,34 @@ def make_segments(reports: pd.DataFrame, alive_s: NDArray[np.int64]) -> NewSegme
             )
         )
     return made
+
+
+def merge_segments(workspace: Workspace, parts: Sequence[Segment]) -> Segment:
+    """One segment for several of one import and day. Its file is `put`; its row is not added."""
+    tables = [pq.read_table(workspace.files / part.file, use_threads=False) for part in parts]
+    table = pa.concat_tables(tables, promote_options="permissive").sort_by("time_ms")
+    return Segment(
+        import_id=parts[0].import_id,
+        day=parts[0].day,
+        first_s=min(part.first_s for part in parts),
+        last_s=max(part.last_s for part in parts),
+        rows=table.num_rows,
+        file=workspace.put(_parquet(table), ".parquet"),
+        footprint=joint_footprint(parts).tobytes(),
+        alive_s=np.unique(signs_of_life(parts)).tolist(),
+    )
+
+
+def _parquet(table: pa.Table) -> bytes:
+    content = pa.BufferOutputStream()
+    # Small row groups let one minute be read without its day.
+    pq.write_table(
+        table.replace_schema_metadata(),
+        content,
+        row_group_size=16_384,
+        use_dictionary=["icao24", "callsign"],
+    )
+    return content.getvalue().to_pybytes()
 
 
 def segments_between(workspace: Workspace, start_s: int, end_s: int) -> list[Segment]:
@@ -83,10 +113,21 @@ def read_reports(
     workspace: Workspace, segments: Sequence[Segment], first_s: int, last_s: int
 ) -> pd.DataFrame:
     """The uncleaned reports that bear on the instants from `first_s` to `last_s`."""
-    start_ms, end_ms = (first_s - MEMORY_S) * 1000, last_s * 1000
+    start_s = first_s - MEMORY_S
+    try:
+        return stored_reports(workspace, segments, start_s, last_s)
+    except FileNotFoundError:  # a live feed's segments were merged since these were listed
+        segments = segments_between(workspace, start_s, last_s)
+        return stored_reports(workspace, segments, start_s, last_s)
+
+
+def stored_reports(
+    workspace: Workspace, segments: Sequence[Segment], start_s: int, end_s: int
+) -> pd.DataFrame:
+    start_ms, end_ms = start_s * 1000, end_s * 1000
     tables = []
     for segment in segments:
-        if segment.rows and first_s - MEMORY_S <= segment.last_s and segment.first_s <= last_s:
+        if segment.rows and start_s <= segment.last_s and segment.first_s <= end_s:
             with pq.ParquetFile(workspace.files / segment.file) as file:
                 column = file.schema_arrow.get_field_index("time_ms")
                 spans = (

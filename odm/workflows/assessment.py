@@ -16,7 +16,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from odm.airspace.cleaning import clean
-from odm.airspace.coverage import coverage, watched
+from odm.airspace.coverage import watched
 from odm.airspace.encoding import ENCODING, encode
 from odm.airspace.indicators import INDICATORS, indicators
 from odm.airspace.scenes import build_scenes
@@ -25,18 +25,14 @@ from odm.learning.card import read_gallery
 from odm.levels import LEVELS
 from odm.store.images import image_files, read_pixels
 from odm.store.levels import levels_path, read_levels, write_levels
-from odm.store.tables import Segment
 from odm.store.tracks import (
-    MEMORY_S,
-    joint_footprint,
     read_reports,
-    segments_between,
     signs_of_life,
 )
 from odm.store.workspace import Workspace, file_name
-from odm.times import DAY_S
 from odm.workflows.desk import Desk
 from odm.workflows.models import StoredModel
+from odm.workflows.recorded import RecordedDay, recorded_day
 from odm.workflows.sectors import StoredSector
 
 VERSION = 1  # raise it when cleaning, scenes or indicators change, so that levels are made again
@@ -70,28 +66,6 @@ class Assessed:
         return frame.assign(**flags).reset_index()
 
 
-@dataclass(frozen=True)
-class RecordedDay:
-    segments: list[Segment]  # all that bear on its minutes
-    minutes: NDArray[np.int64]
-    footprint: NDArray[np.int64]
-
-
-def recorded_day(workspace: Workspace, day: int) -> RecordedDay:
-    start_s, end_s = day * DAY_S, (day + 1) * DAY_S - 1
-    around = segments_between(workspace, start_s - DAY_S, end_s)
-    own = [segment for segment in around if segment.day == day]
-    if not own:
-        return RecordedDay([], np.empty(0, np.int64), np.empty(0, np.int64))
-    through_midnight = any(s.day < day and s.last_s >= start_s - 60 for s in around)
-    first_s = start_s if through_midnight else min(segment.first_s for segment in own)
-    return RecordedDay(
-        segments=[segment for segment in around if segment.last_s >= start_s - MEMORY_S],
-        minutes=np.arange(-(-first_s // 60), max(s.last_s for s in own) // 60 + 1) * 60,
-        footprint=joint_footprint(around if through_midnight else own),
-    )
-
-
 def assess_day(
     desk: Desk, sectors: Sequence[StoredSector], day: int, model: StoredModel
 ) -> dict[str, Assessed]:
@@ -115,6 +89,7 @@ class _Entry:
     ticks: NDArray[np.int64]
     basis: dict[str, Any]
     recorded: RecordedDay
+    coverage: str
     tables: list[pa.Table]
     redo_from: int | None  # None when up to date
 
@@ -129,33 +104,33 @@ def _plan(
     for sector in sectors:
         if sector.airspace:
             ticks, inputs = recorded.minutes, tracks
-            covered: str = coverage(recorded.footprint, sector.airspace)
+            covered: str = recorded.coverage(sector.airspace)
         else:
             files = image_files(workspace, sector.id, day)
             ticks, covered = np.array(list(files), np.int64), "full"
             inputs = {f"{file} {tick}": tick for tick, file in files.items()}
-        frame = [VERSION, file_name((sector.volumes or "").encode(), ""), covered]
+        frame = [VERSION, file_name((sector.volumes or "").encode(), ""), covered != "none"]
         basis = {"frame": frame, "inputs": inputs, "last": int(ticks.max(initial=0))}
         path = levels_path(workspace, model.digest, sector.id, day)
         old, table = read_levels(path)
         if table is None or old["frame"] != frame:
             entries.append(
-                _Entry(sector, path, ticks, basis, recorded, [], int(ticks.min(initial=0)))
+                _Entry(sector, path, ticks, basis, recorded, covered, [], int(ticks.min(initial=0)))
             )
         elif old == basis:
-            entries.append(_Entry(sector, path, ticks, basis, recorded, [table], None))
+            entries.append(_Entry(sector, path, ticks, basis, recorded, covered, [table], None))
         else:
             changed = old["inputs"].items() ^ inputs.items()
             start = min([min(old["last"], basis["last"]) + 1, *(first for _, first in changed)])
             if table.num_rows:
                 stored = table["tick"].to_numpy()
                 table = table.filter((stored < start) & np.isin(stored, ticks))
-            entries.append(_Entry(sector, path, ticks, basis, recorded, [table], start))
+            entries.append(_Entry(sector, path, ticks, basis, recorded, covered, [table], start))
     return entries
 
 
 def _refresh(workspace: Workspace, entries: list[_Entry], day: int, model: StoredModel) -> None:
-    reached = [e for e in entries if e.sector.airspace and e.basis["frame"][2] != "none"]
+    reached = [e for e in entries if e.sector.airspace and e.coverage != "none"]
     if reached:
         for entry, table in _assess_tracks(workspace, reached, model):
             entry.tables.append(table)
@@ -223,7 +198,6 @@ def _rows(
 
 
 def _assessed(entry: _Entry, model: StoredModel) -> Assessed:
-    covered = entry.basis["frame"][2]
     columns: dict[str, Any] = {"tick": np.empty(0, np.int64)}
     embeddings = np.empty((0, 0), np.float32)
     if tables := [table for table in entry.tables if table.num_rows]:
@@ -235,7 +209,7 @@ def _assessed(entry: _Entry, model: StoredModel) -> Assessed:
     columns["trained"] = np.isin(
         columns["tick"], trained_ticks(model.path).get(entry.sector.name, [])
     )
-    columns["partial"] = np.full(count, covered == "partial")
+    columns["partial"] = np.full(count, entry.coverage == "partial")
     scenes = pd.DataFrame(
         {
             name: pd.array(values, dtype=kind) if kind == "Int64" else values.astype(kind)
@@ -243,7 +217,7 @@ def _assessed(entry: _Entry, model: StoredModel) -> Assessed:
             for values in [columns.get(name, np.full(count, np.nan))]
         }
     )
-    return Assessed(scenes, embeddings, entry.ticks, covered)
+    return Assessed(scenes, embeddings, entry.ticks, entry.coverage)
 
 
 @lru_cache(8)

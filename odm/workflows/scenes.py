@@ -12,7 +12,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from odm.airspace.cleaning import clean
-from odm.airspace.coverage import coverage, watched
+from odm.airspace.coverage import watched
 from odm.airspace.encoding import ENCODING, encode
 from odm.airspace.scenes import Scenes, build_scenes, near
 from odm.airspace.sectors import Sector
@@ -22,8 +22,8 @@ from odm.store.tables import FrozenScene
 from odm.store.tracks import MEMORY_S, read_reports, segments_between, signs_of_life
 from odm.store.workspace import Workspace, file_name
 from odm.times import DAY_S
-from odm.workflows.assessment import recorded_day
 from odm.workflows.desk import Desk
+from odm.workflows.recorded import recorded_day
 from odm.workflows.sectors import StoredSector
 
 REPLAY_S, FRAME_S = 180, 15
@@ -66,7 +66,7 @@ def shots(
     for day, of_day in groupby(ordered, lambda tick: tick // DAY_S if sector.timed else 0):
         if sector.airspace is None:
             yield from _image_shots(desk.workspace, sector, day, list(of_day))
-        elif coverage(recorded_day(desk.workspace, day).footprint, sector.airspace) != "none":
+        elif recorded_day(desk.workspace, day).coverage(sector.airspace) != "none":
             for _, group in groupby(of_day, lambda tick: tick // _LOAD_S):
                 yield from _track_shots(desk.workspace, sector.airspace, list(group), replay_s)
 
@@ -88,7 +88,7 @@ def recorded_ticks(desk: Desk, sector: StoredSector, day: int) -> NDArray[np.int
     if sector.airspace is None:
         return np.array(list(image_files(desk.workspace, sector.id, day)), np.int64)
     recorded = recorded_day(desk.workspace, day)
-    reached = coverage(recorded.footprint, sector.airspace) != "none"
+    reached = recorded.coverage(sector.airspace) != "none"
     return recorded.minutes if reached else recorded.minutes[:0]
 
 
