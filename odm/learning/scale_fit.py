@@ -16,6 +16,8 @@ _PRIOR_SHARES = np.array([_FAVOURED.get(name, _REST) for name in FACTORS])
 _PRIOR_STRENGTH = 10.0
 _PRIOR_POWER = 0.7  # one more aircraft weighs less in a busy sector than in a quiet one
 _POWER_SPREAD = 0.25  # of its logarithm
+_PRIOR_NOISE = 0.06  # without it, a few labels that happen to fit would look free of noise
+_NOISE_SPREAD = 0.4  # of its logarithm
 _WIDTH_SPREAD = 0.3  # of the logarithms of the three middle levels' widths
 
 
@@ -30,7 +32,7 @@ def fit_scale(factors: Floats, targets: Floats) -> Scale:
         return cost.item(), torch.autograd.grad(cost, logs)[0].numpy()
 
     # Everything is fitted as its logarithm, which keeps it positive.
-    start = np.log([*_PRIOR_SHARES, _PRIOR_POWER, 0.6, 0.25, 0.25, 0.25, 0.1])
+    start = np.log([*_PRIOR_SHARES, _PRIOR_POWER, 0.6, 0.25, 0.25, 0.25, _PRIOR_NOISE])
     bounds = [(-20, 3)] * len(FACTORS) + [(-2, 0.6)] + [(-7, 3)] * 5
     best = minimize(
         cost_and_slope, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-7}
@@ -56,5 +58,6 @@ def _cost(logs: Tensor, factors: Tensor, targets: Tensor) -> Tensor:
         # A Dirichlet prior: it lets votes push a weight close to zero, or far above the rest.
         - _PRIOR_STRENGTH * torch.tensor(_PRIOR_SHARES) @ shares.log()
         + ((power / _PRIOR_POWER).log() / _POWER_SPREAD).square() / 2
+        + ((noise / _PRIOR_NOISE).log() / _NOISE_SPREAD).square() / 2
         + ((middle - middle.mean()) / _WIDTH_SPREAD).square().sum() / 2
     )
