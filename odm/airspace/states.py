@@ -36,6 +36,8 @@ def states_at(reports: pd.DataFrame, times_s: ArrayLike) -> pd.DataFrame:
 
     replaced_ms = time_ms + np.append(step_ms[1:], _OLDEST_MS)
     until_ms = np.minimum(replaced_ms, _expiry_ms(time_ms, _patience_ms(clock_ms, step_ms)))
+    if "landed_ms" in reports:  # cleaning adds it; simulated traffic never lands
+        until_ms = np.minimum(until_ms, reports["landed_ms"].to_numpy())
     first = np.searchsorted(instants_ms, time_ms)
     row, instant = spans(first, np.searchsorted(instants_ms, until_ms) - first)
     order = np.argsort(instant, kind="stable")
