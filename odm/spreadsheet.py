@@ -1,5 +1,7 @@
 """CSV that a spreadsheet shows as text instead of running it."""
 
+import csv
+
 import pandas as pd
 
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r", "'")
@@ -10,7 +12,10 @@ def to_csv(frame: pd.DataFrame) -> str:
     guarded = frame.rename(columns=_guard)
     for name in guarded.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"]):
         guarded[name] = guarded[name].astype(object).map(_guard)
-    return guarded.to_csv(index=False, lineterminator="\n")
+    text = guarded.to_csv(index=False, lineterminator="\n")
+    if "\r" in text:  # left bare by the writer, it would begin a new row
+        return guarded.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    return text
 
 
 def unguard(cells: pd.Series) -> pd.Series:

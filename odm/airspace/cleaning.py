@@ -121,31 +121,49 @@ def _spikes(reports: pd.DataFrame) -> Mask:
     clock = reports["clock"].to_numpy()
     rows = np.arange(len(reports))
     follows = _follows(clock)
-    jumps = follows & _unreachable(reports, rows - 1, rows)
+    jumps = follows.copy()
+    jumps[follows] = _unreachable(reports, rows[follows] - 1, rows[follows], 0, _STEEPEST_FT_MIN)
     last_jump, recent_jump = _latest(clock, jumps, _SETTLING_S)
     unsettled = recent_jump & (rows - last_jump < _SETTLING_REPORTS)
     anchor, anchored = _latest(clock, follows & ~unsettled, _GAP_S)
 
-    spikes = jumps.copy()
     doubted = np.flatnonzero(unsettled & anchored)
-    spikes[doubted] = _unreachable(reports, anchor[doubted], doubted)
-    return spikes
+    anchor = anchor[doubted]
+    # Any altitude is within reach in the end, so the climb is held near to what it was.
+    leeway = _STEEPEST_FT_MIN / 2
+    trend = np.clip(_climb(reports, anchor - 1, anchor), -leeway, leeway)
+    jumps[doubted] = _unreachable(reports, anchor, doubted, trend, leeway)
+    return jumps
 
 
-def _unreachable(reports: pd.DataFrame, start: Rows, end: Rows) -> Mask:
-    clock, altitude = reports["clock"].to_numpy(), reports["altitude"].to_numpy()
-    minutes = (clock[end] - clock[start]) / 60_000
+def _unreachable(
+    reports: pd.DataFrame,
+    start: Rows,
+    end: Rows,
+    trend_ft_min: NDArray[np.float64] | float,
+    leeway_ft_min: float,
+) -> Mask:
+    minutes = _minutes(reports, start, end)
     distance_nm, _ = displacement(reports, start, end)
+    astray_ft = abs(_climb(reports, start, end) - trend_ft_min) * minutes
     too_far = distance_nm > _POSITION_SLACK_NM + _FASTEST_KT * minutes / 60
-    too_steep = abs(altitude[end] - altitude[start]) > (
-        _ALTITUDE_SLACK_FT + _STEEPEST_FT_MIN * minutes
-    )
-    return too_far | too_steep
+    return too_far | (astray_ft > _ALTITUDE_SLACK_FT + leeway_ft_min * minutes)
+
+
+def _minutes(reports: pd.DataFrame, start: Rows, end: Rows) -> NDArray[np.float64]:
+    clock = reports["clock"].to_numpy()
+    return (clock[end] - clock[start]) / 60_000
+
+
+def _climb(reports: pd.DataFrame, start: Rows, end: Rows) -> NDArray[np.float64]:
+    """In feet a minute."""
+    altitude = reports["altitude"].to_numpy()
+    return (altitude[end] - altitude[start]) / _minutes(reports, start, end)
 
 
 def _with_motion(reports: pd.DataFrame) -> pd.DataFrame:
     motion = reports[_MOTION].to_numpy(copy=True)
-    clock, altitude = reports["clock"].to_numpy(), reports["altitude"].to_numpy()
+    clock = reports["clock"].to_numpy()
     end = np.flatnonzero(np.isnan(motion).any(axis=1))
     earliest = np.searchsorted(clock, clock[end] - _GAP_S * 1000)
     baseline = np.searchsorted(clock, clock[end] - _BASELINE_S * 1000, side="right") - 1
@@ -153,10 +171,9 @@ def _with_motion(reports: pd.DataFrame) -> pd.DataFrame:
     usable = clock[end] - clock[start] >= 1000
     start, end = start[usable], end[usable]
 
-    minutes = (clock[end] - clock[start]) / 60_000
     distance_nm, track = displacement(reports, start, end)
-    climb_ft = altitude[end] - altitude[start]
-    derived = np.column_stack([distance_nm * 60 / minutes, track, climb_ft / minutes])
+    speed_kt = distance_nm * 60 / _minutes(reports, start, end)
+    derived = np.column_stack([speed_kt, track, _climb(reports, start, end)])
     motion[end] = np.where(np.isnan(motion[end]), derived, motion[end])
     return reports.assign(**dict(zip(_MOTION, motion.T, strict=True)))
 

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from odm.airspace.frame import EARTH_RADIUS_NM
+
 # The names are those of the `traffic` library. Only time is an integer count instead of a date.
 REPORT_COLUMNS = {
     "time_ms": "int64",  # since 1970, UTC
@@ -27,8 +29,6 @@ KNOTS_PER = {"kt": 1.0, "m/s": 3600 / 1852, "km/h": 1000 / 1852, "mph": 1609.344
 FT_MIN_PER = {"ft/min": 1.0, "m/s": 60 / 0.3048}
 HIGHEST_IN_METRES = 20_000  # no traffic flies higher, so larger altitudes are feet
 
-_EARTH_RADIUS_NM = 3440.065
-
 
 def airborne(reports: pd.DataFrame) -> NDArray[np.bool_]:
     """Which reports place an aircraft in the air."""
@@ -45,5 +45,5 @@ def displacement(
     east = np.cos(before) * np.sin(turn)
     north = np.sin(after) * np.cos(before) * np.cos(turn) - np.cos(after) * np.sin(before)
     up = np.sin(after) * np.sin(before) + np.cos(after) * np.cos(before) * np.cos(turn)
-    distance_nm = _EARTH_RADIUS_NM * np.arctan2(np.hypot(east, north), up)
+    distance_nm = EARTH_RADIUS_NM * np.arctan2(np.hypot(east, north), up)
     return distance_nm, np.degrees(np.arctan2(east, north)) % 360

@@ -17,7 +17,7 @@ _TOLERATED_SHARE = 0.05  # beyond it, unreadable cells are a spelling that we mi
 
 def header_key(header: str) -> str:
     """A header without its case, punctuation and any remark in brackets."""
-    return re.sub(r"[(\[].*?[)\]]|[\W_]", "", header.casefold())
+    return re.sub(r"[(\[].*?[)\]]|[\W_]", "", header[:200].casefold())
 
 
 def as_text(cells: pd.Series) -> pd.Series:
@@ -34,7 +34,7 @@ def _cell_text(cell: object) -> str:
         return cell.decode(errors="replace")
     if isinstance(cell, float):
         return str(cell).removesuffix(".0")
-    return str(cell).encode(errors="replace").decode()  # JSON can spell half a character
+    return str(cell)
 
 
 def is_blank(cells: pd.Series) -> pd.Series:

@@ -20,8 +20,7 @@ TRACK_NAMES = {
     "date": "date day datum fecha",
     "icao24": f"{ADDRESS_NAMES} flightid fltid trackid tracknumber trackno tracknum aircraftid "
     "ectrlid targetid registration reg tailnumber tail",
-    "callsign": "callsign acid arcid flight flightnumber flightno ident cs aircraft rufzeichen "
-    "indicatif",
+    "callsign": "callsign acid arcid flight flightnumber flightno ident cs rufzeichen indicatif",
     "latitude": "latitude lat breite latitud",
     "longitude": "longitude lon long lng länge longitud",
     "position": "position latlon latlong latlng",

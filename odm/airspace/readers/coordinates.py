@@ -70,7 +70,7 @@ def _angles(line: str) -> list[str]:
     # A comma between digits is a decimal comma, unless points do that job or it stands alone.
     decimal_commas = "." not in line and re.search(r"[\s;/]", line.strip())
     angles = re.split(r",?[\s;/]+" if decimal_commas else r"[\s,;/]+", line.strip())
-    # Whole numbers in a row could as well be degrees and minutes as several corners.
-    if len(angles) > 2 and not re.search(r"[;,]", line):
+    # A row of numbers could be several corners, or one with minutes or decimal commas.
+    if len(angles) > 2 and ";" not in line and not ("," in line and "." in line):
         return [line]
     return [angle for angle in angles if angle]

@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -21,6 +22,7 @@ MAX_ROWS = 10_000_000
 MAX_COLUMNS = 500
 
 ZIP_MAGIC = b"PK\x03\x04"
+_OLD_OFFICE_MAGIC = b"\xd0\xcf\x11\xe0"
 # What the standard library raises on damaged, encrypted or exotically packed archives.
 UNPACKING_ERRORS = (
     EOFError,
@@ -58,7 +60,7 @@ def read_content(path: Path, limit: int = MAX_BYTES) -> bytes:
     try:
         if not path.is_file():
             raise Refusal("This is a folder, not a file." if path.is_dir() else "No such file.")
-        _check_size(path.stat().st_size, limit)
+        check_size(path.stat().st_size, limit)
         content = path.read_bytes()
     except OSError as error:
         raise Refusal(f"The file cannot be read ({error.strerror}).") from error
@@ -74,6 +76,10 @@ def unpack(content: bytes, limit: int) -> bytes:
         ) from error
     if not content or content.isspace():
         raise Refusal("The file is empty.")
+    if content[257:262] == b"ustar":
+        raise Refusal("This is a tar archive. Unpack it and import the files.")
+    if content.startswith(_OLD_OFFICE_MAGIC):
+        raise Refusal("This is an old or encrypted Office file. Save it as .xlsx or CSV.")
     return content
 
 
@@ -82,11 +88,11 @@ def _unpacked(content: bytes, limit: int) -> bytes:
         if content.startswith(magic):
             with opener(io.BytesIO(content)) as stream:
                 content = stream.read(limit + 1)
-            _check_size(len(content), limit)
+            check_size(len(content), limit)
             return content
     if content.startswith(ZIP_MAGIC):
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            _check_size(sum(member.file_size for member in archive.infolist()), limit)
+            check_size(sum(member.file_size for member in archive.infolist()), limit)
             if "xl/workbook.xml" in archive.namelist():
                 return content
             members = [m for m in archive.infolist() if not (m.is_dir() or is_litter(m.filename))]
@@ -100,7 +106,7 @@ def _unpacked(content: bytes, limit: int) -> bytes:
     return content
 
 
-def _check_size(size: int, limit: int) -> None:
+def check_size(size: int, limit: int) -> None:
     if size > limit:
         raise Refusal(
             f"The file holds more than the limit of {limit // 10**6:,} MB. Split it into parts."
@@ -139,6 +145,10 @@ def json_documents(text: str) -> list[Any]:
         while (position := json.decoder.WHITESPACE.match(text, position).end()) < len(text):  # type: ignore[attr-defined]
             document, position = decoder.raw_decode(text, position)
             documents.append(document)
+        if re.search(r"\\u[dD]", text):
+            json.dumps(documents, ensure_ascii=False).encode()
+    except UnicodeEncodeError as error:
+        raise Refusal("The JSON is damaged: a \\u escape spells half a character.") from error
     except json.JSONDecodeError as error:
         raise Refusal(
             f"The JSON is cut short or damaged at line {error.lineno}, column {error.colno} "

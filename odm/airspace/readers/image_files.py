@@ -48,9 +48,7 @@ def open_members(path: Path) -> Iterator[dict[str, Member]]:
         names = (file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file())
         found = list(islice((name for name in names if not is_litter(name)), MAX_FILES + 1))
         _check_count(len(found))
-        yield {
-            n: Member((path / n).stat().st_size, partial(Path.open, path / n, "rb")) for n in found
-        }
+        yield {n: Member((path / n).stat().st_size, partial(io.FileIO, path / n)) for n in found}
         return
     try:
         archive = zipfile.ZipFile(path)

@@ -63,7 +63,9 @@ def read_labels(content: bytes, images: list[str], options: ReadOptions) -> Labe
         rows["evaluable"] = read_choices(column["evaluable"])
     notes: list[str] = []
     timed = pd.Series(False, rows.index)
-    when = [f for f in ("time", "index") if f in column and not is_blank(column[f]).all()]
+    when: list[str] = [
+        f for f in ("time", "index") if f in column and not is_blank(column[f]).all()
+    ]
     if "date" in column and as_text(column["date"]).str.contains(":").all():
         when.append("date")
     if when:

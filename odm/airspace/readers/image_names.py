@@ -20,7 +20,7 @@ _STAMP = re.compile(
     rf"(?<!\d)(?:{_DATE})(?:[T_ ./-]{{0,3}}| at )(?P<hour>\d\d|(?<= )\d)"
     r"(?:(?P<mark>[-_.:]?)|h)(?P<minute>\d\d)"
     r"(?:(?:(?P=mark)|m)(?P<seconds>\d\d)(?:\.?\d{3})?)?(?!\d)(?: ?(?P<half>[AP]M)\b)?"
-    r"(?P<zone>[_ ]?(?:Z|UTC)(?![a-z])|\+\d\d[-_:]?\d\d|(?<=T\d{6})-\d{4}$)?",
+    r"(?P<zone>[_ ]?(?:Z|UTC)(?![a-z])|\+\d\d[-_:]?\d\d|(?<=T\d{6})-\d{4}$|-\d\d:\d\d)?",
     re.IGNORECASE,
 )
 _EPOCH = re.compile(r"(?<!\d)(1[1-9]\d{8})(?:\d{3})?(?!\d)")
@@ -87,7 +87,7 @@ def _stamp(name: str) -> str:
 def numbers_in_names(names: list[str]) -> tuple[list[int], list[str]]:
     """The number that tells the names apart or, without one, each name's place in natural order."""
     stems = [PurePosixPath(name).stem for name in names]
-    numbers = [[int(digits) for digits in re.findall("[0-9]+", stem)] for stem in stems]
+    numbers = [[int(digits) for digits in re.findall("[0-9]{1,18}", stem)] for stem in stems]
     for place in range(-1, -1 - min(map(len, numbers)), -1):
         ticks = [found[place] for found in numbers]
         if len(set(ticks)) == len(ticks) and max(ticks) < 100_000_000:
@@ -105,5 +105,5 @@ def _without_level(name: str) -> str:
 
 
 def _natural(name: str) -> list[tuple[str, int]]:
-    pieces = re.findall("([^0-9]*)([0-9]*)", name.casefold())
+    pieces = re.findall("([^0-9]*)([0-9]{0,18})", name.casefold())
     return [(text, int(digits or -1)) for text, digits in pieces]

@@ -161,7 +161,8 @@ def _ticks(
         )
     if given.notna().all():
         return given.astype("int64").to_dict(), False, notes
-    sequences, ticks = defaultdict(list), {}
+    sequences = defaultdict(list)
+    ticks: dict[str, int] = {}
     for name in names:
         sequences[sectors[name]].append(name)
     for sequence in sequences.values():

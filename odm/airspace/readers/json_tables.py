@@ -24,7 +24,7 @@ def flat_records(content: bytes) -> pd.DataFrame | None:
         if start[1]:
             table = pa.Table.from_struct_array(table["rows"].combine_chunks().flatten())
         table.validate(full=True)
-    except (pa.ArrowException, TypeError, KeyError):
+    except (pa.ArrowException, TypeError, KeyError, ValueError):
         return None
     if any(pa.types.is_timestamp(kind) for kind in table.schema.types):
         return None  # Arrow has forgotten whether these times named a zone

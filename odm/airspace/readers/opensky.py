@@ -21,7 +21,7 @@ def reply_table(replies: list[Any]) -> Table:
     """The replies as the table that OpenSky's own exports are."""
     rows = []
     for number, reply in enumerate(replies, start=1):
-        states = reply["states"] or [] if is_reply(reply) else None  # null for an empty sky
+        states = reply["states"] or [] if is_reply(reply) else None  # null if it sees nothing
         if not isinstance(states, list) or not all(
             isinstance(state, list) and len(state) >= len(_STATE) for state in states
         ):

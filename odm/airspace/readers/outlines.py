@@ -1,6 +1,6 @@
 """From rings of coordinates to a valid outline, wherever on Earth it lies."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import shapely
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from odm.errors import Refusal
 
-Outline = shapely.Polygon | shapely.MultiPolygon
+Outline: TypeAlias = shapely.Polygon | shapely.MultiPolygon
 
 
 def build_outline(polygons: list[Any]) -> tuple[Outline, list[str]]:

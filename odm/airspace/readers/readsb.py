@@ -52,6 +52,7 @@ def parse_snapshots(snapshots: list[Any]) -> Recording:
     age_s = as_numbers(rows["age_s"]).fillna(0).clip(lower=0)
     listed_ms = now_ms.to_numpy().repeat([len(_aircraft(snapshot)) for snapshot in snapshots])
     rows = _typed(rows).assign(time_ms=listed_ms - age_s * 1000, stale=age_s > _STALE_S)
+    rows["listed_ms"] = listed_ms
     rows["unplaced"] = rows["latitude"].isna()
     return make_recording("dump1090/readsb aircraft.json", rows, heartbeats_ms=now_ms)
 

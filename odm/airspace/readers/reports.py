@@ -18,6 +18,7 @@ HIGHEST_FT = 70_000
 _FASTEST_KT = 1_500
 _STEEPEST_FT_MIN = 20_000
 _LONGEST_NAME = 40
+_LULL_MS = 10_000
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,9 @@ class Recording:
     dropped: dict[str, int]  # reason -> rows
     notes: list[str]
     reports: pd.DataFrame  # REPORT_COLUMNS, not yet cleaned
-    alive_s: NDArray[np.int64]  # ends of minutes with a sign of life but no airborne report
+    alive_s: NDArray[
+        np.int64
+    ]  # ends of minutes that the source covered beyond its airborne reports
 
     def with_skipped(self, skipped: Mapping[str, int]) -> "Recording":
         """Count in the rows that a reader passed over itself."""
@@ -56,9 +59,10 @@ def make_recording(
     """Keep the rows that say something about an aircraft, with impossible values made unknown.
 
     `rows` has REPORT_COLUMNS in their units, with NaN for whatever is unknown, and may have the
-    flags `on_ground`, `stale` and `unplaced` (never meant to hold a position). `heartbeats_ms` are
-    further times at which the source worked.
+    flags `on_ground`, `stale` and `unplaced` (never meant to hold a position), and `listed_ms`
+    where a source lists positions after their time. At `heartbeats_ms` too the source worked.
     """
+    listed_ms = rows.get("listed_ms", rows["time_ms"])
     flags = rows.reindex(columns=["on_ground", "stale", "unplaced"], fill_value=False).astype(bool)
     rows = rows.reindex(columns=list(REPORT_COLUMNS))
     rows = rows.astype({c: float for c, kind in REPORT_COLUMNS.items() if kind != "str"})
@@ -91,12 +95,23 @@ def make_recording(
             kept &= ~faulty.to_numpy()
     reports = rows[kept].astype(REPORT_COLUMNS).reset_index(drop=True)
 
-    grounded_ms = reports["time_ms"][reports["altitude"] == ON_GROUND]
-    alive_s = np.setdiff1d(
-        _minutes(np.r_[grounded_ms, np.asarray(heartbeats_ms, dtype=float)]),
-        _minutes(reports["time_ms"][airborne(reports)].to_numpy(float)),
-    )
+    alive_s = _alive_s(reports, np.asarray(heartbeats_ms, dtype=float), listed_ms[kept].max())
     return Recording(format, len(rows), dropped, list(notes), reports, alive_s)
+
+
+def _alive_s(
+    reports: pd.DataFrame, heartbeats_ms: NDArray[np.float64], last_listed_ms: float
+) -> NDArray[np.int64]:
+    flying_ms = np.sort(reports["time_ms"][airborne(reports)].to_numpy(float))
+    life_ms = np.r_[reports["time_ms"][reports["altitude"] == ON_GROUND], heartbeats_ms]
+    # A last message just after a report, and just past a whole minute, is not an empty sky.
+    since_ms = life_ms - np.r_[0, flying_ms][np.searchsorted(flying_ms, life_ms, side="right")]
+    alive_s = np.setdiff1d(_minutes(life_ms[since_ms > _LULL_MS]), _minutes(flying_ms))
+    # A recording whose last listing is on the minute covers it, though its positions are older.
+    last_minute_ms = last_listed_ms // 60_000 * 60_000
+    if last_minute_ms > reports["time_ms"].max():
+        return np.union1d(alive_s, [int(last_minute_ms) // 1000])
+    return alive_s
 
 
 def _tidy(names: pd.Series, spell: Callable[[str], str]) -> pd.Series:

@@ -19,6 +19,7 @@ from odm.airspace.readers.files import (
     MAX_COLUMNS,
     ZIP_MAGIC,
     check_shape,
+    check_size,
     decode,
     json_documents,
 )
@@ -28,6 +29,7 @@ from odm.spreadsheet import unguard
 
 PARQUET_MAGIC = b"PAR1"
 
+_MAX_PARQUET_BYTES = 2 * MAX_BYTES  # in memory, where every number takes eight bytes
 _TITLE_ROWS = 50  # how far down the header is looked for
 _TITLE_CHARACTERS = 100_000
 _SHEET_ROWS = 1_048_576
@@ -206,14 +208,12 @@ def _parquet(content: bytes) -> Table:
         file = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
         check_shape(file.metadata.num_rows, file.metadata.num_columns)
         # A few kilobytes of Parquet can stand for gigabytes, so the size is checked as it grows.
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        check_size(sum(group.total_byte_size for group in groups), _MAX_PARQUET_BYTES)
         batches, size = [], 0
-        for batch in file.iter_batches(batch_size=10_000):
+        for batch in file.iter_batches(batch_size=4096):
             batches.append(batch)
-            if (size := size + batch.nbytes) > 2 * MAX_BYTES:
-                raise Refusal(
-                    f"The table holds more than the limit of {2 * MAX_BYTES // 10**6:,} MB. "
-                    "Split it into parts."
-                )
+            check_size(size := size + batch.nbytes, _MAX_PARQUET_BYTES)
         table = pa.Table.from_batches(batches, file.schema_arrow)
         cells = table.flatten().to_pandas(ignore_metadata=True)
     except (pa.ArrowException, OSError, ValueError) as error:

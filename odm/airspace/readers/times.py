@@ -36,13 +36,14 @@ def parse_times(
     """
     if isinstance(cells.dtype, pd.DatetimeTZDtype):
         return _plausible(_milliseconds(cells.dt.tz_convert(None))), []
-    # Many rows share a time, so each spelling is read once, at the first row that has it.
     cells = cells if pd.api.types.is_numeric_dtype(cells) else as_text(cells).str.upper()
-    codes, _ = pd.factorize(cells, use_na_sentinel=False)
-    distinct = cells.drop_duplicates()
+    # Many rows share a time, so each spelling is read once. But a time of day recurs tomorrow.
+    codes, distinct = np.arange(len(cells)), cells
+    if options.date is None:
+        codes, distinct = pd.factorize(cells, use_na_sentinel=False)[0], cells.drop_duplicates()
     numbers = as_numbers(distinct)
     time_ms = from_epoch(numbers)
-    notes = []
+    notes: list[str] = []
     if time_ms.isna().any():
         if numbers.between(0, 2 * 86_400).mean() > 0.5:
             spelled, notes = _from_clock_numbers(numbers, options)
@@ -177,7 +178,7 @@ def _day(date: str, day_first: bool) -> float:
         # The parser fills whatever a date lacks from the default, which two defaults reveal.
         one, other = (
             dateutil.parser.parse(date, default=default, dayfirst=day_first, ignoretz=True).date()
-            for default in (pd.Timestamp(2000, 1, 1), pd.Timestamp(2004, 3, 3))
+            for default in map(datetime.datetime.fromisoformat, ("2000-01-01", "2004-03-03"))
         )
     except (ValueError, OverflowError):
         return np.nan

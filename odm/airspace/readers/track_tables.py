@@ -25,6 +25,7 @@ from odm.airspace.readers.times import joined_times, parse_times
 from odm.airspace.readers.units import Quantities, read_altitude, read_motion
 from odm.errors import Refusal
 
+_APART_DEG = 0.2
 _STALE_MS = 15_000  # OpenSky lists an aircraft for five minutes after its last position
 
 
@@ -39,7 +40,7 @@ def table_recording(table: Table, options: ReadOptions) -> Recording:
     if "time" not in headers and "date" in headers:
         headers["time"] = headers.pop("date")
     if not {"icao24", "callsign"} & set(headers):
-        headers |= find_columns(table.cells, {"icao24": "id name"}, {})
+        headers |= find_columns(table.cells, {"icao24": "id aircraft name"}, {})
     _check_complete(headers, list(table.cells.columns))
     column = {field: table.cells[header] for field, header in headers.items()}
     layout = find_layout(list(table.cells.columns), headers["altitude"])
@@ -57,6 +58,7 @@ def table_recording(table: Table, options: ReadOptions) -> Recording:
     notes += read_altitude(rows, source)
     notes += read_motion(rows, source)
     _check_seconds(rows)
+    _check_identity(rows, headers.get("icao24") or headers["callsign"])
     return make_recording(f"{layout.name} {table.format}" if layout else table.format, rows, notes)
 
 
@@ -85,6 +87,7 @@ def _read_times(
     notes += unreadable_notes(cells, time_ms, "a time")
     if "position_time" in column:
         fixed_ms, _ = parse_times(column["position_time"], options)
+        rows["listed_ms"] = time_ms
         rows["stale"] = time_ms - fixed_ms > _STALE_MS
         time_ms = fixed_ms.where(fixed_ms <= time_ms + _STALE_MS, time_ms)
     rows["time_ms"] = time_ms
@@ -107,7 +110,7 @@ def _read_position(rows: pd.DataFrame, column: dict[str, pd.Series]) -> tuple[st
     if "latitude" in column and "longitude" in column:
         halves = [column["latitude"], column["longitude"]]
     else:
-        position = as_text(column["position"]).str.strip("()[] ")
+        position = as_text(column["position"]).str.strip("()[] ").str[:80]
         pair = position.str.extract(r"^(.+?)\s*(?:;|,\s|,(?=[^,]*$)|\s)\s*([^;]+)$")
         halves = [pair[half].fillna(position).rename(position.name) for half in (0, 1)]
     notes = []
@@ -137,4 +140,20 @@ def _check_seconds(rows: pd.DataFrame) -> None:
         raise Refusal(
             f"Row {repeats.idxmax()} puts an aircraft in a second place at the same time. The "
             "times have lost their seconds, as spreadsheets tend to do. Export them with seconds."
+        )
+
+
+def _check_identity(rows: pd.DataFrame, header: str) -> None:
+    """An aircraft type or an operator taken for the identity would merge flights into one."""
+    if field_of(header, {"icao24": ADDRESS_NAMES}):
+        return
+    identity = rows["icao24"].mask(rows["icao24"] == "", rows["callsign"])
+    known = rows[(identity != "") & rows["time_ms"].notna()]
+    instants = known.groupby([identity, "time_ms"])[["latitude", "longitude"]]
+    apart = (instants.transform("max") - instants.transform("min")).max(axis=1) > _APART_DEG
+    if apart.mean() > 0.25:
+        raise Refusal(
+            f"Row {apart.idxmax()}: {quoted(identity[apart.idxmax()])} is in several places at "
+            f"once, so {quoted(header)} does not tell aircraft apart. "
+            "Map a column that does (--column icao24=HEADER)."
         )
