@@ -29,3 +29,4 @@ test: lint
 
 starter: install
 	$(BIN)/python -m odm.learning.starter
+	$(BIN)/python -m odm.learning.projection

@@ -19,6 +19,7 @@ def main() -> None:
     pages = {
         "": [
             page("timeline", "Timeline", "timeline"),
+            page("embedding", "Embedding", "scatter_plot"),
             page("annotate", "Annotate", "how_to_vote"),
         ],
         "Centre": [page("account", "My account", "person")],

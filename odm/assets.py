@@ -8,3 +8,4 @@ _PACKAGE = Path(__file__).resolve().parent
 APP_ROOT = _PACKAGE / "dashboard" if (_PACKAGE / "dashboard").is_dir() else _PACKAGE.parent
 ASSETS = APP_ROOT / "assets"
 STARTER = ASSETS / "starter.safetensors"
+STARTER_MAP = ASSETS / "starter-map.safetensors"

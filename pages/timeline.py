@@ -9,7 +9,9 @@ from odm.ui import choices, scene_panel, session
 from odm.ui.radar import radar
 from odm.ui.text import plain
 from odm.ui.timeline_chart import timeline_chart
+from odm.ui.why import why_this_level
 from odm.workflows.assessment import assess_day
+from odm.workflows.explanations import top_flights
 from odm.workflows.names import file_stem
 from odm.workflows.scenes import shot_at
 from odm.workflows.sectors import days_of
@@ -74,7 +76,8 @@ with st.container(horizontal=True, vertical_alignment="center"):
         label_visibility="collapsed",
         help="Play animates a stretch from this scene on. Network is the image that the model saw.",
     )
-picture, details = st.columns([3, 2])
+flights = top_flights(desk, model, shot.scenes()) if shot and shot.airspace else []
+picture, details = st.columns([4, 3])
 with picture:
     if view == "Play":
         screen = st.container()
@@ -86,11 +89,15 @@ with picture:
     elif view == "Network":
         scene_panel.network_image(desk, shot)
     else:
-        radar(desk, shot, key="radar", height=scene_panel.HEIGHT)
-with details:
+        ringed = [flight.identity for flight in flights]
+        radar(desk, shot, key="radar", height=scene_panel.HEIGHT, highlight=ringed)
+with details, st.container(key="why"):
     if shot:
-        scene_panel.cautions(scene)
+        why_this_level(desk, sector, model, assessed, scene["tick"], flights)
         with st.container(horizontal=True):
             scene_panel.disagreement(desk, sector, scene["tick"])
             if desk.user().supervises:
                 scene_panel.sending(desk, sector, timeline, position)
+            link = choices.timeline_parameters(sector.name, scene["tick"], sector.timed, model.name)
+            st.page_link("pages/embedding.py", label="On the map", query_params=link)
+        scene_panel.cautions(scene)

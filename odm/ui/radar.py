@@ -30,14 +30,24 @@ def radar(
     highlight: Collection[str] = (),
 ) -> None:
     """A scene with its predicted conflicts, or its looping replay. `highlight` holds identities."""
-    view = replay_view(desk, shot)
+    _mount(
+        still_view(desk, shot, REPLAY_S, highlight) | {"mode": "loop" if loop else "still"},
+        key,
+        height,
+    )
+
+
+def still_view(
+    desk: Desk, shot: Shot, replay_s: int, highlight: Collection[str] = ()
+) -> dict[str, Any]:
+    view = replay_view(desk, shot, replay_s)
     if shot.airspace:
         scenes = shot.scenes()
         number = {identity: i for i, identity in enumerate(_flights(shot)[1])}
         flights = scenes.aircraft["icao24"].map(number).to_numpy()
         view["conflicts"] = flights[scenes.conflicts[["first", "second"]].to_numpy(int)].tolist()
         view["highlight"] = [number[identity] for identity in highlight if identity in number]
-    _mount(view | {"mode": "loop" if loop else "still"}, key, height)
+    return view
 
 
 def player(desk: Desk, shot: Shot, start: int, captions: Mapping[int, str], height: int) -> None:

@@ -21,7 +21,7 @@ from odm.workflows.scenes import frozen, keep, recorded_ticks, shots
 from odm.workflows.sectors import StoredSector, days_of, find_sectors
 from odm.workflows.voting import PEOPLE, takes_part
 
-MAX_SCENES, MAX_VOTES = 5000, 15
+MAX_SCENES, MAX_VOTES = 5000, 20
 SOLO_DRAW = 25
 NEIGHBOUR_S = 180
 
@@ -102,7 +102,9 @@ def start_campaign(
     )
 
 
-def send_to_campaign(desk: Desk, scenes: Sequence[tuple[str, int]], name: str) -> int:
+def send_to_campaign(
+    desk: Desk, scenes: Sequence[tuple[str, int]], name: str, votes_per_scene: int = 3
+) -> int:
     """Add (sector, tick) scenes to the open campaign of this name, or to a new one for everybody.
 
     They were picked by eye, so they teach but never score. Returns how many were new to it.
@@ -111,7 +113,7 @@ def send_to_campaign(desk: Desk, scenes: Sequence[tuple[str, int]], name: str) -
     _check_size(len(scenes))
     name = checked_name(name, "campaign")
     known = next((c for c in list_campaigns(desk) if c.open and c.name == name), None)
-    campaign = Campaign(id=known.id) if known else _new_campaign(desk, name, 3, ())
+    campaign = Campaign(id=known.id) if known else _new_campaign(desk, name, votes_per_scene, ())
     shuffled = np.random.default_rng().permutation(len(scenes))
     campaign_id = _add_tasks(desk, campaign, [(*scenes[i], False) for i in shuffled])
     now = next(c for c in list_campaigns(desk) if c.id == campaign_id)

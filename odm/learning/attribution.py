@@ -1,0 +1,17 @@
+"""Which flights make a scene's level: the model is asked again without each of them."""
+
+import numpy as np
+import pandas as pd
+
+from odm.airspace.encoding import ENCODING, encode
+from odm.airspace.scenes import Scenes, without_each
+from odm.learning.model import Model
+
+
+def contributions(model: Model, scene: Scenes) -> pd.Series:
+    """By row of `scene.aircraft`, how far the unrounded level falls without it. Largest first."""
+    if scene.aircraft.empty:
+        return pd.Series(dtype=float)
+    images = np.concatenate([encode(scene), encode(without_each(scene))])
+    score = model.assess(images, ENCODING).score
+    return pd.Series(score[0] - score[1:]).sort_values(ascending=False, kind="stable")

@@ -1,0 +1,155 @@
+"""The ways to colour the map. Each sorts the scenes into groups that can be isolated."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from odm.levels import LEVELS
+from odm.times import DAY_S, spoken, utc
+from odm.ui.theme import ACCENT, ATTENTION, LEVEL_COLOURS, NEUTRAL, level_label
+from odm.workflows.atlas import Atlas
+from odm.workflows.usual import WORDS, shared_traits
+
+NONE = -1
+CLUSTER, TRAINING = "Cluster", "Training or new"
+LISTED_CLUSTERS = 200
+
+# Without red and amber, which mean attention, and legible on both themes.
+DISTINCT = (
+    *("#4a9fd8", "#d978c4", "#5fbf6a", "#9b7be8", "#b5b032", "#1fb5ad"),
+    *("#a87d5f", "#4a63d9", "#b2478f", "#2e8b57", "#86b8c9", "#c9a0dc"),
+)
+_AROUND_THE_CLOCK = (
+    *("#5b4bb5", "#3f78d0", "#22a7c4", "#35b888"),
+    *("#a3c23a", "#c99c86", "#d66bb0", "#9654c9"),
+)
+_RISING = ("#c0469c", "#9d6fd6", "#6f8fe0", "#4fb0c6", "#7f9c96")
+
+
+@dataclass(frozen=True)
+class Colouring:
+    groups: NDArray[np.int64]  # of each scene, or `NONE`
+    names: dict[int, str]  # of the groups on offer
+    colours: Sequence[str]  # by group, repeating
+    rest: str = ""  # what the scenes without a group are
+
+
+def colourings(atlas: Atlas) -> dict[str, Callable[[Atlas], Colouring]]:
+    return {
+        "Predicted level": _predicted,
+        "Voted level": _voted,
+        "Model against votes": _disagreement,
+        CLUSTER: _clusters,
+        "Traffic pattern": _patterns,
+        "Sector": _sectors,
+        "Time of day" if atlas.timed else "Place in the sequence": _time,
+        "Confidence": _confidence,
+        TRAINING: _training,
+    }
+
+
+def stretch_name(scenes: pd.DataFrame, timed: bool) -> str:
+    """For consecutive scenes of one sector."""
+    sector, first, last = scenes["sector"].iloc[0], *scenes["tick"].iloc[[0, -1]]
+    return _stretch_name(sector, first, last, timed)
+
+
+def _stretch_name(sector: str, first: int, last: int, timed: bool) -> str:
+    if first == last:
+        return f"{sector}, {spoken(first, timed)}"
+    if not timed:
+        return f"{sector}, images {first}–{last}"
+    return f"{sector}, {spoken(first).removesuffix(' UTC')}–{utc(last):%H:%M} UTC"
+
+
+def _named(
+    groups: NDArray[np.int64], names: Sequence[str], colours: Sequence[str], rest: str = ""
+) -> Colouring:
+    present = np.unique(groups[groups != NONE]).tolist()
+    return Colouring(groups, {group: names[group] for group in present}, colours, rest)
+
+
+def _by_level(levels: pd.Series, rest: str = "") -> Colouring:
+    names = [level_label(level) for level in LEVELS]
+    return _named(levels.to_numpy() - 1, names, list(LEVEL_COLOURS.values()), rest)
+
+
+def _predicted(atlas: Atlas) -> Colouring:
+    return _by_level(atlas.scenes["level"])
+
+
+def _voted(atlas: Atlas) -> Colouring:
+    return _by_level(atlas.scenes["voted"], "No label")
+
+
+def _disagreement(atlas: Atlas) -> Colouring:
+    voted = atlas.scenes["voted"].to_numpy()
+    difference = atlas.scenes["level"].to_numpy() - voted
+    groups = np.select([voted == 0, abs(difference) > 1], [NONE, 3], difference % 3)
+    names = ["They agree", "Model 1 higher", "Model 1 lower", "2 or more apart"]
+    return _named(groups, names, ["#7f9c96", DISTINCT[1], ACCENT, ATTENTION], "No label")
+
+
+def _clusters(atlas: Atlas) -> Colouring:
+    groups, ticks, levels, codes = (
+        column.to_numpy()
+        for column in (*(atlas.scenes[n] for n in ("cluster", "tick", "level")), atlas.codes)
+    )
+    sizes = np.bincount(groups)
+    names = {}
+    for group in np.sort(np.argsort(-sizes, kind="stable")[:LISTED_CLUSTERS]).tolist():
+        first = int(np.searchsorted(groups, group))
+        sector, last = atlas.sectors[codes[first]].name, first + sizes[group] - 1
+        stretch = _stretch_name(sector, ticks[first], ticks[last], atlas.timed)
+        names[group] = f"{stretch}, level {levels[first]}"
+    return Colouring(groups, names, DISTINCT)
+
+
+def _patterns(atlas: Atlas) -> Colouring:
+    """Each is named by its commonest level, and by what sets it apart within that level."""
+    scenes = atlas.scenes[["pattern", "level", *WORDS]]
+    of_level = dict(list(scenes.groupby("level")))
+    names = {}
+    for pattern, own in scenes[scenes["pattern"] != NONE].groupby("pattern"):
+        level = np.bincount(own["level"]).argmax()
+        names[pattern] = f"P{pattern + 1}: level {level}"
+        traits = shared_traits(own, of_level[level])
+        for trait in traits[traits["notable"]].head(1).itertuples():
+            amount = "more" if trait.mean > trait.usual else "fewer"
+            names[pattern] += f", {amount} {WORDS[trait.Index][1]}"
+    return Colouring(scenes["pattern"].to_numpy(), names, DISTINCT, "Between patterns")
+
+
+def _sectors(atlas: Atlas) -> Colouring:
+    names = [sector.name for sector in atlas.sectors]
+    return _named(atlas.codes.to_numpy(np.int64), names, DISTINCT)
+
+
+def _time(atlas: Atlas) -> Colouring:
+    ticks, parts = atlas.scenes["tick"].to_numpy(), len(_AROUND_THE_CLOCK)
+    if atlas.timed:
+        names = [f"{hour:02}–{hour + 3:02} UTC" for hour in range(0, 24, 3)]
+        return _named(ticks % DAY_S * parts // DAY_S, names, _AROUND_THE_CLOCK)
+    first, step = ticks.min(), np.ptp(ticks) // parts + 1
+    names = [f"From image {first + part * step}" for part in range(parts)]
+    return _named((ticks - first) // step, names, _AROUND_THE_CLOCK)
+
+
+def _confidence(atlas: Atlas) -> Colouring:
+    names = ["Under 50%", "50–70%", "70–85%", "85–95%", "95% or more"]
+    return _named(np.digitize(atlas.scenes["confidence"], [0.5, 0.7, 0.85, 0.95]), names, _RISING)
+
+
+def _training(atlas: Atlas) -> Colouring:
+    groups = np.where(atlas.scenes["trained"], 1, 2 * atlas.scenes["unfamiliar"])
+    names = ["New", "Trained on", "Unlike anything in training"]
+    return _named(groups, names, [ACCENT, DISTINCT[1], ATTENTION], "Other training scenes")
+
+
+def palette(colouring: Colouring) -> tuple[list[str], NDArray[np.int64]]:
+    """The colours, of which the first is for no group, and each scene's."""
+    groups, count = colouring.groups, len(colouring.colours)
+    return [NEUTRAL, *colouring.colours], np.where(groups == NONE, 0, groups % count + 1)

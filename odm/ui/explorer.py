@@ -1,0 +1,179 @@
+"""The Embedding page's map and its choices. All but a lasso live in the URL."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import streamlit as st
+from numpy.typing import NDArray
+
+from odm.times import DAY_S, utc
+from odm.ui import choices, explorer_panels
+from odm.ui.colourings import CLUSTER, LISTED_CLUSTERS, TRAINING, colourings, stretch_name
+from odm.ui.explorer_panels import SCENE, SELECTION, choose_scene
+from odm.ui.scatter import scatter
+from odm.ui.text import plain
+from odm.workflows.atlas import MOST_DRAWN, Atlas, Rows
+from odm.workflows.desk import Desk
+from odm.workflows.models import SOURCES
+
+_ALL, _NO_TRACE = "Everything", "None"
+_TRACED_IMAGES = 60
+
+
+@st.fragment
+def explorer(desk: Desk, atlas: Atlas) -> None:
+    """Redrawn by itself, so that a click or a new colour does not gather the scenes again."""
+    user, scenes, state = desk.user(), atlas.scenes, st.session_state
+    chosen = atlas.row_of(st.query_params.get("sector"), choices.linked_tick(atlas.timed))
+    if chosen is None:
+        own = scenes["score"].where(scenes["sector"] == st.query_params.get("sector"), -1)
+        chosen = int((own if own.max() > -1 else scenes["score"]).argmax())
+        choose_scene(atlas, chosen)
+    left, right = st.columns([8, 5])
+    with left:
+        colour_box, group_box, trace_box = st.columns([3, 4, 3])
+        schemes = colourings(atlas)
+        with colour_box:
+            scheme = _linked("Colour by", "colour", list(schemes), forget="only")
+        colouring = schemes[scheme](atlas)
+        if scheme != TRAINING or state.get("training_row") not in atlas.elsewhere.index:
+            state.pop("training_row", None)
+        with group_box:
+            if scheme == CLUSTER:
+                isolated = _choose_cluster(atlas, colouring.names, chosen)
+            else:
+                groups = {name: group for group, name in colouring.names.items()}
+                isolated = groups.get(_linked("Isolate", "only", [_ALL, *groups]))
+        with trace_box:
+            path = _choose_trace(atlas, chosen)
+        selected = None if isolated is None else colouring.groups == isolated
+        if scheme == CLUSTER and selected is not None and not len(path):
+            path = np.flatnonzero(selected)
+        selected = _lassoed(atlas, selected)
+
+        def on_event(event: dict[str, Any]) -> None:
+            if "scene" in event and (row := atlas.row_of(*event["scene"])) is not None:
+                choose_scene(atlas, row)
+                state["panel"] = SCENE
+                if scheme == CLUSTER:
+                    _isolate("cluster", SCENE)
+            elif "training" in event:
+                state["training_row"], state["panel"] = event["training"], SCENE
+            elif "lasso" in event:
+                state["lasso"], state["panel"] = (atlas.model.digest, event["lasso"]), SELECTION
+            elif "group" in event:
+                _isolate(event["group"], SELECTION)
+
+        scatter(
+            atlas,
+            colouring,
+            legend=scheme != CLUSTER,
+            elsewhere=scheme == TRAINING,
+            isolated=isolated,
+            selected=selected,
+            chosen=None if "training_row" in state else chosen,
+            path=path,
+            on_event=on_event,
+        )
+        st.caption(_key(atlas, scheme, user.supervises))
+    with right:
+        rows = None if selected is None else np.flatnonzero(selected)
+        explorer_panels.panels(desk, atlas, chosen, rows)
+
+
+def _linked(label: str, parameter: str, options: Sequence[str], forget: str = "") -> str:
+    """A select box whose value is in the URL, unless it is the first."""
+    value = st.query_params.get(parameter, options[0])
+
+    def on_choice(choice: str) -> None:
+        st.query_params.pop(forget, None)
+        if parameter == "only":
+            _isolate(None if choice == _ALL else choice, SELECTION)
+        elif choice == options[0]:
+            st.query_params.pop(parameter, None)
+        else:
+            choices.link(parameter, choice)
+
+    value = value if value in options else options[0]
+    choices.select(label, options, value, on_choice)
+    return value
+
+
+def _isolate(name: str | None, panel: str) -> None:
+    st.session_state.pop("lasso", None)
+    st.session_state["panel"] = panel if name else SCENE
+    choices.link("only", name) if name else st.query_params.pop("only", None)
+
+
+def _choose_cluster(atlas: Atlas, listed: dict[int, str], chosen: int) -> int | None:
+    """The isolated cluster is that of the chosen scene, so a link needs nothing more."""
+    clusters = atlas.scenes["cluster"].to_numpy()
+    own = int(clusters[chosen]) if "only" in st.query_params else None
+    if own is not None and own not in listed:
+        stretch = stretch_name(atlas.scenes[clusters == own], atlas.timed)
+        listed = {own: f"{stretch}, level {atlas.scenes['level'].iloc[chosen]}"} | listed
+    numbers = {name: cluster for cluster, name in listed.items()}
+
+    def on_choice(name: str) -> None:
+        _isolate("cluster" if name in numbers else None, SCENE)
+        if name in numbers:
+            choose_scene(atlas, int(np.searchsorted(clusters, numbers[name])))
+
+    choices.select("Isolate", [_ALL, *numbers], _ALL if own is None else listed[own], on_choice)
+    return own
+
+
+def _choose_trace(atlas: Atlas, chosen: int) -> Rows:
+    """The hours on offer are those of the chosen scene's sector and day, and the one traced."""
+    codes, ticks = atlas.codes.to_numpy(), atlas.scenes["tick"].to_numpy()
+    hours = ticks // (3600 if atlas.timed else _TRACED_IMAGES)
+
+    def name(code: int, hour: int) -> str:
+        if atlas.timed:
+            return (
+                f"{utc(hour * 3600):%H:%M} {atlas.sectors[code].name} {utc(hour * 3600):%Y-%m-%d}"
+            )
+        return f"From {hour * _TRACED_IMAGES}, {atlas.sectors[code].name}"
+
+    own = codes == codes[chosen]
+    if atlas.timed:
+        own &= ticks // DAY_S == ticks[chosen] // DAY_S
+    offered = {name(codes[chosen], h): (codes[chosen], h) for h in np.unique(hours[own]).tolist()}
+    traced = st.query_params.get("trace")
+    if traced and traced not in offered:
+        for code in (c for c, sector in enumerate(atlas.sectors) if sector.name in traced):
+            for hour in np.unique(hours[codes == code]).tolist():
+                offered |= {traced: (code, hour)} if name(code, hour) == traced else {}
+    label = "Trace an hour (UTC)" if atlas.timed else f"Trace {_TRACED_IMAGES} images"
+    code, hour = offered.get(_linked(label, "trace", [_NO_TRACE, *offered]), (-1, 0))
+    return np.flatnonzero((codes == code) & (hours == hour))
+
+
+def _lassoed(atlas: Atlas, isolated: NDArray[np.bool_] | None) -> NDArray[np.bool_] | None:
+    """A lasso narrows an isolated group further. It means nothing on another model's map."""
+    digest, outline = st.session_state.get("lasso", (None, None))
+    if digest != atlas.model.digest:
+        return isolated
+    return atlas.within(outline) if isolated is None else atlas.within(outline) & isolated
+
+
+def _key(atlas: Atlas, scheme: str, supervises: bool) -> str:
+    scenes = atlas.scenes
+    parts = [f"{len(scenes):,} scenes. ◆ level's mean, ● new, ○ trained on."]
+    if len(scenes) > MOST_DRAWN:
+        parts[0] = f"**A sample:** {MOST_DRAWN:,} of {parts[0]} Selections count them all."
+    if scheme == CLUSTER:
+        count = scenes["cluster"].iloc[-1] + 1
+        longest = f" The list has the {LISTED_CLUSTERS} longest." if count > LISTED_CLUSTERS else ""
+        parts.append(f"{count:,} runs of one level: click a point to isolate its run.{longest}")
+    elif "vote" in scheme.casefold():
+        sources = scenes["source"][scenes["voted"] > 0].unique()
+        named = " and ".join(SOURCES[source] for source in sources)
+        parts.append(plain(f"Labels from {named}.") if named else "No labels here: see Annotate.")
+        parts += [] if supervises else ["Colleagues' votes show once you have rated the scene."]
+    elif scheme == "Traffic pattern":
+        parts.append("Patterns are the dense regions among the model's training scenes.")
+    else:
+        parts.append("Click a point, drag a lasso, or scroll to zoom.")
+    return " ".join(parts)

@@ -1,0 +1,236 @@
+"""Beside the map: the chosen scene, the selection, and the labels in doubt."""
+
+from collections.abc import Callable, Sequence
+from html import escape
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from odm.levels import LEVELS
+from odm.times import spoken
+from odm.ui import choices, scene_panel, session
+from odm.ui.colourings import stretch_name
+from odm.ui.radar import radar
+from odm.ui.stretch_chart import stretch_chart
+from odm.ui.text import plain
+from odm.ui.theme import LEVEL_COLOURS, LEVEL_INK, level_badge
+from odm.ui.thumbnails import Thumbnail, short_time, thumbnails, training_scene_panel
+from odm.workflows import atlas as atlases
+from odm.workflows.atlas import Atlas, Rows
+from odm.workflows.campaigns import MAX_SCENES
+from odm.workflows.desk import Desk
+from odm.workflows.explanations import training_scene
+from odm.workflows.models import SOURCES
+from odm.workflows.scenes import shot_at
+from odm.workflows.usual import WORDS, shared_traits
+
+SCENE, SELECTION, DOUBTS = "Scene", "Selection", "Doubtful labels"
+PER_PAGE = 8
+
+
+def choose_scene(atlas: Atlas, row: int) -> None:
+    st.session_state.pop("training_row", None)
+    choices.link("sector", atlas.scenes["sector"].iloc[row])
+    choices.link_tick(atlas.scenes["tick"].iloc[row], atlas.timed)
+
+
+def panels(desk: Desk, atlas: Atlas, chosen: int, selected: Rows | None) -> None:
+    st.session_state.setdefault("panel", SCENE)
+    panel = st.segmented_control(
+        "Panel",
+        [SCENE, SELECTION, DOUBTS],
+        key="panel",
+        required=True,
+        label_visibility="collapsed",
+        width="stretch",
+    )
+    with st.container(key="why"):
+        if panel == DOUBTS:
+            _doubts(desk, atlas)
+        elif panel == SELECTION:
+            _selection(desk, atlas, selected)
+        elif (row := st.session_state.get("training_row")) is not None:
+            training_scene_panel(desk, training_scene(desk, atlas.model, row), 400)
+        else:
+            _scene(desk, atlas, chosen, selected)
+
+
+def _scene(desk: Desk, atlas: Atlas, chosen: int, selected: Rows | None) -> None:
+    scene, sector = atlas.scenes.iloc[chosen], atlas.sectors[atlas.codes.iloc[chosen]]
+    run = selected is not None and _is_run(atlas, selected)
+    facts = [
+        level_badge(scene["level"]) + (" (partial)" if scene["partial"] else ""),
+        f"confidence {min(scene['confidence'], 0.99):.0%}",
+        *([] if np.isnan(scene["aircraft"]) else [f"{scene['aircraft']:.0f} aircraft"]),
+        *([f"labelled {scene['voted']}"] if scene["voted"] else []),
+    ]
+    where = f"<b>{escape(sector.name)}</b>, {spoken(scene['tick'], atlas.timed)}"
+    st.html(f"<div class='odm-headline'>{where}<br>{' &ensp;'.join(facts)}</div>")
+    if shot := shot_at(desk, sector, scene["tick"]):
+        radar(desk, shot, key="radar", height=290 if run else 400)
+    else:
+        st.info("This scene's data has been removed. Reload the page.")
+    own = atlas.scenes.loc[atlas.codes == atlas.codes.iloc[chosen], ["tick"]]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        scene_panel.stepper(own, chosen - own.index[0], atlas.timed)
+        st.page_link(
+            "pages/timeline.py",
+            label="Open on the Timeline",
+            icon=":material/timeline:",
+            query_params=choices.timeline_parameters(
+                sector.name, scene["tick"], atlas.timed, atlas.model.name
+            ),
+        )
+    if run and selected is not None:
+        st.caption(plain(f"Selected: {stretch_name(atlas.scenes.iloc[selected], atlas.timed)}"))
+        stretch_chart(atlas, selected, run=True)
+    scene_panel.cautions(scene)
+
+
+def _selection(desk: Desk, atlas: Atlas, rows: Rows | None) -> None:
+    if rows is None or not len(rows):
+        st.info("Nothing is selected. Drag a lasso around points on the map, or isolate a group.")
+        return
+    scenes, run = atlas.scenes.iloc[rows], _is_run(atlas, rows)
+    st.html(_summary(atlas, scenes, run))
+    stretch_chart(atlas, rows, run=run)
+    # Every page is a sample of the whole selection, and together they show all of it.
+    pages = -(-len(rows) // PER_PAGE)
+    grid, actions = st.container(), st.container(horizontal=True, vertical_alignment="center")
+    with actions:
+        if desk.user().supervises:
+            _sending(desk, atlas, rows)
+            _export(desk, atlas, rows)
+        shown = rows[_page(pages) :: pages]
+    with grid:
+        voted = atlas.scenes["voted"].iloc[shown]
+        notes = [f"labelled {level}" if level else "" for level in voted]
+        _gallery(desk, atlas, shown, atlas.scenes["level"].iloc[shown], notes)
+
+
+def _summary(atlas: Atlas, scenes: pd.DataFrame, run: bool) -> str:
+    count, shares = len(scenes), scenes["level"].value_counts(normalize=True)
+    sectors = scenes["sector"].value_counts(normalize=True)
+    where = ", ".join(f"{name} {share:.0%}" for name, share in sectors.head(3).items() if share)
+    bar = "".join(
+        f"<span title='Level {n}: {shares[n]:.0%}' style='flex:{shares[n]};"
+        f"background:{LEVEL_COLOURS[n]};color:{LEVEL_INK[n]}'><b>{n}</b> {shares[n]:.0%}</span>"
+        for n in LEVELS
+        if n in shares
+    )
+    lines = []
+    traits = shared_traits(scenes, atlas.scenes)
+    for trait in traits[traits["notable"]].head(3).itertuples():
+        lines.append(f"<b>{trait.mean:.1f} {WORDS[trait.Index][1]}</b> (map: {trait.usual:.1f})")
+    text = f"On average {', '.join(lines)}." if lines else ""
+    if len(traits) and not lines:
+        text = "Their traffic is much like that of the whole map."
+    text += f" Mean confidence {min(scenes['confidence'].mean(), 0.99):.0%}."
+    if len(voted := scenes[scenes["voted"] > 0]):
+        agreed = (voted["voted"] == voted["level"]).sum()
+        text += f" The model matches {agreed:,} of {len(voted):,} labels."
+    return (
+        f"<div class='odm-why odm-selection'><p><b>{count:,} scene{'s' * (count > 1)}</b>: "
+        f"{escape(stretch_name(scenes, atlas.timed) if run else where)}</p>"
+        f"<div class='odm-shares'>{bar}</div><p>{text}</p></div>"
+    )
+
+
+def _doubts(desk: Desk, atlas: Atlas) -> None:
+    sources = atlas.scenes["source"][atlas.scenes["voted"] > 0]
+    if sources.empty:
+        st.info("No scene here has a label that you may see. Rate some on the Annotate page.")
+        return
+    with st.spinner("Comparing the labels…"):
+        doubts = atlas.doubts
+    st.markdown(
+        f"**{len(doubts):,} of {len(sources):,} labels** disagree with those of the most similar "
+        "scenes from other times." + (" The plainest come first." if len(doubts) else "")
+    )
+    st.caption(plain(f"Labels from {' and '.join(SOURCES[s] for s in sources.unique())}."))
+    if doubts.empty:
+        return
+    rows = doubts.index.to_numpy()
+    grid, actions = st.container(), st.container(horizontal=True, vertical_alignment="center")
+    with actions:
+        if desk.user().supervises:
+            _campaign_form(
+                "Ask again",
+                "A new campaign",
+                "Another vote",
+                len(rows),
+                lambda count, name: atlases.ask_again(desk, atlas, rows[:count], name),
+            )
+            _export(desk, atlas, rows)
+        size = PER_PAGE + 4
+        shown = rows[_page(-(-len(rows) // size)) * size :][:size]
+    with grid:
+        notes = [f"others say {level}" for level in doubts[shown]]
+        _gallery(desk, atlas, shown, atlas.scenes["voted"].iloc[shown], notes)
+
+
+def _is_run(atlas: Atlas, rows: Rows) -> bool:
+    """Whether these are consecutive scenes of one sector."""
+    if not len(rows) or rows[-1] - rows[0] != len(rows) - 1:
+        return False
+    return bool(atlas.codes.iloc[rows[0]] == atlas.codes.iloc[rows[-1]])
+
+
+def _page(pages: int) -> int:
+    if pages == 1:
+        return 0
+    label = f"Page, of {pages}"
+    return st.number_input(label, 1, pages, label_visibility="collapsed", width=125) - 1
+
+
+def _gallery(desk: Desk, atlas: Atlas, rows: Rows, levels: pd.Series, notes: Sequence[str]) -> None:
+    scenes = atlas.scenes.iloc[rows]
+    lines = [
+        [s, short_time(t, atlas.timed)]
+        for s, t in zip(scenes["sector"], scenes["tick"], strict=True)
+    ]
+    cards = zip(atlases.shots_of(desk, atlas, rows), levels.tolist(), notes, lines, strict=True)
+
+    def on_click(card: int) -> None:
+        choose_scene(atlas, int(rows[card]))
+        st.session_state["panel"] = SCENE
+
+    thumbnails(desk, [Thumbnail(*c) for c in cards], key="gallery", height=84, on_click=on_click)
+
+
+def _sending(desk: Desk, atlas: Atlas, rows: Rows) -> None:
+    _campaign_form(
+        "To a campaign",
+        "Campaign (new, or an open one)",
+        "Second look",
+        len(rows),
+        lambda count, name: atlases.send_selection(
+            desk, atlas, atlases.spread_out(rows, count), name
+        ),
+    )
+
+
+def _campaign_form(
+    title: str, label: str, default: str, scenes: int, send: Callable[[int, str], int]
+) -> None:
+    with st.popover(title), st.form(title, border=False):
+        most = min(scenes, MAX_SCENES)
+        count = st.number_input(f"How many of the {scenes:,} scenes", 1, most, min(most, 100))
+        name = st.text_input(label, default)
+        if st.form_submit_button("Send", type="primary"):
+            with session.refusals():
+                with st.spinner("Freezing the scenes…"):
+                    added = send(count, name)
+                session.done(f"Added {added} scenes to the campaign {name}.")
+
+
+def _export(desk: Desk, atlas: Atlas, rows: Rows) -> None:
+    st.download_button(
+        "CSV",
+        lambda: atlases.selection_csv(desk, atlas, rows),
+        "scenes.csv",
+        "text/csv",
+        icon=":material/download:",
+        on_click="ignore",
+    )

@@ -1,0 +1,73 @@
+"""Which sectors and days the map shows, and the wait for a map that is being fitted."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import streamlit as st
+
+from odm.learning.projection import Projection
+from odm.times import DAY_S, utc
+from odm.ui import choices
+from odm.ui.job_status import follow_job
+from odm.ui.text import plain
+from odm.workflows import jobs
+from odm.workflows.desk import Desk
+from odm.workflows.maps import request_map
+from odm.workflows.models import StoredModel
+from odm.workflows.sectors import StoredSector, list_sectors
+
+_DAYS_AT_FIRST = 7
+
+
+def choose_sectors(desk: Desk) -> list[StoredSector]:
+    """One sector, or all of one kind: at first the kind of the linked one."""
+    sectors = list_sectors(desk)
+    if not sectors:
+        st.info("There are no sectors yet. A supervisor can add them on the Import page.")
+        st.stop()
+    kinds = defaultdict(list)
+    for sector in sectors:
+        kinds["All sectors" if sector.airspace else f"All {sector.description}"].append(sector)
+    options = {name: kind for name, kind in kinds.items() if len(kind) > 1}
+    options |= {sector.name: [sector] for sector in sectors}
+    linked = st.query_params.get("sector") or st.session_state.get("last_sector")
+    fitting = (name for name, own in options.items() if linked in [s.name for s in own])
+    name = st.query_params.get("show")
+    if name is None or name not in options:
+        name = next(fitting, next(iter(options)))
+    choices.select("Sectors", list(options), name, lambda choice: choices.link("show", choice))
+    return options[name]
+
+
+def choose_days(recorded: Sequence[int]) -> list[int]:
+    """At first the week of recorded days that ends with the linked time's, or with the latest."""
+    labels = [f"{utc(day * DAY_S):%Y-%m-%d}" for day in recorded]
+    tick = choices.linked_tick(timed=True)
+    last = recorded.index(tick // DAY_S) if tick and tick // DAY_S in recorded else len(labels) - 1
+    ends = {"from": max(last + 1 - _DAYS_AT_FIRST, 0), "to": last}
+    for name in ends:
+        if st.query_params.get(name) in labels:
+            ends[name] = labels.index(st.query_params[name])
+    for box, name, end in zip(st.columns(2), ends, sorted(ends.values()), strict=True):
+
+        def on_choice(choice: str, name: str = name) -> None:
+            choices.link(name, choice)
+
+        with box:
+            choices.select(f"{name.capitalize()} (UTC)", labels[::-1], labels[end], on_choice)
+        choices.link(name, labels[end])  # or a click on an earlier day would move the period
+    return list(recorded[min(ends.values()) : max(ends.values()) + 1])
+
+
+def await_map(desk: Desk, model: StoredModel) -> Projection:
+    """Stops the page while there is none, and shows how far the fit is."""
+    found = request_map(desk, model)
+    if isinstance(found, Projection):
+        return found
+    if found.state == jobs.RUNNING:
+        follow_job(desk, found.key)
+        st.caption("This is done once for each model. It goes on if you leave the page.")
+    else:
+        st.error(plain(f"The map could not be fitted. {found.message}"))
+        st.button("Try again", on_click=request_map, args=(desk, model), kwargs={"retry": True})
+    st.stop()

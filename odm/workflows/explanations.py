@@ -1,0 +1,135 @@
+"""Why a scene has its level: the flights behind it, what is unusual about it, and precedents."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sqlalchemy import select
+
+from odm.airspace.indicators import aircraft_terms
+from odm.airspace.scenes import Scenes
+from odm.learning.attribution import contributions
+from odm.learning.precedents import most_similar
+from odm.learning.starter import starter_scene
+from odm.store.tables import Dataset, FrozenScene, Label
+from odm.workflows.consensus import RULING
+from odm.workflows.desk import Desk
+from odm.workflows.maps import gallery_of
+from odm.workflows.models import StoredModel, starter
+from odm.workflows.scenes import Shot, pixels_of, shot_at, thawed
+from odm.workflows.sectors import list_sectors
+
+TOP_FLIGHTS = 3
+PRECEDENTS = 4
+_LEAST_CONTRIBUTION = 0.005  # of a level
+_SAME_SCENE = 0.999  # cosine similarity
+
+_LABELLERS = {
+    "people": "votes",
+    "simulated": "simulated votes",
+    "formula": "formula",
+    "file": "imported label",
+}
+
+
+@dataclass(frozen=True)
+class Flight:
+    identity: str
+    callsign: str
+    contribution: float  # in levels
+    doing: list[str]
+
+
+@dataclass(frozen=True)
+class TrainingScene:
+    sector: str
+    tick: int
+    timed: bool
+    level: int
+    labelled_by: str
+    simulated: bool  # one of the starter's, whose sector and time mean nothing to anybody
+    shot: Shot | None  # None if neither the workspace nor the simulator has it
+
+
+def top_flights(desk: Desk, model: StoredModel, scene: Scenes) -> list[Flight]:
+    """Those without which the level would fall the most."""
+    desk.user()
+    ranked = contributions(model.load(), scene).head(TOP_FLIGHTS)
+    identities = scene.aircraft["icao24"].tolist()
+    names = [c or i for c, i in zip(scene.aircraft["callsign"], identities, strict=True)]
+    terms = aircraft_terms(scene)
+    conflicts = sorted(scene.conflicts[["loss_s", "first", "second"]].to_numpy().tolist())
+
+    def doing(row: int) -> list[str]:
+        rivals = [names[int(a + b) - row] for _, a, b in conflicts if row in (a, b)]
+        notes = [f"conflict with {', '.join(rivals)}"] if rivals else []
+        notes += [word for word in ("climbing", "descending", "turning") if terms[word][row]]
+        notes += ["about to enter"] if terms["inbound"][row] else []
+        return notes or ["level flight"]
+
+    return [
+        Flight(identities[row], names[row], float(fall), doing(row))
+        for row, fall in ranked.items()
+        if fall >= _LEAST_CONTRIBUTION
+    ]
+
+
+def precedents(
+    desk: Desk, model: StoredModel, embedding: NDArray[np.float32], sector: str, tick: int
+) -> list[TrainingScene]:
+    """The most similar scenes that the model learnt from. Never the scene's own label."""
+    rows = most_similar(gallery_of(model.path), embedding, sector, tick, PRECEDENTS)
+    return [training_scene(desk, model, row) for row in rows]
+
+
+def training_scene(desk: Desk, model: StoredModel, row: int) -> TrainingScene:
+    """An entry of the model's gallery."""
+    desk.user()
+    gallery = gallery_of(model.path)
+    sector, tick = str(gallery.sectors[row]), int(gallery.ticks[row])
+    labelled_by, simulated = _LABELLERS[model.card.source], model.digest == starter().digest
+    if simulated:
+        shot: Shot | None = _simulated_shot(sector, tick)
+    elif frozen := _from_training_set(desk, model, sector, tick):
+        label, shot = frozen
+        if label.rule == RULING:
+            labelled_by = "supervisor's ruling"
+        elif labelled_by.endswith("votes"):
+            labelled_by = f"{len(label.votes)} {labelled_by}"[
+                : -1 if len(label.votes) == 1 else None
+            ]
+    else:
+        shot = _from_recording(desk, model, sector, tick, gallery.embeddings[row])
+    level = int(gallery.levels[row])
+    return TrainingScene(sector, tick, gallery.timed, level, labelled_by, simulated, shot)
+
+
+@lru_cache(512)
+def _simulated_shot(sector: str, tick: int) -> Shot:
+    scene = starter_scene(sector, tick)
+    states: pd.DataFrame = scene.aircraft.loc[:, :"scene"].drop(columns="scene")
+    return Shot(sector, tick, airspace=scene.sector, states=states)
+
+
+def _from_training_set(
+    desk: Desk, model: StoredModel, sector: str, tick: int
+) -> tuple[Label, Shot] | None:
+    query = select(Label, FrozenScene).join(FrozenScene).join(Dataset)
+    same = (Dataset.name == model.dataset, FrozenScene.sector == sector, FrozenScene.tick == tick)
+    with desk.workspace.read() as db:
+        found = db.execute(query.where(*same)).first()
+    return (found[0], thawed(found[1])) if found else None
+
+
+def _from_recording(
+    desk: Desk, model: StoredModel, name: str, tick: int, embedding: NDArray[np.float32]
+) -> Shot | None:
+    """An imported model may have learnt from other traffic under the same name and time."""
+    for sector in list_sectors(desk):
+        fits = sector.name == name and sector.encoding == model.card.encoding
+        if fits and (shot := shot_at(desk, sector, tick)):
+            seen = model.load().assess(pixels_of(desk, shot)[None], sector.encoding)
+            return shot if seen.embeddings[0] @ embedding >= _SAME_SCENE else None
+    return None
