@@ -18,7 +18,9 @@ def main() -> None:
     st.logo(logo)
     pages = {
         "": [
+            page("overview", "Overview", "dashboard"),
             page("timeline", "Timeline", "timeline"),
+            page("compare", "Compare", "compare_arrows"),
             page("embedding", "Embedding", "scatter_plot"),
             page("annotate", "Annotate", "how_to_vote"),
         ],

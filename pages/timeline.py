@@ -1,11 +1,13 @@
 """Timeline: one sector's levels over a day, and the radar view of any minute."""
 
 import numpy as np
+import pandas as pd
 import streamlit as st
 
 from odm.spreadsheet import to_csv
 from odm.times import DAY_S, utc
 from odm.ui import choices, scene_panel, session
+from odm.ui.live import follow_live
 from odm.ui.radar import radar
 from odm.ui.text import plain
 from odm.ui.timeline_chart import timeline_chart
@@ -18,6 +20,7 @@ from odm.workflows.sectors import days_of
 from odm.workflows.timeline import export_table
 
 desk = session.desk()
+follow_live(desk)
 title, sector_box, day_box, model_box, download = st.columns(
     [1.2, 1.4, 1, 1.2, 0.7], vertical_alignment="bottom"
 )
@@ -61,10 +64,11 @@ if wanted is None or (sector.timed and wanted // DAY_S != day):
     wanted = assessed.scenes["tick"].iloc[assessed.scenes["score"].argmax()]
 position = int(np.abs(timeline["tick"].to_numpy() - wanted).argmin())
 scene = timeline.iloc[position]
-choices.link_tick(scene["tick"], sector.timed)
-timeline_chart(timeline, sector.timed, scene["tick"])
+tick = int(scene["tick"])
+choices.link_tick(tick, sector.timed)
+timeline_chart(timeline, sector.timed, tick)
 
-shot = shot_at(desk, sector, scene["tick"])
+shot = shot_at(desk, sector, tick)
 with st.container(horizontal=True, vertical_alignment="center"):
     scene_panel.stepper(timeline, position, sector.timed)
     scene_panel.headline(scene, sector.timed)
@@ -76,13 +80,14 @@ with st.container(horizontal=True, vertical_alignment="center"):
         label_visibility="collapsed",
         help="Play animates a stretch from this scene on. Network is the image that the model saw.",
     )
-flights = top_flights(desk, model, shot.scenes()) if shot and shot.airspace else []
-picture, details = st.columns([4, 3])
+picture, details = st.columns([5, 4])
+with st.spinner("Weighing the flights…"):  # seen only with the slower networks
+    flights = top_flights(desk, model, shot.scenes()) if shot and shot.airspace else []
 with picture:
     if view == "Play":
-        screen = st.container()
+        player = st.container()
         length = st.select_slider("Scenes to play", [10, 15, 30, 60, 120], 30)
-        with screen:
+        with player:
             scene_panel.play(desk, sector, timeline.iloc[position : position + length + 1])
     elif shot is None:
         st.info("The recording has no report in this minute, so it has no level.")
@@ -91,13 +96,16 @@ with picture:
     else:
         ringed = [flight.identity for flight in flights]
         radar(desk, shot, key="radar", height=scene_panel.HEIGHT, highlight=ringed)
-with details, st.container(key="why"):
-    if shot:
-        why_this_level(desk, sector, model, assessed, scene["tick"], flights)
-        with st.container(horizontal=True):
-            scene_panel.disagreement(desk, sector, scene["tick"])
-            if desk.user().supervises:
-                scene_panel.sending(desk, sector, timeline, position)
-            link = choices.timeline_parameters(sector.name, scene["tick"], sector.timed, model.name)
-            st.page_link("pages/embedding.py", label="On the map", query_params=link)
-        scene_panel.cautions(scene)
+if shot is None or pd.isna(scene["level"]):
+    st.stop()
+with details:
+    reasons = st.container(key="why")
+    scene_panel.cautions(scene)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        scene_panel.disagreement(desk, sector, tick)
+        if desk.user().supervises:
+            scene_panel.sending(desk, sector, timeline, position)
+        link = choices.timeline_parameters(sector.name, tick, sector.timed, model.name)
+        st.page_link("pages/embedding.py", label="On the map", query_params=link)
+with reasons:
+    why_this_level(desk, sector, model, assessed, tick, flights)

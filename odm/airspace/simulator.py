@@ -18,7 +18,7 @@ _RUN_UP_S = 3600  # so that the first scene is as full as any other
 SIMULATED_TIMES_S = _START_S + 60 * np.arange(120)  # the minutes that every airspace covers
 
 
-def random_airspace(seed: int) -> tuple[Sector, pd.DataFrame]:
+def random_airspace(seed: int, approach_nm: float = NEAR_NM) -> tuple[Sector, pd.DataFrame]:
     """A sector, and clean reports around it for the minutes `SIMULATED_TIMES_S`."""
     rng = np.random.default_rng(seed)
     frame = Frame(rng.uniform(-60, 68), rng.uniform(-180, 180))
@@ -27,7 +27,7 @@ def random_airspace(seed: int) -> tuple[Sector, pd.DataFrame]:
     sector = Sector(f"SIM-{seed}", _random_volumes(rng, frame, outline_nm, floor_ft, ceiling_ft))
 
     band_ft = max(floor_ft - 1500, 4000), min(ceiling_ft + 1000, max(42_000, floor_ft + 7000))
-    routes = _random_routes(rng, outline_nm, band_ft, evolving)
+    routes = _random_routes(rng, outline_nm, band_ft, evolving, approach_nm)
     conditions = Conditions(
         wind_kt=(rng.normal(15, 25), rng.normal(0, 20)),
         scatter_nm=width_nm * rng.uniform(0.01, 0.1),
@@ -103,6 +103,7 @@ def _random_routes(
     outline_nm: shapely.Polygon,
     band_ft: tuple[float, float],
     evolving: float,
+    approach_nm: float,
 ) -> list[Route]:
     """Routes that bend at two waypoints, from nearly parallel flows to a star of crossings."""
     corners = shapely.get_coordinates(outline_nm) @ np.array([1, 1j])
@@ -118,7 +119,7 @@ def _random_routes(
         entry = first + before * ((1 - near) * extent.min() - 10)
         leave = second + after * ((1 - far) * extent.max() + 10)
         points = np.array(
-            [entry - before * NEAR_NM, entry, first, second, leave, leave + after * NEAR_NM / 2]
+            [entry - before * approach_nm, entry, first, second, leave, leave + after * NEAR_NM / 2]
         )
         climbing, descending = np.minimum(evolving * rng.uniform(0.3, 1.7, 2), 1)
         waypoints_nm = np.column_stack([points.real, points.imag])

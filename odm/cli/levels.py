@@ -1,10 +1,13 @@
 """Commands that give levels."""
 
-from typing import TYPE_CHECKING
+import signal
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from odm.cli.root import at_desk, note, time_option
+from odm.cli.root import NEW_FILE, at_desk, note, time_option, write_new
 from odm.errors import Refusal
 
 if TYPE_CHECKING:
@@ -47,4 +50,67 @@ def timeline(
         click.echo(to_csv(table).partition("\n")[2], nl=False)
 
 
-COMMANDS = [timeline]
+@click.command()
+@click.argument("source")
+@click.option(
+    "--interval",
+    "interval_s",
+    type=click.FloatRange(0.001, 30),
+    default=5.0,
+    metavar="SECONDS",
+    help="Between two looks at the source. Default: 5.",
+)
+@click.option(
+    "--speed",
+    type=click.FloatRange(1, 100_000),
+    default=1.0,
+    metavar="N",
+    help="Replay a file N times as fast.",
+)
+@click.option("--timezone", help="Of times that name none. Default for a port: time of arrival.")
+@click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2026.")
+@click.option("--altitude-unit", type=click.Choice(["ft", "m", "fl"], case_sensitive=False))
+@click.option("--speed-unit", type=click.Choice(["kt", "m/s", "km/h"], case_sensitive=False))
+@at_desk
+def follow(desk: "Desk", source: str, interval_s: float, speed: float, **reading: Any) -> None:
+    """Follow a live feed, and print each minute's levels as CSV. Stop it with Ctrl-C.
+
+    SOURCE is a folder to watch, the URL of a readsb aircraft.json, an SBS-1 port as HOST:30003,
+    or a recording to replay.
+    """
+    from odm.airspace.feeds.sources import open_feed
+    from odm.airspace.readers.recordings import ReadOptions
+    from odm.spreadsheet import to_csv
+    from odm.workflows.following import follow
+    from odm.workflows.sectors import list_sectors
+    from odm.workflows.timeline import CSV_COLUMNS
+
+    memory = desk.workspace.cache / "feeds"
+    options = ReadOptions(**reading)
+    feed = open_feed(source, options, interval_s=interval_s, speed=speed, memory=memory)
+    if not any(sector.volumes for sector in list_sectors(desk)):
+        note("There are no sectors yet. Reports are stored, and assessed once you import some.")
+    stop = threading.Event()
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, lambda *_: stop.set())
+    for number, table in enumerate(follow(desk, feed, stop, note)):
+        rows = to_csv(table).partition("\n")[2]
+        click.echo(rows if number else f"{','.join(CSV_COLUMNS)}\n{rows}", nl=False)
+
+
+@click.command()
+@click.argument("file", type=NEW_FILE)
+@time_option("--from", "start_s", "The first time, like 2018-08-01T06:00Z.", required=True)
+@time_option("--to", "end_s", "The last time.", required=True)
+@click.option("--sector", "names", multiple=True, metavar="NAME", help="Default: all of them.")
+@at_desk
+def report(desk: "Desk", file: Path, start_s: int, end_s: int, names: tuple[str, ...]) -> None:
+    """Write a shift report: one printable HTML file."""
+    from odm.workflows.report import shift_report
+    from odm.workflows.sectors import find_sectors, list_sectors
+
+    sectors = find_sectors(desk, names) if names else list_sectors(desk)
+    write_new(file, shift_report(desk, sectors, start_s, end_s).encode())
+
+
+COMMANDS = [timeline, follow, report]

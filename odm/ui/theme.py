@@ -1,9 +1,9 @@
-"""Colours. The levels' scale rises in lightness, so it reads in order without colour vision."""
+"""Colours, and how a level is written."""
 
+from odm.levels import LEVEL_COLOURS as LEVEL_COLOURS
+from odm.levels import LEVEL_INK as LEVEL_INK
 from odm.levels import LEVEL_NAMES
 
-LEVEL_COLOURS = {1: "#7655ab", 2: "#3f78bd", 3: "#1fa3ab", 4: "#52c77e", 5: "#b4dc3c"}
-LEVEL_INK = {1: "#ffffff", 2: "#ffffff", 3: "#07131a", 4: "#07131a", 5: "#07131a"}  # text on them
 NEUTRAL = "#8593a3"  # legible on the dark and on the light theme
 FAINT = "rgba(133, 147, 163, 0.22)"
 ACCENT = "#4a9fd8"

@@ -13,6 +13,8 @@ from odm.store.tracks import MEMORY_S, joint_footprint, segments_between
 from odm.store.workspace import Workspace
 from odm.times import DAY_S
 
+_LATENCY_S = 5
+
 
 @dataclass(frozen=True)
 class _Footprint:
@@ -56,9 +58,11 @@ def recorded_day(workspace: Workspace, day: int) -> RecordedDay:
         return RecordedDay([], np.empty(0, np.int64), _Footprint(frozenset(), []))
     through_midnight = any(s.day < day and s.last_s >= start_s - 60 for s in around)
     first_s = start_s if through_midnight else min(segment.first_s for segment in own)
+    # A source's last word on a minute is a position from a moment before it.
+    last_s = min(max(segment.last_s for segment in own) + _LATENCY_S, end_s)
     reaching = around if through_midnight else own
     return RecordedDay(
         [segment for segment in around if segment.last_s >= start_s - MEMORY_S],
-        np.arange(-(-first_s // 60), max(s.last_s for s in own) // 60 + 1) * 60,
+        np.arange(-(-first_s // 60), last_s // 60 + 1) * 60,
         _remembered(_Footprint(frozenset(segment.file for segment in reaching), reaching)),
     )

@@ -1,0 +1,99 @@
+"""The outlook against the level later assessed, beside three forecasts that need no projection.
+
+python -m benchmarks.outlook        the demo and the Swiss day
+python -m benchmarks.outlook fit    the weights in odm/learning/outlook.py, from neither of them
+"""
+
+import sys
+from dataclasses import astuple
+
+import numpy as np
+import pandas as pd
+import shapely
+from scipy.optimize import nnls
+
+from benchmarks.workspaces import demo_desk, swiss_desk, whole_day
+from odm.airspace.encoding import ENCODING, encode
+from odm.airspace.frame import Frame
+from odm.airspace.projection import known_for_s
+from odm.airspace.scenes import build_scenes
+from odm.airspace.simulator import SIMULATED_TIMES_S, random_airspace
+from odm.airspace.states import states_at
+from odm.learning.outlook import AHEAD_MIN, Evidence, gather, nearest_level
+from odm.workflows.models import starter
+from odm.workflows.outlook import outlooks
+
+SEEDS = range(900_000, 900_120)
+REACH_NM = (300, 300, 80, 40, 20, 5)  # how far around its sector each recording sees
+
+
+def simulated(seed):
+    """The evidence at each minute of a random sector, and the scores that followed."""
+    sector, reports = random_airspace(seed, approach_nm=170)
+    frame, model, times_s = Frame.of(sector), starter().load(), SIMULATED_TIMES_S
+    seen = frame.outline.buffer(REACH_NM[seed % len(REACH_NM)])
+    reports = reports[shapely.contains_xy(seen, *frame.to_xy(reports.latitude, reports.longitude))]
+    states = states_at(reports, times_s)
+    states["known_s"] = known_for_s(states)
+    scores = model.assess(encode(build_scenes(states, sector, times_s)), ENCODING).score
+    rows = np.arange(30, len(times_s) - max(AHEAD_MIN))
+    evidence = gather(model, states, sector, pd.Series(scores, times_s), times_s[rows])
+    return *astuple(evidence), scores[np.add.outer(rows, AHEAD_MIN)]
+
+
+def fit():
+    *known, later = map(np.concatenate, zip(*map(simulated, SEEDS), strict=True))
+    evidence = Evidence(*known)
+    for i, ahead_min in enumerate(AHEAD_MIN):
+        terms, unseen, truth = evidence.terms[:, i], evidence.unseen[:, i], later[:, i]
+        # Errors far beyond level 5 change no level, and must not steer the fit.
+        trust = 1 / np.sqrt(np.maximum(evidence.recent[:, i], 1))
+        weights = nnls(terms * trust[:, None], (truth - 1) * trust)[0].round(2)
+        score, level = 1 + terms @ weights, nearest_level(truth)
+        basis = np.column_stack([np.ones_like(unseen), unseen])
+        shape = nnls(basis, np.abs(truth - score) / np.sqrt(score))[0]
+        for spreads in np.outer(np.arange(0.5, 4, 0.02), shape):
+            half = basis @ spreads * np.sqrt(score)
+            held = (nearest_level(score - half) <= level) & (level <= nearest_level(score + half))
+            if held.mean() >= 0.9:
+                break
+        print(f"{ahead_min} min: weights {weights.tolist()}, spreads {spreads.round(2).tolist()}")
+
+
+def scenes_with_outlook(desk):
+    day = whole_day(desk)
+    forecasts = outlooks(desk, day, day[0].minutes)
+    for each in day:
+        level, rows = pd.Series(each["level"], each.minutes), forecasts[each.sector.name]
+        target = rows["tick"] + 60 * rows["ahead_min"]
+        # Both usual levels are taken from the very day, which no real forecast could do.
+        of_hour = level.groupby(level.index // 3600).transform("median")
+        yield rows.assign(
+            later=level.reindex(target).to_numpy(),
+            now=level[rows["tick"]].to_numpy(),
+            usual=level.median(),
+            of_hour=of_hour.reindex(target).to_numpy(),
+        ).dropna(subset="later")
+
+
+def report():
+    print("| Day | Ahead | Scenes | Outlook | Same as now | Usual level | Usual at that hour | Range holds | Its width | In sight |")  # noqa: E501 # fmt: skip
+    print("|---" * 10 + "|")
+    for name, desk in (("Demo", demo_desk()), ("Swiss", swiss_desk())):
+        for ahead_min, rows in pd.concat(scenes_with_outlook(desk)).groupby("ahead_min"):
+            ours, *others = (
+                (rows[guess] - rows["later"]).abs().mean()
+                for guess in ("level", "now", "usual", "of_hour")
+            )
+            cells = [
+                *(name, f"{ahead_min} min", f"{len(rows):,}", f"{ours:.3f}"),
+                *(f"{other:.3f} ({ours / other - 1:+.0%})" for other in others),
+                f"{rows['later'].between(rows['low'], rows['high']).mean():.0%}",
+                f"{(rows['high'] - rows['low'] + 1).mean():.1f}",
+                f"{rows['sight'].mean():.0%}",
+            ]
+            print(f"| {' | '.join(cells)} |")
+
+
+if __name__ == "__main__":
+    fit() if sys.argv[1:] == ["fit"] else report()

@@ -1,0 +1,87 @@
+"""Where the traffic will be in some minutes, and how much of it can be seen coming."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from odm.airspace.frame import Floats, Frame, advance
+from odm.airspace.scenes import NEAR_NM
+from odm.airspace.sectors import Sector
+from odm.airspace.states import Integers, steady_rate_fpm
+
+# No cleared level is known, and few climbs or descents go on for longer than this.
+LEVEL_OFF_S = 300
+SIGHT_WINDOW_S = 30 * 60
+
+_FASTEST_KT = 700
+NEW_FLIGHT_S = 5 * 60  # an aircraft that was unseen for so long has begun another flight
+
+
+def within_reach(states: pd.DataFrame, sector: Sector, ahead_s: int) -> pd.DataFrame:
+    """The states that could matter to the sector's scenes up to `ahead_s` later."""
+    frame = Frame.of(sector)
+    x_nm, y_nm = frame.to_xy(states["latitude"], states["longitude"])
+    west, south, east, north = frame.outline.bounds
+    away_nm = np.hypot(x_nm - x_nm.clip(west, east), y_nm - y_nm.clip(south, north))
+    return states[away_nm < NEAR_NM + _FASTEST_KT * ahead_s / 3600]
+
+
+def projected(states: pd.DataFrame, ahead_s: int) -> pd.DataFrame:
+    """Every aircraft after flying straight on at its speed. `time_s` stays that of the state."""
+    latitude, longitude, altitude, speed, track = (
+        states[name].to_numpy()
+        for name in ("latitude", "longitude", "altitude", "groundspeed", "track")
+    )
+    flown_nm = speed * ahead_s / 3600
+    later = advance(latitude, longitude, track, flown_nm)
+    # Along a great circle the track changes. Seen from the end point, the start lies astern.
+    lat, end_lat, east = np.radians([latitude, later[0], later[1] - longitude])
+    arrival = np.arctan2(
+        np.cos(lat) * np.sin(east),
+        np.sin(end_lat) * np.cos(lat) * np.cos(east) - np.cos(end_lat) * np.sin(lat),
+    )
+    rate_fpm = steady_rate_fpm(states["vertical_rate"])
+    still_fpm = rate_fpm * (ahead_s <= LEVEL_OFF_S)
+    return states.assign(
+        latitude=later[0],
+        longitude=later[1],
+        altitude=altitude + rate_fpm * min(ahead_s, LEVEL_OFF_S) / 60,
+        track=np.where(flown_nm > 0, np.degrees(arrival) % 360, track),
+        vertical_rate=still_fpm,
+        climb_ft=still_fpm,
+        turn_deg=0.0,
+        speed_change_kt=0.0,
+    )
+
+
+def known_for_s(states: pd.DataFrame) -> Integers:
+    """For each state, how long its flight has been in the table."""
+    aircraft, time_s = pd.factorize(states["icao24"])[0], states["time_s"].to_numpy()
+    order = np.lexsort((time_s, aircraft))
+    begins = np.diff(aircraft[order], prepend=-1) != 0
+    begins |= np.diff(time_s[order], prepend=0) > NEW_FLIGHT_S
+    first = np.maximum.accumulate(np.where(begins, np.arange(len(order)), 0))
+    known = np.empty_like(time_s)
+    known[order] = time_s[order] - time_s[order][first]
+    return known
+
+
+def sight(states: pd.DataFrame, sector: Sector, times_s: Integers, ahead_s: ArrayLike) -> Floats:
+    """The share of the sector's recent traffic that had been seen `ahead_s` earlier.
+
+    `states` are a minute apart, with a column `known_s` from `known_for_s`. The result has a row
+    for each time and a column for each of `ahead_s`, and is NaN where there was no traffic to tell.
+    """
+    where = (states[name].to_numpy() for name in ("latitude", "longitude", "altitude"))
+    inside = sector.contains(*where)
+    time_s, known_s = (states[name].to_numpy()[inside, None] for name in ("time_s", "known_s"))
+    # Before the recording began, or during an outage, nothing could be seen however far it reaches.
+    telling = np.isin(time_s - np.asarray(ahead_s), states["time_s"].to_numpy())
+    start, end = np.searchsorted(time_s[:, 0], [times_s - SIGHT_WINDOW_S, times_s], "right")
+
+    def count(rows: NDArray[np.bool_]) -> Floats:
+        so_far = np.vstack([np.zeros(rows.shape[1]), rows.cumsum(axis=0)])
+        return so_far[end] - so_far[start]
+
+    total = count(telling)
+    return count(telling & (known_s >= np.asarray(ahead_s))) / np.where(total, total, np.nan)

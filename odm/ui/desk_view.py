@@ -1,0 +1,131 @@
+"""The Overview's instrument: what the browser needs to draw it, and the component that does."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import shapely
+import streamlit as st
+from shapely.ops import polylabel
+
+from odm.airspace.layers import layers
+from odm.learning.outlook import AHEAD_MIN
+from odm.levels import LEVEL_COLOURS, LEVEL_INK, LEVEL_NAMES
+from odm.ui import choices, desk_clock
+from odm.ui.theme import ATTENTION
+from odm.ui.web import source
+from odm.workflows.desk import Desk
+from odm.workflows.hotspots import find_hotspots
+from odm.workflows.outlook import outlooks
+from odm.workflows.overview import Strip, strip
+from odm.workflows.periods import Levels
+from odm.workflows.sectors import StoredSector
+
+OUTLOOKS = 20  # sectors. Each costs three more scenes a minute
+SHORT_SIGHT = 0.8
+_IN_OWN_ORDER = 8  # more strips do not fit the screen, so the busiest come first
+_KEY = "desk"
+
+
+def desk_view(
+    desk: Desk, period: Sequence[Levels], tick: int, now_s: float, *, dead: bool = False
+) -> dict[str, Any]:
+    """Hotspots and the heat map go as far as `period` does. All else is as it was at `tick`."""
+    hotspots = find_hotspots(desk, period)
+    strips = [strip(each, hotspots, tick, now_s, dead=dead) for each in period]
+    if len(strips) > _IN_OWN_ORDER:
+        strips.sort(key=lambda s: (not s.hot, -(s.level or 0), -(s.aircraft or 0)))
+    ahead, notes = _outlook(desk, period, strips, tick)
+    if any(each.partial for each in strips):
+        notes.append("Partial: the recording covers only part of that sector's area or height.")
+    return {
+        "tick": tick,
+        "now_s": now_s,
+        "strips": [asdict(each) | {"outlook": ahead.get(each.sector, [])} for each in strips],
+        "ahead_min": AHEAD_MIN,
+        "notes": notes,
+        "hotspots": [asdict(hotspot) for hotspot in hotspots],
+        "heat": [
+            {"sector": each.sector.name, "partial": each.partial, "levels": _digits(each)}
+            for each in period
+        ],
+        "layers": _map(tuple(each.sector for each in period)),
+    }
+
+
+def show(view: dict[str, Any], period: Sequence[Levels]) -> None:
+    """A click opens the Timeline, and the slider moves the desk's clock."""
+    component = st.components.v2.component(
+        "desk", js=source("desk_parts.js", "desk_map.js", "desk.js"), css=source("desk.css")
+    )
+    scale = {n: [LEVEL_COLOURS[n], LEVEL_INK[n], name] for n, name in LEVEL_NAMES.items()}
+    result = component(
+        data=view | {"scale": scale, "attention": ATTENTION},
+        key=_KEY,
+        on_open_change=lambda: None,
+        on_seek_change=lambda: desk_clock.seek(int(st.session_state[_KEY].seek)),
+    )
+    for each in period:
+        if result.open and result.open["sector"] == each.sector.name:
+            st.session_state.pop("replay", None)
+            where = (each.sector.name, int(result.open["tick"]), True, each.model.name)
+            st.switch_page("pages/timeline.py", query_params=choices.timeline_parameters(*where))
+
+
+def _digits(levels: Levels) -> str:
+    """A character a minute, 0 for no data."""
+    return (np.nan_to_num(levels["level"]) + ord("0")).astype(np.uint8).tobytes().decode()
+
+
+def _outlook(
+    desk: Desk, period: Sequence[Levels], strips: Sequence[Strip], tick: int
+) -> tuple[dict[str, list[dict[str, Any]]], list[str]]:
+    wanted = [each.sector for each in strips if each.aircraft is not None]
+    chosen = [each for each in period if each.sector.name in wanted[:OUTLOOKS]]
+    basis = [tick, *((c.sector, c.model.digest, c["score"].tobytes()) for c in chosen)]
+    if st.session_state.get("outlook_basis") != basis:  # a live page asks every few seconds
+        st.session_state["outlook"] = outlooks(desk, chosen, [tick]) if chosen else {}
+        st.session_state["outlook_basis"] = basis
+    found, notes = st.session_state["outlook"], []
+    if short := {name: rows for name, rows in found.items() if (rows["sight"] < SHORT_SIGHT).any()}:
+        least = min(rows["sight"].min() for rows in short.values())
+        notes.append(
+            "* Wider range: the recording does not reach far enough around the sector. "
+            f"As little as {least:.0%} of its recent traffic was in sight so long before."
+        )
+    if any(rows["sight"].isna().any() for rows in found.values()):
+        notes.append("† Wider range: too little traffic lately to tell how far the recording sees.")
+    if len(wanted) > OUTLOOKS:
+        notes.append(f"The outlook is for the {OUTLOOKS} busiest sectors. Pick others in Sectors.")
+    return {
+        name: [
+            {"level": row.level, "low": row.low, "high": row.high}
+            | {"mark": "†" if np.isnan(row.sight) else "*" * (row.sight < SHORT_SIGHT)}
+            for row in rows.itertuples()
+        ]
+        for name, rows in found.items()
+    }, notes
+
+
+@lru_cache(8)
+def _map(sectors: tuple[StoredSector, ...]) -> list[dict[str, Any]]:
+    airspaces = [sector.airspace for sector in sectors if sector.airspace]
+    return [
+        {"title": layer.title, "shapes": [_shape(*item) for item in layer.outlines.items()]}
+        for layer in layers(airspaces, {sector.name for sector in sectors if sector.parts})
+    ]
+
+
+def _shape(name: str, outline: shapely.Geometry) -> dict[str, Any]:
+    """In NM, with the roomiest spot for a label and how much room that is."""
+    parts = [p for p in shapely.get_parts(outline.simplify(0.2)) if p.geom_type == "Polygon"]
+    largest = max(parts, key=shapely.area)
+    spot = polylabel(largest, largest.length / 200)
+    return {
+        "sector": name,
+        "rings": [shapely.get_coordinates(r).round(1).tolist() for r in shapely.get_rings(parts)],
+        "spot": [spot.x, spot.y],
+        "room": spot.distance(largest.boundary),
+    }
