@@ -32,7 +32,12 @@ def reports(start_s=START_S, end_s=END_S):
 
 def add_reports(desk, frame, name="recording"):
     recording = Recording(
-        format="test", rows_read=len(frame), dropped={}, notes=[], reports=frame, alive_s=np.empty(0, np.int64)
+        format="test",
+        rows_read=len(frame),
+        dropped={},
+        notes=[],
+        reports=frame,
+        alive_s=np.empty(0, np.int64),
     )
     return add_recordings(desk, [(name, recording)])[0]
 

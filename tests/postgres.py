@@ -14,7 +14,9 @@ from tests.dashboard import free_port
 
 
 def programs():
-    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    found = shutil.which("initdb") or max(
+        Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None
+    )
     return found and Path(found).parent
 
 
@@ -33,12 +35,25 @@ def postgresql():
             subprocess.run(command, user=owner, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
         def new_database():
-            name, server = f"odm_{secrets.token_hex(4)}", f"postgresql://odm:{password}@127.0.0.1:{port}"
+            name, server = (
+                f"odm_{secrets.token_hex(4)}",
+                f"postgresql://odm:{password}@127.0.0.1:{port}",
+            )
             with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
                 connection.execute(f"CREATE DATABASE {name}")
             return f"{server}/{name}"
 
-        run("initdb", "-U", "odm", "-E", "UTF8", "-A", "scram-sha-256", "--pwfile=password", "--no-sync")
+        run(
+            "initdb",
+            "-U",
+            "odm",
+            "-E",
+            "UTF8",
+            "-A",
+            "scram-sha-256",
+            "--pwfile=password",
+            "--no-sync",
+        )
         run("pg_ctl", "-w", "-l", "log", "-o", f"-h 127.0.0.1 -p {port} -k {folder}", "start")
         try:
             yield new_database

@@ -24,6 +24,10 @@ if TYPE_CHECKING:
     from odm.workflows.desk import Desk
 
 
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
 @click.group()
 @workspace_option
 def dataset() -> None:
@@ -47,7 +51,7 @@ def build(desk: "Desk", name: str, **choices: Any) -> None:
     """Turn the votes into a named set of labelled scenes, which never changes."""
     from odm.workflows.datasets import build_dataset, find_dataset
 
-    note(*build_dataset(desk, name, **{k: v for k, v in choices.items() if v is not None}))
+    note(*build_dataset(desk, name, **_given(choices)))
     built = find_dataset(desk, name)
     spread = ", ".join(f"{n} at level {i + 1}" for i, n in enumerate(built.scenes_per_level))
     click.echo(f"{built.name}: {sum(built.scenes_per_level)} scenes ({built.source}): {spread}")
@@ -124,7 +128,7 @@ def train(desk: "Desk", dataset_name: str, name: str, preset: str, **changes: An
 
     from odm.workflows.training import train_model
 
-    settings = replace(PRESETS[preset], **{k: v for k, v in changes.items() if v is not None})
+    settings = replace(PRESETS[preset], **_given(changes))
     with tqdm(total=settings.epochs, unit="epoch", disable=None, leave=False) as bar:
 
         def on_epoch(point: dict[str, Any]) -> None:
@@ -147,6 +151,23 @@ def evaluate(desk: "Desk", model_name: str, dataset_name: str, holdout: float | 
     from odm.workflows.training import evaluate_model
 
     _print_comparison(evaluate_model(desk, model_name, dataset_name, holdout))
+
+
+@click.command()
+@click.argument("dataset_name", metavar="DATASET")
+@click.argument("folder", metavar="DIR", type=FOLDER)
+@click.option("--epochs", type=int, help="Of the small network.")
+@click.option("--googlenet-epochs", type=int, help="The paper has 80. 0 leaves GoogLeNet out.")
+@click.option("--seeds", type=int, help="How often to repeat the ablation.")
+@at_desk
+def experiments(desk: "Desk", dataset_name: str, folder: Path, **choices: int | None) -> None:
+    """Run the paper's experiments, and write tables and plots. Run it again to resume."""
+    from odm.learning.experiments import run_experiments
+    from odm.workflows.datasets import examples_of
+    from odm.workflows.models import starter
+
+    examples = examples_of(desk, dataset_name)
+    click.echo(run_experiments(examples, folder, starter().load(), **_given(choices)))
 
 
 @click.group()
@@ -199,4 +220,4 @@ def import_model(desk: "Desk", file: Path, name: str | None) -> None:
     click.echo(import_model(desk, file, name))
 
 
-COMMANDS = [dataset, train, evaluate, model]
+COMMANDS = [dataset, train, evaluate, experiments, model]

@@ -17,6 +17,7 @@ from odm.workflows.imports import Summary, import_sectors, import_tracks
 from odm.workflows.vote_imports import import_votes
 
 _FROM_FILE = "As the file says"
+_SPOKEN = {"icao24": "Identity", "groundspeed": "Speed"}
 
 
 def tracks(desk: Desk) -> None:
@@ -29,8 +30,8 @@ def tracks(desk: Desk) -> None:
         with st.expander("Units, time zone and columns, if the file does not say"):
             boxes = st.columns(3)
             details = {
-                "altitude_unit": _pick(boxes[0], "Altitude", ["ft", "m", "fl"]),
-                "speed_unit": _pick(boxes[1], "Speed", ["kt", "m/s", "km/h"]),
+                "altitude_unit": _pick(boxes[0], "Altitude unit", ["ft", "m", "fl"]),
+                "speed_unit": _pick(boxes[1], "Speed unit", ["kt", "m/s", "km/h"]),
                 "date": boxes[2].date_input("First day", None, "1990-01-01", format="YYYY-MM-DD"),
             }
             options = ReadOptions(**details, **_clock("tracks"), columns=_columns(files[0]))
@@ -114,7 +115,11 @@ def _columns(file: UploadedFile) -> dict[str, str]:
         return {}
     boxes = st.columns(5)
     chosen = {
-        field: _pick(boxes[i % 5], f"{field.replace('_', ' ').capitalize()} column", headers)
+        field: _pick(
+            boxes[i % 5],
+            f"{_SPOKEN.get(field, field.replace('_', ' ').capitalize())} column",
+            headers,
+        )
         for i, field in enumerate(FIELDS)
     }
     return {field: header for field, header in chosen.items() if header}

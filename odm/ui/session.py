@@ -12,6 +12,9 @@ from odm.ui.text import plain
 from odm.workflows.demo import has_own_data, open_demo
 from odm.workflows.desk import LOCAL, Desk, SignedOut
 
+# Streamlit's own links and buttons stay inside the app, and these two must reach the gate.
+_SIGN_IN = """<a href="./"
+style="color:var(--st-link-color)">Sign in</a>"""
 _SIGN_OUT = """<form method="post" action="sign-out"><button style="all:unset;cursor:pointer;
 color:var(--st-link-color);font-size:.875rem">Sign out</button></form>"""
 
@@ -73,7 +76,7 @@ def done(message: str) -> None:
 def show_error(error: Exception) -> bool:
     if isinstance(error, SignedOut):
         st.info(str(error))
-        st.html('<a href="">Sign in</a>')
+        st.components.v2.component("sign_in", html=_SIGN_IN)()
     else:
         st.error(plain(explain(error) or "Something went wrong. The server's log has the details."))
     return True

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
 from odm.errors import Refusal
 from odm.labels.agreement import ordinal_alpha
@@ -16,6 +16,7 @@ from odm.store.workspace import Workspace
 from odm.times import iso, spoken
 from odm.workflows.desk import Desk, record
 from odm.workflows.scenes import Shot, thawed
+from odm.workflows.voting import FILE_RATER
 
 # The sources whose votes may be counted together, best first.
 POOLS = {"people": ("people", "file"), "simulated": ("simulated",), "formula": ("formula",)}
@@ -54,14 +55,17 @@ def voted_sectors(desk: Desk) -> list[str]:
         return sorted(db.scalars(query))
 
 
-def standing_votes(workspace: Workspace, pool: str) -> pd.DataFrame:
+def standing_votes(workspace: Workspace, pool: str, *only: ColumnElement[bool]) -> pd.DataFrame:
     scene = (FrozenScene.sector, FrozenScene.tick, FrozenScene.timed, FrozenScene.encoding)
     vote = (Vote.rater, Vote.level, Vote.source, Vote.blind, Vote.drawn_at_random, Vote.comment)
-    query = select(Vote.scene_id.label("scene"), *scene, *vote).join(FrozenScene)
-    query = query.where(Vote.source.in_(POOLS[pool]), Vote.level.is_not(None)).order_by(Vote.id)
+    query = select(Vote.scene_id.label("scene"), *scene, *vote, Vote.import_id).join(FrozenScene)
+    query = query.where(Vote.source.in_(POOLS[pool]), Vote.level.is_not(None), *only)
     with workspace.read() as db:
-        result = db.execute(query)
-        return pd.DataFrame(result.all(), columns=list(result.keys()))
+        result = db.execute(query.order_by(Vote.id))
+        votes = pd.DataFrame(result.all(), columns=list(result.keys()))
+    # Images imported again with corrected labels: the latest import speaks for them.
+    votes["rater"] = votes["rater"].where(votes.pop("import_id").isna(), FILE_RATER)
+    return votes.drop_duplicates(["scene", "rater"], keep="last")
 
 
 def labels_from(workspace: Workspace, votes: pd.DataFrame, pool: str, method: str) -> pd.DataFrame:
@@ -114,12 +118,10 @@ def voted_levels(desk: Desk) -> pd.DataFrame:
 def case(desk: Desk, scene_id: int, pool: str) -> tuple[Shot, list[tuple[int, str]]]:
     """A scene with its votes' levels and comments, in an order that hides whose they are."""
     desk.supervisor()
+    votes = standing_votes(desk.workspace, pool, Vote.scene_id == scene_id)
     with desk.workspace.read() as db:
-        query = select(Vote.level, Vote.comment).where(
-            Vote.scene_id == scene_id, Vote.source.in_(POOLS[pool])
-        )
-        votes = sorted((level, comment) for level, comment in db.execute(query) if level)
-        return thawed(db.get_one(FrozenScene, scene_id)), votes
+        shot = thawed(db.get_one(FrozenScene, scene_id))
+    return shot, sorted(zip(votes["level"], votes["comment"], strict=True))
 
 
 def rule(desk: Desk, scene_id: int, pool: str, level: int) -> None:

@@ -15,7 +15,7 @@ CONTROLLER, SUPERVISOR = ROLES = ("controller", "supervisor")
 
 class SignedOut(Refusal):
     def __init__(self) -> None:
-        super().__init__("You are signed out. Reload the page to sign in.")
+        super().__init__("Sign in to go on.")
 
 
 @dataclass(frozen=True)

@@ -19,9 +19,7 @@ from odm.workflows.desk import Desk
 from odm.workflows.imports import Summary
 from odm.workflows.names import MAX_NAME, checked_name
 from odm.workflows.scenes import PRECEDING_IMAGES, Shot, frozen, keep
-from odm.workflows.voting import cast
-
-FILE_RATER = "labels file"
+from odm.workflows.voting import FILE_RATER, cast
 
 
 def import_images(
@@ -119,7 +117,7 @@ def _add(
         cast(
             db,
             keep(db, frozen(shot)),
-            FILE_RATER,
+            f"{FILE_RATER} {import_id}",
             item.level,
             source=sequence.source or "file",
             at_random=item.evaluable,

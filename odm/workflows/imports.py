@@ -13,6 +13,7 @@ from sqlalchemy import delete, select
 from odm.airspace.coverage import coverage
 from odm.airspace.readers.recordings import ReadOptions, Recording, read_recording
 from odm.airspace.readers.sectors import read_sectors
+from odm.airspace.tracks import airborne
 from odm.errors import Refusal
 from odm.store.tables import Image, Import, SectorRow
 from odm.store.tracks import joint_footprint, make_segments
@@ -80,11 +81,12 @@ def add_recordings(
                 n + " (in part)" * (c == "partial") for n, c in covered.items() if c != "none"
             ]
             kept = len(reports) - sum(made.dropped.values())
+            last_s = made.segments[-1].last_s
             summary = Summary(
                 name,
                 content=f"{recording.format}, {recording.rows_read:,} rows read, "
-                f"{kept:,} positions of {reports['icao24'].nunique():,} aircraft kept",
-                period=f"{spoken(made.segments[0].first_s)} to {spoken(made.segments[-1].last_s)}",
+                f"{kept:,} positions of {reports['icao24'][airborne(reports)].nunique():,} aircraft kept",
+                period=f"{spoken(min(made.segments[0].first_s, last_s))} to {spoken(last_s)}",
                 sectors=", ".join(reached) or ("none reached" if sectors else "none defined yet"),
                 dropped=dict(Counter(recording.dropped) + Counter(made.dropped)),
                 notes=recording.notes,

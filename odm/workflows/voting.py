@@ -15,6 +15,7 @@ from odm.workflows.scenes import Shot, frozen, keep, shot_at, thawed
 from odm.workflows.sectors import StoredSector
 
 PEOPLE = "people"
+FILE_RATER = "labels file"
 MAX_COMMENT, MAX_DESCRIPTION = 500, 120
 DESCRIPTIONS = (
     "Little or no traffic, nothing to resolve",
@@ -108,11 +109,11 @@ def cast(
     identity: dict[str, Any] = {"scene_id": scene_id, "rater": rater, "source": source}
     row = db.scalar(select(Vote).filter_by(**identity))
     if row is None:
-        row = Vote(**identity, blind=blind, drawn_at_random=at_random)
+        row = Vote(**identity, blind=blind, drawn_at_random=at_random, import_id=import_id)
         db.add(row)
     elif (row.level, row.skipped, row.comment) == (level, skipped, comment):
         return False
-    row.level, row.skipped, row.comment, row.import_id = level, skipped, comment, import_id
+    row.level, row.skipped, row.comment = level, skipped, comment
     row.blind = row.blind and blind  # what was seen cannot be unseen
     row.drawn_at_random = row.drawn_at_random or at_random
     db.flush()

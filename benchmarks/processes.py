@@ -1,0 +1,32 @@
+"""Time and memory of the `odm` command, as whole processes."""
+
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    peak_mb: float
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(self.seconds + other.seconds, max(self.peak_mb, other.peak_mb))
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.peak_mb:.0f} MB"
+
+
+def odm(workspace: Path, *arguments: object, output: Path = Path(os.devnull)) -> Cost:
+    """Call it before this process grows: a child's peak memory starts at its parent's."""
+    command = [sys.executable, "-m", "odm", "--workspace", workspace, *map(str, arguments)]
+    start = time.perf_counter()
+    with output.open("wb") as file:
+        process = subprocess.Popen(command, stdout=file, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"odm {arguments} failed")
+    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)

@@ -1,0 +1,113 @@
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+from playwright.sync_api import expect
+
+from odm.airspace.demo import demo_sectors
+from odm.workflows import campaigns, datasets, imports, models, sectors, voting
+from tests.centre import PASSWORD, START_S, add_reports, reports, signed_in, write_dotted_images
+from tests.dashboard import Server, choose, new_page, press_for_next, settle, sign_in, visit
+
+pytestmark = pytest.mark.slow
+
+
+def upload(page, tab, path):
+    page.get_by_role("tab", name=tab).click()
+    settle(page)
+    page.get_by_role("tabpanel").locator("input[type=file]").first.set_input_files(path)
+
+
+def confirm(page, preview, name):
+    expect(page.get_by_text(preview)).to_be_visible()
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_text(f"Imported {name}")).to_be_visible()
+    settle(page)
+
+
+def test_files_are_previewed_then_imported(browser, desk, tmp_path):
+    outline = demo_sectors()[0].volumes[0].outline.__geo_interface__
+    feature = {
+        "type": "Feature",
+        "geometry": outline,
+        "properties": {"name": "A", "min_fl": 245, "max_fl": 660},
+    }
+    (tmp_path / "a.geojson").write_text(
+        json.dumps({"type": "FeatureCollection", "features": [feature]})
+    )
+    table = reports(START_S, START_S + 900).rename(
+        columns={"time_ms": "timestamp", "icao24": "Kennung"}
+    )
+    table.drop(columns="callsign").to_csv(tmp_path / "radar.csv", index=False)
+    pictures = shutil.make_archive(
+        tmp_path / "dots", "zip", write_dotted_images(tmp_path / "d", 6, labelled=False)
+    )
+    page = new_page(browser)
+    with Server(desk.home.root) as server:
+        visit(page, f"{server.url}/import")
+        upload(page, "Sectors", tmp_path / "a.geojson")
+        expect(page.get_by_text("Added: A.")).to_be_visible()
+        assert sectors.list_sectors(desk) == []
+        confirm(page, "Added: A.", "a.geojson")
+
+        upload(page, "Tracks", tmp_path / "radar.csv")
+        expect(page.get_by_role("alert").first).to_contain_text("radar.csv")
+        page.get_by_text("Units, time zone and columns").click()
+        choose(page, "Identity column", "Kennung")
+        choose(page, "Altitude unit", "ft")
+        confirm(page, "Sectors: A", "radar.csv")
+        upload(page, "Images", pictures)
+        confirm(page, "6 images", "dots.zip")
+        assert [summary.name for summary in imports.list_imports(desk).values()] == [
+            "radar.csv",
+            "dots.zip",
+        ]
+
+        visit(page, f"{server.url}/timeline?sector=dots")
+        expect(page.get_by_text("or train one")).to_be_visible()
+        visit(page, f"{server.url}/annotate")
+        choose(page, "What to rate", "dots")
+        expect(page.locator(".ballot img")).to_be_visible()
+        press_for_next(page, "2")
+        expect(page.get_by_text("1 rated")).to_be_visible()
+
+
+def test_users_text_stays_text_on_every_page(browser, desk):
+    text = "![x](y) <b>b</b> =1+1 ../x :red[r] :smile: $a$ www.a.test *i*"
+    sectors.save_sectors(desk, [replace(demo_sectors()[0], name=text)])
+    add_reports(desk, reports().assign(callsign="<b>![x](y)"), text)
+    chief, other = signed_in(desk, text, "supervisor"), signed_in(desk, "other")
+    voting.describe_levels(chief, [text] * 5)
+    campaign = campaigns.start_campaign(chief, text, [text], 3)
+    for voter, level in ((chief, 1), (other, 4)):
+        voting.vote(voter, voting.next_ballot(voter, campaign)[0].task_id, level, text)
+    datasets.build_dataset(chief, text)
+    models.promote(chief, models.import_model(chief, models.STARTER, text))
+    page, fetched = new_page(browser), []
+    page.on("request", lambda request: fetched.append(request.url))
+    with Server(desk.home.root) as server:
+        sign_in(page, f"{server.url}/people", text, PASSWORD)
+        for name in (
+            "",
+            "timeline",
+            "annotate",
+            "campaigns",
+            "consensus",
+            "models",
+            "training_sets",
+        ):
+            visit(page, f"{server.url}/{name}")
+            main = page.get_by_test_id("stMain")
+            expect(
+                main.get_by_text(":red[r] :smile: $a$")
+                .or_(main.get_by_text(":\u2060red[r] :\u2060smile: $a$"))
+                .first
+            ).to_be_attached()
+            expect(
+                page.locator("img[src='y'], a[href*='a.test/'], em, .katex, b:text-is('b')")
+            ).to_have_count(0)
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Images and labels").click()
+        assert download.value.suggested_filename == "x-y-b-b-b-1-1-x-red-r-smile-a-www-a-test-i.zip"
+    assert not [url for url in fetched if url.endswith("/y")]

@@ -1,0 +1,144 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from odm.workflows import campaigns, consensus, models
+from odm.workflows.desk import Desk
+from odm.workflows.vote_imports import import_votes
+from tests.centre import PASSWORD, START_S, furnish, signed_in, write_formula_votes
+from tests.dashboard import Server, choose, new_page, press_for_next, settle, sign_in, visit
+
+pytestmark = pytest.mark.slow
+
+
+def go(page, name):
+    page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
+    expect(page.get_by_role("heading", name=name, level=1)).to_be_visible()
+    settle(page)
+
+
+def test_a_new_user_sees_the_demo_and_a_vote_outlasts_a_restart(browser, tmp_path):
+    page, hosts = new_page(browser), set()
+    page.on("request", lambda request: hosts.update(re.findall(r"^https?://([^/:]+)", request.url)))
+    with Server(tmp_path / "workspace") as server:
+        visit(page, server.url)
+        expect(page.get_by_text("a fictional centre")).to_be_visible()
+        expect(page.get_by_test_id("stApp")).to_have_css("color-scheme", "dark")
+
+        go(page, "Timeline")
+        expect(page.get_by_text("learnt a formula on simulated traffic").first).to_be_visible()
+        expect(page.locator(".radar .flight.inside").first).to_be_attached()
+        headline = page.locator(".odm-headline")
+        page.locator(".st-key-timeline_chart .nsewdrag").first.click(
+            position={"x": 30, "y": 85}, force=True
+        )
+        expect(headline).to_contain_text(re.compile(r"^00:\d\d UTC"))
+        clicked = headline.inner_text()
+        page.get_by_role("button", name="Later").click()
+        expect(headline).not_to_contain_text(clicked[:5])
+        with page.expect_download() as download:
+            page.get_by_role("button", name="CSV").click()
+        assert len(download.value.path().read_text().splitlines()) == 1441
+
+        go(page, "Embedding")
+        expect(page.locator(".js-plotly-plot").first).to_be_visible()
+
+        go(page, "Annotate")
+        for part in (".ballot .radar", "[data-action='5']"):
+            expect(page.locator(part)).to_be_in_viewport(ratio=1)
+        press_for_next(page, "4")
+        expect(page.get_by_text("Saved: 4 Higher")).to_be_visible()
+        server.kill()
+        server.start()
+        visit(page, f"{server.url}/annotate")
+        expect(page.get_by_text("1 rated")).to_be_visible()
+    assert hosts == {"127.0.0.1"}
+
+
+def test_one_press_is_one_blind_vote(browser, centre, controller):
+    campaigns.start_campaign(centre, "c", ["AVALON"], 10)
+    page, received = new_page(browser), []
+    page.on(
+        "websocket", lambda socket: socket.on("framereceived", lambda data: received.append(data))
+    )
+    with Server(centre.home.root) as server:
+        sign_in(page, f"{server.url}/annotate", "controller-1", PASSWORD)
+        page.keyboard.down("2")
+        for _ in range(8):
+            page.wait_for_timeout(150)
+            page.keyboard.down("2")
+        page.keyboard.up("2")
+        expect(page.get_by_text("1 rated, 9 to go")).to_be_visible()
+
+        five = page.locator("[data-action='5']")
+        five.click()
+        expect(page.get_by_text("2 rated")).to_be_visible()
+        page.wait_for_timeout(300)
+        five.dispatch_event("click", {"detail": 2})  # the late second half of a double click
+        press_for_next(page, "s")
+        page.get_by_label("Comment").press_sequentially("3 crossing")
+        page.keyboard.press("Enter")
+        press_for_next(page, "3")
+        press_for_next(page, "1")
+        press_for_next(page, "u")
+        expect(page.get_by_text("3 rated, 6 to go")).to_be_visible()
+    votes = consensus.votes_table(centre, "people").sort_values("level")
+    assert votes[["level", "comment"]].to_numpy().tolist() == [[2, ""], [3, "3 crossing"], [5, ""]]
+    sent = b"".join(received)
+    assert b'"frames"' in sent and not re.search(rb"2026-06|17802\d{5}|\d\d:\d\d|confidence", sent)
+
+
+def test_from_three_peoples_votes_to_a_promoted_model(browser, desk, tmp_path):
+    furnish(desk, end_s=START_S + 3 * 3600)
+    earlier = range(START_S, START_S + 3 * 3600, 120)
+    import_votes(desk, write_formula_votes(desk, tmp_path / "votes.csv", earlier))
+    chief = new_page(browser)
+    with Server(desk.home.root) as server:
+        visit(chief, f"{server.url}/people")
+        chief.get_by_label("Name", exact=True).fill("chief")
+        for label in ("Password", "Password again"):
+            chief.get_by_label(label, exact=True).fill(PASSWORD)
+        chief.get_by_role("button", name="Create the account").click()
+        expect(chief.get_by_role("link", name="Sign in")).to_be_visible()
+        signed_in(desk, "second"), signed_in(desk, "third")
+
+        sign_in(chief, f"{server.url}/campaigns", "chief", PASSWORD)
+        chief.get_by_label("Name", exact=True).fill("Morning")
+        chief.get_by_label("Scenes", exact=True).fill("2")
+        chief.get_by_role("button", name="Start the campaign").click()
+        expect(chief.get_by_text("0 of 2 scenes")).to_be_visible()
+        for name, keys in {"chief": "13", "second": "23", "third": "43"}.items():
+            voter = new_page(browser)
+            sign_in(voter, f"{server.url}/annotate", name, PASSWORD)
+            expect(voter.get_by_role("link", name="Models")).to_have_count(name == "chief")
+            for key in keys:
+                press_for_next(voter, key)
+            expect(voter.get_by_text("You rated 2 scenes")).to_be_visible()
+            voter.close()
+
+        go(chief, "Consensus")
+        expect(chief.get_by_text("1 to adjudicate")).to_be_visible()
+        expect(chief.get_by_test_id("stMain")).not_to_contain_text("third")
+        chief.get_by_role("button", name="2 Lower").click()
+        expect(chief.get_by_text("0 to adjudicate")).to_be_visible()
+        go(chief, "Training sets")
+        chief.get_by_role("button", name="Build the set").click()
+        expect(chief.get_by_text("set-1: 182 scenes")).to_be_visible()
+        go(chief, "Models")
+        chief.get_by_role("button", name="Train", exact=True).click()
+        expect(chief.get_by_text("Training model-1 on set-1")).to_be_visible()
+        chief.reload()
+        expect(chief.get_by_text("Inconclusive")).to_be_visible(timeout=180_000)
+        chief.get_by_role("button", name="Promote").click()
+        expect(chief.get_by_text("In use: model-1")).to_be_visible()
+        go(chief, "Timeline")
+        expect(
+            chief.get_by_text("model-1 learnt its levels from controllers' votes").first
+        ).to_be_visible()
+        expect(chief.locator(".odm-headline")).to_contain_text("confidence")
+        assert models.find_model(Desk.at_terminal(desk.home)).card.source == "people"
+
+        choose(chief, "Model", "starter")
+        chief.get_by_role("button", name="Sign out").click()
+        expect(chief.get_by_role("button", name="Sign in")).to_be_visible()

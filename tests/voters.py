@@ -1,0 +1,141 @@
+"""Many people voting at once on real servers, over the socket that a browser would use."""
+
+import json
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+from sqlalchemy import select
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from websockets.exceptions import WebSocketException
+from websockets.sync.client import connect
+
+from odm.store.backup import back_up, restore
+from odm.store.tables import Vote, VoteChange
+from odm.store.workspace import Workspace
+from odm.ui.gate import COOKIE
+from odm.workflows.campaigns import start_campaign
+from odm.workflows.sectors import list_sectors
+from tests.centre import signed_in
+from tests.dashboard import Server
+
+_PATIENCE_S = 120
+
+
+class Tab:
+    """The Annotate page, without a screen."""
+
+    def __init__(self, socket):
+        self.socket, self.page, self.fragment = socket, "", ""
+        self._run(BackMsg())
+
+    def answer(self, level, comment):
+        """Whether the server acknowledged the vote."""
+        message = BackMsg()
+        message.rerun_script.fragment_id = self.fragment
+        trigger = message.rerun_script.widget_states.widgets.add()
+        trigger.id = f"$$STREAMLIT_INTERNAL_KEY_{self.component}__events"
+        value = {"token": self.ballot["token"], "action": str(level), "comment": comment}
+        trigger.json_trigger_value = json.dumps([{"event": "answer", "value": value}])
+        self._run(message)
+        return self.finished or self.ballot["status"].startswith("Saved")
+
+    def _run(self, message):
+        message.rerun_script.page_name, message.rerun_script.page_script_hash = (
+            "annotate",
+            self.page,
+        )
+        self.socket.send(message.SerializeToString())
+        self.ballot, self.finished = None, False
+        while not (reply := ForwardMsg.FromString(self.socket.recv(_PATIENCE_S))).HasField(
+            "script_finished"
+        ):
+            element = reply.delta.new_element
+            self.page = reply.navigation.page_script_hash or self.page
+            self.finished |= element.alert.body.startswith("Nothing is left")
+            if element.bidi_component.component_name == "ballot":
+                self.component, self.fragment = element.bidi_component.id, reply.delta.fragment_id
+                self.ballot = json.loads(element.bidi_component.json)
+        assert self.ballot or self.finished, "the page shows an error"
+
+
+def vote_through_a_crash(desk, *, people, scenes, processes):
+    """Everybody rates every scene. A backup is taken a quarter in, and a server killed halfway.
+
+    Returns counts by name. `lost`, `doubled` and `missing from the backup` must be 0.
+    """
+    tokens = [signed_in(desk, f"controller-{i}").token for i in range(people)]
+    start_campaign(
+        desk, "load", [s.name for s in list_sectors(desk)], scenes, votes_per_scene=people
+    )
+    workspace, acknowledged, dropped, stop = desk.workspace, [], [], threading.Event()
+    servers = [
+        Server(workspace.root, database_url=workspace.database_url or "") for _ in range(processes)
+    ]
+
+    def vote(person):
+        sent = 0
+        for attempt in range(person, person + 4 * _PATIENCE_S):
+            address = f"ws://127.0.0.1:{servers[attempt % processes].port}/_stcore/stream"
+            cookie = {"Cookie": f"{COOKIE}={tokens[person]}"}
+            try:
+                with connect(
+                    address, additional_headers=cookie, proxy=None, ping_interval=None
+                ) as socket:
+                    tab = Tab(socket)
+                    while not (tab.finished or stop.is_set()):
+                        sent += 1
+                        ballot = (sent % 5 + 1, f"{person}-{sent}")
+                        if tab.answer(*ballot):
+                            acknowledged.append(ballot)
+                    return
+            except (OSError, WebSocketException):
+                dropped.append(person)
+                time.sleep(0.25)
+        raise TimeoutError("no server came back")
+
+    def until(share):
+        while len(acknowledged) < share * people * scenes and not any(v.done() for v in voters):
+            time.sleep(0.01)
+
+    with ExitStack() as stack:
+        for server in servers:
+            stack.enter_context(server)
+        pool = stack.enter_context(ThreadPoolExecutor(people + 1))
+        stack.callback(stop.set)
+        voters = [pool.submit(vote, person) for person in range(people)]
+        until(0.25)
+        before_backup = list(acknowledged)
+        backup = pool.submit(back_up, workspace, workspace.root.with_name("backup.zip"))
+        until(0.5)
+        servers[0].kill()
+        servers[0].start()
+        for task in (backup, *voters):
+            task.result()
+
+    restore(
+        restored := Workspace(workspace.root.with_name("restored")),
+        workspace.root.with_name("backup.zip"),
+    )
+    stored, history, copied = (
+        _votes(workspace, Vote),
+        _votes(workspace, VoteChange),
+        _votes(restored, Vote),
+    )
+    return {
+        "stored": stored.total(),
+        "acknowledged": len(acknowledged),
+        "people cut off": len(set(dropped)),
+        "lost": sum(vote not in stored for vote in acknowledged),
+        "doubled": sum(count > 1 for count in (stored | history).values()),
+        "acknowledged before the backup": len(before_backup),
+        "missing from the backup": sum(vote not in copied for vote in before_backup),
+    }
+
+
+def _votes(workspace, table):
+    with workspace.read() as db:
+        return Counter(map(tuple, db.execute(select(table.level, table.comment))))

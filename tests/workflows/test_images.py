@@ -1,0 +1,76 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from odm.errors import Refusal
+from odm.workflows import campaigns, consensus, datasets, imports, sectors, voting
+from odm.workflows.image_imports import import_images
+from odm.workflows.vote_imports import import_votes
+from tests.centre import MINUTES, signed_in, timeline, write_dotted_images, write_formula_votes
+
+
+def test_uploaded_images_can_be_labelled_at_once_by_one_person(desk, tmp_path):
+    folder = write_dotted_images(tmp_path / "images", 12, labelled=False)
+    assert import_images(desk, folder, "../x", preview=True).period == "image 1 to image 12"
+    assert sectors.list_sectors(desk) == []
+    import_images(desk, folder, "../x")
+    assert import_images(desk, folder, "../x").known
+    chief, [sector] = signed_in(desk, "chief", "supervisor"), sectors.list_sectors(desk)
+    campaigns.draw_more(chief, sector)
+    while ballot := voting.next_ballot(chief, campaigns.solo_campaign(chief, sector))[0]:
+        assert len(ballot.shot.images) == min(ballot.shot.tick, 5)
+        voting.vote(chief, ballot.task_id, ballot.shot.tick % 5 + 1)
+
+    sectors.remove_sector(desk, "../x")
+    datasets.build_dataset(chief, "set")
+    examples = datasets.examples_of(chief, "set")
+    assert (
+        examples.levels.tolist() == [tick % 5 + 1 for tick in range(1, 13)] and not examples.timed
+    )
+    datasets.export_dataset(chief, "set", tmp_path / "out")
+    assert len(list((tmp_path / "out").glob("0000??-x.png"))) == 12
+
+
+def test_a_campaign_needs_no_model_that_reads_the_images(desk, tmp_path):
+    import_images(desk, write_dotted_images(tmp_path / "images", 12, labelled=False), "S")
+    campaigns.start_campaign(desk, "c", ["S"], 7)
+    assert campaigns.list_campaigns(desk)[0].scenes == 7
+    with pytest.raises(Refusal, match="odm train"):
+        timeline(desk)
+
+
+def test_a_different_picture_never_replaces_one(desk, tmp_path):
+    import_images(desk, write_dotted_images(tmp_path / "a", 5), "S")
+    files = sorted(desk.workspace.files.iterdir())
+    with pytest.raises(Refusal, match="different picture"):
+        import_images(desk, write_dotted_images(tmp_path / "b", 5, seed=1), "S")
+    assert sorted(desk.workspace.files.iterdir()) == files
+
+
+def test_labels_go_with_their_import_and_no_other(desk, tmp_path):
+    folder = write_dotted_images(tmp_path / "a", 6)
+    import_images(desk, folder, "S")
+    shutil.move(folder / "L-2", folder / "L-5")
+    import_images(desk, folder, "S")
+    assert consensus.voted_levels(desk)["level"].tolist() == [1, 1, 1, 5, 5, 5]
+    imports.remove_import(desk, 2)
+    assert consensus.voted_levels(desk)["level"].tolist() == [1, 1, 1, 2, 2, 2]
+    imports.remove_import(desk, 1)
+    assert consensus.voted_levels(desk).empty and sectors.list_sectors(desk) == []
+
+
+def test_an_exported_set_reads_back_to_the_same_images_labels_and_levels(centre, tmp_path):
+    import_votes(
+        centre, write_formula_votes(centre, tmp_path / "votes.csv", MINUTES[::6]), simulated=True
+    )
+    datasets.build_dataset(centre, "set")
+    (tmp_path / "set.zip").write_bytes(datasets.dataset_zip(centre, "set"))
+    import_images(centre, tmp_path / "set.zip", "copy")
+    datasets.build_dataset(centre, "copy", sectors=["copy AVALON", "copy BRIGADOON"])
+
+    original, copy = (datasets.examples_of(centre, name) for name in ("set", "copy"))
+    for field in ("images", "levels", "ticks", "evaluable", "encoding", "source"):
+        assert np.array_equal(getattr(copy, field), getattr(original, field))
+    levels = timeline(centre).pivot(index="time", columns="sector", values="level").dropna()
+    assert len(levels) == 20 and levels["copy AVALON"].equals(levels["AVALON"])
