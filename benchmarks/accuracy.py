@@ -9,7 +9,6 @@ from scipy.stats import spearmanr
 
 from benchmarks.swiss import swiss_day
 from odm.airspace.factors import factors
-from odm.airspace.indicators import INDICATORS
 from odm.airspace.simulator import SIMULATED_TIMES_S
 from odm.assets import STARTER
 from odm.learning import neighbours
@@ -42,7 +41,7 @@ def calibration_error(confidence, right):
     return np.mean([abs(confidence[rows].mean() - right[rows].mean()) for rows in bins])
 
 
-def model_figures(day, starter, exact_factors, strangers, count, holdout, seed):
+def model_figures(day, starter, exact_factors, terminal, count, holdout, seed):
     rows = np.sort(np.random.default_rng(seed).choice(day.early, count, replace=False))
     learning, _ = split_by_time(day.voted(rows), holdout)
     test, truth = day.voted(day.late), day.reference[day.late]
@@ -71,30 +70,27 @@ def model_figures(day, starter, exact_factors, strangers, count, holdout, seed):
         "level equals the consensus": np.mean(given.levels == test.levels),
         "calibration error": calibration_error(given.confidence, given.levels == test.levels),
         "unfamiliar": given.unfamiliar.mean(),
-        "unfamiliar among strangers": model.assess(strangers, test.encoding).unfamiliar.mean(),
+        "unfamiliar in terminal areas": model.assess(terminal, test.encoding).unfamiliar.mean(),
     }
 
 
-def stranger_images(day):
-    """Simulated scenes with half as many aircraft again, or conflicts, as the day ever has."""
-    simulated = formula_examples(
-        [simulated_scenes(seed, SIMULATED_TIMES_S[::15]) for seed in range(150)]
-    )
-    columns = [INDICATORS.index(name) for name in ("aircraft", "conflicts")]
-    limits = 1.5 * day.scenes.indicators[:, columns].max(axis=0)
-    return simulated.images[(simulated.indicators[:, columns] > limits).any(axis=1)]
+def terminal_images():
+    """Simulated terminal areas with eight aircraft or more: nothing like the upper airspace."""
+    traffic = [simulated_scenes(seed, SIMULATED_TIMES_S[::6]) for seed in range(2000, 2150)]
+    low = formula_examples([scenes for scenes in traffic if scenes.sector.floor_ft < 5000])
+    return low.images[low.indicators[:, 0] >= 8]
 
 
 def main():
     day, starter = swiss_day(), load(STARTER)
     print("Starter", pd.Series(starter_figures(day, starter)).to_string(), sep="\n")
     exact_factors = np.concatenate([factors(scenes) for scenes in day.traffic])
-    strangers, table = stranger_images(day), {}
-    print(f"{len(strangers)} strangers")
+    terminal, table = terminal_images(), {}
+    print(f"{len(terminal)} terminal scenes")
     for holdout in (DEFAULT_HOLDOUT, 0):
         for count in (len(day.early), 300):
             runs = pd.DataFrame(
-                model_figures(day, starter, exact_factors, strangers, count, holdout, seed)
+                model_figures(day, starter, exact_factors, terminal, count, holdout, seed)
                 for seed in SEEDS
             )
             column = {"worst accuracy": runs["accuracy"].min(), **runs.mean()}

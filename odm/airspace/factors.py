@@ -14,6 +14,7 @@ from odm.airspace.states import Integers, spans, steady_rate_fpm
 
 # An aircraft is handed over before the boundary, and is part of the picture from then on.
 HANDOVER_S = 120
+_PAIRS_AT_ONCE = 1_000_000  # a sector the size of a country has too many to hold
 
 FACTORS = (
     *INDICATORS,
@@ -100,15 +101,25 @@ def _spreads(column: dict[str, Floats]) -> dict[str, Floats]:
     }
 
 
-def _handled_pairs(column: dict[str, Floats]) -> tuple[Integers, Integers]:
-    rows = np.flatnonzero(column["entry_s"] <= HANDOVER_S)
-    scene, following = column["scene"][rows], np.arange(1, len(rows) + 1)
-    first, second = spans(following, np.searchsorted(scene, scene, side="right") - following)
-    return rows[first], rows[second]
-
-
 def _interactions(column: dict[str, Floats]) -> dict[str, Floats]:
-    first, second = _handled_pairs(column)
+    """Every two aircraft inside or handed over, with each pair's term split between the two."""
+    rows, count = np.flatnonzero(column["entry_s"] <= HANDOVER_S), len(column["scene"])
+    scene, following = column["scene"][rows], np.arange(1, len(rows) + 1)
+    partners = np.searchsorted(scene, scene, side="right") - following
+    totals: dict[str, Floats] = {}
+    for block in np.array_split(np.arange(len(rows)), partners.sum() // _PAIRS_AT_ONCE + 1):
+        owner, partner = spans(following[block], partners[block])
+        first, second, terms = _pair_terms(column, rows[block[owner]], rows[partner])
+        for name, term in terms.items():
+            halves = (np.bincount(first, term, count) + np.bincount(second, term, count)) / 2
+            totals[name] = totals.get(name, 0) + halves
+    return totals
+
+
+def _pair_terms(
+    column: dict[str, Floats], first: Integers, second: Integers
+) -> tuple[Integers, Integers, dict[str, Floats]]:
+    """Those of the pairs that matter, and what each of them adds to each factor."""
     position = column["x_nm"] + 1j * column["y_nm"]
     course = 1j * np.exp(-1j * np.radians(column["heading"])) * (column["groundspeed"] > 0)
     velocity = course * column["groundspeed"] / 3600
@@ -148,8 +159,4 @@ def _interactions(column: dict[str, Floats]) -> dict[str, Floats]:
         "crossing_encounters": wide * soon * crossing,
         "opposite_encounters": wide * soon * _ramp(angle.real, -0.7, -0.95),
     }
-    count = len(position)
-    return {
-        name: (np.bincount(first, term, count) + np.bincount(second, term, count)) / 2
-        for name, term in terms.items()
-    }
+    return first, second, terms

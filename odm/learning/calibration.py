@@ -21,12 +21,12 @@ class Calibration:
     blur: float  # widens the five probabilities
     range_mass: float  # a range of levels grows until it holds this much probability
     farthest: float  # a scene is unfamiliar beyond this cosine distance from the gallery,
-    longest: float  # or if its embedding, before normalising, is longer than this
+    largest_extent: float  # or beyond this extent, which each network measures in its own way
 
     def __post_init__(self) -> None:
         if not (0.01 <= self.blur <= 100 and 0 < self.range_mass < 1):
             raise ValueError("its calibration is out of range")
-        if not (self.farthest > 0 and self.longest > 0):
+        if not (self.farthest > 0 and self.largest_extent > 0):
             raise ValueError("its limits of familiarity are out of range")
 
 
@@ -35,11 +35,11 @@ def calibrate(
     given: Integers,
     truth: NDArray[Any],
     distances: Floats,
-    lengths: Floats,
+    extents: Floats,
 ) -> Calibration:
     """From unseen scenes: their probabilities at a blur, levels, labels and distance to the rest.
 
-    `lengths` are those of all embeddings.
+    `extents` are those of all training scenes.
     """
     rows = np.arange(len(truth))
     fits = [np.log(probabilities_at(blur)[rows, truth - 1]).sum() for blur in _BLURS]
@@ -55,7 +55,7 @@ def calibrate(
         blur=blur,
         range_mass=float(np.clip(needed[rank] + 1e-9, 0.5, 0.99)),
         farthest=max(2 * float(np.quantile(distances, 0.99)), 0.01),
-        longest=max(1.5 * float(lengths.max()), 1e-6),
+        largest_extent=max(1.5 * float(extents.max()), 1e-6),
     )
 
 

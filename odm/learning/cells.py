@@ -36,6 +36,7 @@ SHAPES = READER_SHAPES | {
     "scale.power": (),
     "scale.cuts": (4,),
     "scale.noise": (),
+    "largest": (len(FACTORS),),
     "embedding.arc": (len(KNOTS), ARC_DIMENSIONS),
     "embedding.usual": (len(KNOTS), len(FACTORS)),
     "embedding.patterns": (len(FACTORS), PATTERN_DIMENSIONS),
@@ -81,3 +82,9 @@ def embed(weights: Weights, factors: Floats, score: Floats) -> Floats:
     arc = between_knots(score) @ weights["embedding.arc"]
     arc /= np.linalg.norm(arc, axis=1, keepdims=True).clip(min=1e-12)
     return np.hstack([arc, patterns(weights, factors, score)])
+
+
+def extent(weights: Weights, factors: Floats) -> Floats:
+    """How each scene's most extreme factor compares with the largest seen in training."""
+    # The allowance keeps one instance of something rare from counting as infinitely many.
+    return (factors / (np.abs(weights["largest"]) + 0.6)).max(axis=1)

@@ -51,7 +51,7 @@ def fine_tune(
     scale = fit_scale(factors, targets)
     score = scale.score(factors)
     weights = {name: base[name] for name in cells.READER_SHAPES}
-    weights |= scale.tensors() | _fit_patterns(factors, score)
+    weights |= scale.tensors() | _fit_patterns(factors, score) | {"largest": factors.max(axis=0)}
     patterns = cells.patterns(weights, factors, score)
     weights["embedding.arc"] = _fit_arc(examples, settings, score, patterns, report)
     outputs = cells.embed(weights, factors, score)
@@ -63,10 +63,10 @@ def fine_tune(
         others = fit_scale(factors[~unseen], targets[~unseen])
         margins[unseen] = others.margins(factors[unseen])
         distances[unseen] = neighbours.nearest(embeddings[unseen], embeddings[~unseen], 1)[1][:, 0]
-    lengths = np.linalg.norm(outputs, axis=1)
+    extents = cells.extent(weights, factors)
     probabilities_at = partial(probabilities_of, margins)
     calibration = calibrate(
-        probabilities_at, level_of(margins), examples.levels, distances, lengths
+        probabilities_at, level_of(margins), examples.levels, distances, extents
     )
     return weights, outputs, calibration
 

@@ -18,6 +18,9 @@ from odm.levels import LEVELS
 if TYPE_CHECKING:
     from odm.learning.backbones import Embedder
 
+# Embeddings before normalising, extents, levels, probabilities and scores.
+_Judgement = tuple[Floats, Floats, NDArray[np.int64], Floats, Floats]
+
 
 @dataclass(frozen=True)
 class Assessment:
@@ -63,11 +66,11 @@ class Model:
         if images.shape[1:] != (SIZE_PX, SIZE_PX, 3) or images.dtype != np.uint8:
             raise ValueError(f"images must be uint8, N × {SIZE_PX} × {SIZE_PX} × 3")
         judge = self._by_scale if self.card.backbone == "cells" else self._by_neighbours
-        outputs, levels, probabilities, score = judge(images)
+        outputs, extent, levels, probabilities, score = judge(images)
         embeddings = neighbours.unit_length(outputs)
         distance = neighbours.nearest(embeddings, self.gallery.embeddings, 1)[1][:, 0]
         unfamiliar = distance > self.calibration.farthest
-        unfamiliar |= np.linalg.norm(outputs, axis=1) > self.calibration.longest
+        unfamiliar |= extent > self.calibration.largest_extent
 
         if encoding == ENCODING:
             # An empty sector is level 1 by definition, whatever the labels happened to cover.
@@ -80,20 +83,25 @@ class Model:
             embeddings, levels, probabilities, confidence, low, high, unfamiliar, score
         )
 
-    def _by_scale(self, images: NDArray[np.uint8]) -> tuple[Floats, NDArray[Any], Floats, Floats]:
+    def _by_scale(self, images: NDArray[np.uint8]) -> _Judgement:
         factors = cells.read_factors(self.weights, images)
         margins, score = self._scale.margins(factors), self._scale.score(factors)
         probabilities = scale.probabilities_of(margins, self.calibration.blur)
         outputs = cells.embed(self.weights, factors, score)
-        return outputs, scale.level_of(margins), probabilities, score
+        return (
+            outputs,
+            cells.extent(self.weights, factors),
+            scale.level_of(margins),
+            probabilities,
+            score,
+        )
 
-    def _by_neighbours(
-        self, images: NDArray[np.uint8]
-    ) -> tuple[Floats, NDArray[Any], Floats, Floats]:
+    def _by_neighbours(self, images: NDArray[np.uint8]) -> _Judgement:
         outputs, gallery = self.embed(images), self.gallery
         votes = neighbours.vote(neighbours.unit_length(outputs), gallery.embeddings, gallery.levels)
         probabilities = neighbours.blurred(votes, self.calibration.blur)
-        return outputs, votes.argmax(axis=1) + 1, probabilities, votes @ np.array(LEVELS)
+        extent = np.linalg.norm(outputs, axis=1)
+        return outputs, extent, votes.argmax(axis=1) + 1, probabilities, votes @ np.array(LEVELS)
 
     @cached_property
     def _scale(self) -> scale.Scale:

@@ -95,7 +95,7 @@ def _from_scratch(
         given=votes.argmax(axis=1) + 1,
         truth=examples.levels[held],
         distances=neighbours.nearest(embeddings[held], embeddings[~held], 1)[1][:, 0],
-        lengths=np.linalg.norm(outputs, axis=1),
+        extents=np.linalg.norm(outputs, axis=1),
     )
     return backbones.weights_of(network), outputs, calibration
 

@@ -30,6 +30,13 @@ def test_shares_are_never_negative_and_add_up_to_the_indicators(seed):
     np.testing.assert_allclose(factors(scenes)[list(INDICATORS)], indicators(scenes), atol=1e-6)
 
 
+def test_pairs_taken_in_blocks_give_the_same(monkeypatch):
+    scene = scene_at_noon(*(flight(3 * i, i, heading=40 * i) for i in range(9)))
+    whole = factors(scene)
+    monkeypatch.setattr("odm.airspace.factors._PAIRS_AT_ONCE", 5)
+    np.testing.assert_allclose(factors(scene), whole)
+
+
 def test_one_aircraft_by_hand():
     assert finer(flight(0, 51, rate=300)) == {"changing_level": 0.5, "along_boundary": 0.493}
     assert finer(flight(-70)) == {"handovers": 1}

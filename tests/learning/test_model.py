@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from odm.airspace.encoding import ENCODING, encode
+from odm.airspace.indicators import INDICATORS
 from odm.airspace.scenes import without_each
 from odm.errors import Refusal
 from odm.learning.settings import Settings
@@ -57,6 +58,14 @@ def test_the_flights_in_conflict_raise_the_score_most(starter):
     whole = starter.assess(encode(scene), ENCODING).score
     drops = whole - starter.assess(encode(without_each(scene)), ENCODING).score
     assert drops[:2].min() > 2 * drops[2:].max() > 0
+
+
+def test_one_factor_beyond_the_training_scenes_is_unfamiliar(simulated, starter):
+    steady = simulated.take(simulated.indicators[:, INDICATORS.index("climbing")] <= 1)
+    model = train(steady, Settings(epochs=2), starter)
+    for rate, unfamiliar in ((0, False), (1500, True)):
+        scene = scene_at_noon(*(flight(0, y, rate=rate) for y in range(-45, 46, 30)))
+        assert model.assess(encode(scene), ENCODING).unfamiliar[0] == unfamiliar
 
 
 def test_traffic_far_beyond_the_training_scenes_is_unfamiliar(simulated, starter):
