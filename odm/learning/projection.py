@@ -36,7 +36,8 @@ _FILLER_TIMES_S = SIMULATED_TIMES_S[::6]
 _NEIGHBOURS = 10
 _SETTLING_STEPS = 8
 _STRAIT = 1.5  # in UMAP's units: a wider gap parts two islands
-_ARCH = np.radians(320)
+_ARCH = np.radians(np.linspace(-140, 140, 141))
+_MOST_ISLANDS = 40
 
 Floats = NDArray[np.float32]
 
@@ -95,7 +96,7 @@ def fit(model: Model, report: Callable[[float, str], None]) -> Projection:
     report(0.5, f"laying out {len(anchors):,} scenes")
     layout = UMAP(
         n_neighbors=min(15, len(anchors) - 1),
-        min_dist=0.25,
+        min_dist=0.3,
         init="pca",
         compatibility_layout=True,
         random_state=0,
@@ -105,10 +106,14 @@ def fit(model: Model, report: Callable[[float, str], None]) -> Projection:
     report(0.95, "finding traffic patterns")
     levels = vote(anchors, model.gallery.embeddings, model.gallery.levels) @ LEVELS
     islands = DBSCAN(_STRAIT, min_samples=1).fit_predict(places)
-    places = in_horseshoe(places, islands, levels)
+    if islands.max() < _MOST_ISLANDS:
+        places = in_horseshoe(places, islands, levels)
     smallest = max(len(anchors) // 60, _FEWEST_ANCHORS)
     dense = HDBSCAN(smallest, _FEWEST_ANCHORS, cluster_selection_method="leaf", copy=True)
-    return Projection(anchors, places, dense.fit_predict(places).astype(np.int64))
+    found, patterns = dense.fit_predict(places), np.full(len(anchors), NO_PATTERN)
+    for number, rows in enumerate(_by_level(found, levels)):
+        patterns[rows] = number
+    return Projection(anchors, places, patterns)
 
 
 def in_horseshoe(places: Floats, islands: NDArray[np.int64], levels: NDArray[Any]) -> Floats:
@@ -116,19 +121,24 @@ def in_horseshoe(places: Floats, islands: NDArray[np.int64], levels: NDArray[Any
 
     UMAP scatters them far apart and in no order, which says nothing and wastes the screen.
     """
-    members = [islands == island for island in np.unique(islands)]
-    members.sort(key=lambda rows: levels[rows].mean())
-    points = places[:, 0] + 1j * places[:, 1]
-    for rows in members:
-        points[rows] -= points[rows].mean()
-    radii = np.array([np.abs(points[rows]).max() + _STRAIT / 2 for rows in members])
-    along = (np.cumsum(radii) - radii / 2) / radii.sum()
-    directions = 1j * np.exp(1j * _ARCH * (0.5 - along))
-    first, second = np.triu_indices(len(members), 1)
-    needed = (radii[first] + radii[second]) / np.abs(directions[first] - directions[second])
-    for rows, direction in zip(members, directions, strict=True):
-        points[rows] += needed.max(initial=0) * direction
-    return np.column_stack([points.real, points.imag]).astype(np.float32)
+    from scipy.spatial import KDTree
+
+    members, moved, radius = _by_level(islands, levels), places.copy(), _STRAIT
+    while True:  # a wider arch each time, until all fit on it
+        waiting, taken = members.copy(), np.zeros(len(places), bool)
+        for angle in _ARCH:
+            rows, centre = waiting[0], radius * np.array([np.sin(angle), np.cos(angle)])
+            moved[rows] = places[rows] - places[rows].mean(axis=0) + centre
+            if KDTree(moved[taken]).query(moved[rows])[0].min() > _STRAIT / 2:
+                taken |= waiting.pop(0)
+                if not waiting:
+                    return moved
+        radius *= 1.1
+
+
+def _by_level(groups: NDArray[np.int64], levels: NDArray[Any]) -> list[NDArray[np.bool_]]:
+    members = [groups == group for group in np.unique(groups[groups >= 0])]
+    return sorted(members, key=lambda rows: levels[rows].mean())
 
 
 def save_projection(projection: Projection, gallery: Gallery, path: Path) -> None:

@@ -1,6 +1,6 @@
 """The ways to colour the map. Each sorts the scenes into groups that can be isolated."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,18 +51,23 @@ def colourings(atlas: Atlas) -> dict[str, Callable[[Atlas], Colouring]]:
     }
 
 
-def stretch_name(scenes: pd.DataFrame, timed: bool) -> str:
-    """For consecutive scenes of one sector."""
-    sector, first, last = scenes["sector"].iloc[0], *scenes["tick"].iloc[[0, -1]]
-    return _stretch_name(sector, first, last, timed)
-
-
-def _stretch_name(sector: str, first: int, last: int, timed: bool) -> str:
-    if first == last:
-        return f"{sector}, {spoken(first, timed)}"
+def stretch_name(sector: str, first: int, last: int, timed: bool, *, dated: bool = True) -> str:
     if not timed:
-        return f"{sector}, images {first}–{last}"
-    return f"{sector}, {spoken(first).removesuffix(' UTC')}–{utc(last):%H:%M} UTC"
+        return f"{sector} image {first}" if first == last else f"{sector} images {first}–{last}"
+    start = spoken(first).removesuffix(" UTC")[0 if dated else 11 :]
+    return f"{sector} {start}{'' if first == last else f'–{utc(last):%H:%M}'} UTC"
+
+
+def cluster_names(atlas: Atlas, clusters: Iterable[int]) -> dict[int, str]:
+    numbers, ticks, levels = (atlas.scenes[n].to_numpy() for n in ("cluster", "tick", "level"))
+    codes, dated = atlas.codes.to_numpy(), np.ptp(ticks // DAY_S) > 0
+    names = {}
+    for cluster in clusters:
+        first, end = np.searchsorted(numbers, [cluster, cluster + 1])
+        sector = atlas.sectors[codes[first]].name
+        stretch = stretch_name(sector, ticks[first], ticks[end - 1], atlas.timed, dated=dated)
+        names[cluster] = f"{stretch}, level {levels[first]}"
+    return names
 
 
 def _named(
@@ -94,18 +99,9 @@ def _disagreement(atlas: Atlas) -> Colouring:
 
 
 def _clusters(atlas: Atlas) -> Colouring:
-    groups, ticks, levels, codes = (
-        column.to_numpy()
-        for column in (*(atlas.scenes[n] for n in ("cluster", "tick", "level")), atlas.codes)
-    )
-    sizes = np.bincount(groups)
-    names = {}
-    for group in np.sort(np.argsort(-sizes, kind="stable")[:LISTED_CLUSTERS]).tolist():
-        first = int(np.searchsorted(groups, group))
-        sector, last = atlas.sectors[codes[first]].name, first + sizes[group] - 1
-        stretch = _stretch_name(sector, ticks[first], ticks[last], atlas.timed)
-        names[group] = f"{stretch}, level {levels[first]}"
-    return Colouring(groups, names, DISTINCT)
+    groups = atlas.scenes["cluster"].to_numpy()
+    longest = np.argsort(-np.bincount(groups), kind="stable")[:LISTED_CLUSTERS]
+    return Colouring(groups, cluster_names(atlas, sorted(longest.tolist())), DISTINCT)
 
 
 def _patterns(atlas: Atlas) -> Colouring:

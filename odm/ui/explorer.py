@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from odm.times import DAY_S, utc
 from odm.ui import choices, explorer_panels
-from odm.ui.colourings import CLUSTER, LISTED_CLUSTERS, TRAINING, colourings, stretch_name
+from odm.ui.colourings import CLUSTER, LISTED_CLUSTERS, TRAINING, cluster_names, colourings
 from odm.ui.explorer_panels import SCENE, SELECTION, choose_scene
 from odm.ui.scatter import scatter
 from odm.ui.text import plain
@@ -62,13 +62,15 @@ def explorer(desk: Desk, atlas: Atlas) -> None:
                 state["training_row"], state["panel"] = event["training"], SCENE
             elif "lasso" in event:
                 state["lasso"], state["panel"] = (atlas.model.digest, event["lasso"]), SELECTION
+            elif "group" in event and scheme == CLUSTER:
+                _isolate_cluster(atlas, colouring.names, event["group"])
             elif "group" in event:
                 _isolate(event["group"], SELECTION)
 
         scatter(
             atlas,
             colouring,
-            legend=scheme != CLUSTER,
+            runs=scheme == CLUSTER,
             elsewhere=scheme == TRAINING,
             isolated=isolated,
             selected=selected,
@@ -111,17 +113,21 @@ def _choose_cluster(atlas: Atlas, listed: dict[int, str], chosen: int) -> int | 
     clusters = atlas.scenes["cluster"].to_numpy()
     own = int(clusters[chosen]) if "only" in st.query_params else None
     if own is not None and own not in listed:
-        stretch = stretch_name(atlas.scenes[clusters == own], atlas.timed)
-        listed = {own: f"{stretch}, level {atlas.scenes['level'].iloc[chosen]}"} | listed
-    numbers = {name: cluster for cluster, name in listed.items()}
-
-    def on_choice(name: str) -> None:
-        _isolate("cluster" if name in numbers else None, SCENE)
-        if name in numbers:
-            choose_scene(atlas, int(np.searchsorted(clusters, numbers[name])))
-
-    choices.select("Isolate", [_ALL, *numbers], _ALL if own is None else listed[own], on_choice)
+        listed = cluster_names(atlas, [own]) | listed
+    choices.select(
+        "Isolate",
+        [_ALL, *listed.values()],
+        _ALL if own is None else listed[own],
+        lambda name: _isolate_cluster(atlas, listed, name),
+    )
     return own
+
+
+def _isolate_cluster(atlas: Atlas, listed: dict[int, str], name: str | None) -> None:
+    cluster = next((cluster for cluster in listed if listed[cluster] == name), None)
+    _isolate(None if cluster is None else "cluster", SCENE)
+    if cluster is not None:
+        choose_scene(atlas, int(np.searchsorted(atlas.scenes["cluster"], cluster)))
 
 
 def _choose_trace(atlas: Atlas, chosen: int) -> Rows:

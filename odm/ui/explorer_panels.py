@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from odm.levels import LEVELS
-from odm.times import spoken
+from odm.times import DAY_S, spoken
 from odm.ui import choices, scene_panel, session
 from odm.ui.colourings import stretch_name
 from odm.ui.radar import radar
@@ -68,7 +68,7 @@ def _scene(desk: Desk, atlas: Atlas, chosen: int, selected: Rows | None) -> None
     where = f"<b>{escape(sector.name)}</b>, {spoken(scene['tick'], atlas.timed)}"
     st.html(f"<div class='odm-headline'>{where}<br>{' &ensp;'.join(facts)}</div>")
     if shot := shot_at(desk, sector, scene["tick"]):
-        radar(desk, shot, key="radar", height=290 if run else 400)
+        radar(desk, shot, key="radar", height=320 if run else 430)
     else:
         st.info("This scene's data has been removed. Reload the page.")
     own = atlas.scenes.loc[atlas.codes == atlas.codes.iloc[chosen], ["tick"]]
@@ -83,7 +83,7 @@ def _scene(desk: Desk, atlas: Atlas, chosen: int, selected: Rows | None) -> None
             ),
         )
     if run and selected is not None:
-        st.caption(plain(f"Selected: {stretch_name(atlas.scenes.iloc[selected], atlas.timed)}"))
+        st.caption(plain(f"Selected: {_stretch(atlas, atlas.scenes.iloc[selected])}"))
         stretch_chart(atlas, selected, run=True)
     scene_panel.cautions(scene)
 
@@ -132,7 +132,7 @@ def _summary(atlas: Atlas, scenes: pd.DataFrame, run: bool) -> str:
         text += f" The model matches {agreed:,} of {len(voted):,} labels."
     return (
         f"<div class='odm-why odm-selection'><p><b>{count:,} scene{'s' * (count > 1)}</b>: "
-        f"{escape(stretch_name(scenes, atlas.timed) if run else where)}</p>"
+        f"{escape(_stretch(atlas, scenes) if run else where)}</p>"
         f"<div class='odm-shares'>{bar}</div><p>{text}</p></div>"
     )
 
@@ -171,17 +171,23 @@ def _doubts(desk: Desk, atlas: Atlas) -> None:
 
 
 def _is_run(atlas: Atlas, rows: Rows) -> bool:
-    """Whether these are consecutive scenes of one sector."""
+    """Whether these are consecutive scenes of one sector, over less than a day."""
     if not len(rows) or rows[-1] - rows[0] != len(rows) - 1:
         return False
-    return bool(atlas.codes.iloc[rows[0]] == atlas.codes.iloc[rows[-1]])
+    ticks = atlas.scenes["tick"].to_numpy()[rows]
+    within_a_day = not atlas.timed or ticks[-1] - ticks[0] < DAY_S
+    return bool(atlas.codes.iloc[rows[0]] == atlas.codes.iloc[rows[-1]] and within_a_day)
+
+
+def _stretch(atlas: Atlas, run: pd.DataFrame) -> str:
+    ticks = run["tick"].to_numpy()
+    return stretch_name(run["sector"].iloc[0], ticks[0], ticks[-1], atlas.timed)
 
 
 def _page(pages: int) -> int:
     if pages == 1:
         return 0
-    label = f"Page, of {pages}"
-    return st.number_input(label, 1, pages, label_visibility="collapsed", width=125) - 1
+    return st.pagination(pages, max_visible_pages=1) - 1
 
 
 def _gallery(desk: Desk, atlas: Atlas, rows: Rows, levels: pd.Series, notes: Sequence[str]) -> None:
@@ -196,7 +202,7 @@ def _gallery(desk: Desk, atlas: Atlas, rows: Rows, levels: pd.Series, notes: Seq
         choose_scene(atlas, int(rows[card]))
         st.session_state["panel"] = SCENE
 
-    thumbnails(desk, [Thumbnail(*c) for c in cards], key="gallery", height=84, on_click=on_click)
+    thumbnails(desk, [Thumbnail(*c) for c in cards], key="gallery", height=92, on_click=on_click)
 
 
 def _sending(desk: Desk, atlas: Atlas, rows: Rows) -> None:

@@ -21,7 +21,7 @@ def scatter(
     atlas: Atlas,
     colouring: Colouring,
     *,
-    legend: bool,
+    runs: bool,
     elsewhere: bool,
     isolated: int | None,
     selected: NDArray[np.bool_] | None,
@@ -52,7 +52,7 @@ def scatter(
     entries = [
         {"group": group, "name": name, "count": int(counts[group + 1])}
         | {"colour": colouring.colours[group % len(colouring.colours)], "on": group == isolated}
-        for group, name in (colouring.names.items() if legend else ())
+        for group, name in colouring.names.items()
     ]
     if rest := int(counts[NONE + 1]) + len(others):
         entries.append({"name": colouring.rest, "count": rest, "colour": NEUTRAL})
@@ -69,7 +69,7 @@ def scatter(
         "timed": atlas.timed,
         "colours": colours,
         "legend": entries,
-        "runs": not legend,
+        "runs": runs,
         "bounds": [*anchors.min(axis=0).tolist(), *anchors.max(axis=0).tolist()],
         "means": [
             {"level": n, "at": at.tolist(), "colour": LEVEL_COLOURS[n], "ink": LEVEL_INK[n]}

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from html import escape
 
 import numpy as np
-import pandas as pd
 import streamlit as st
 
 from odm.times import DAY_S
@@ -38,40 +37,41 @@ def why_this_level(
 ) -> None:
     row = int(np.searchsorted(assessed.scenes["tick"], tick))
     st.markdown("**Why this level**", help=HELP)
+    traffic = st.container()
     if sector.airspace:
-        _traffic(desk, sector, assessed.scenes.iloc[[row]], flights)
+        st.html(_flight_table(flights))
+    if found := precedents(desk, model, assessed.embeddings[row], sector.name, tick):
+        st.html("<div class='odm-why-head'>The most similar labelled scenes</div>")
+        thumbnails(
+            desk,
+            [Thumbnail(p.shot, p.level, p.labelled_by, _whereabouts(p)) for p in found],
+            key="precedents",
+            height=76 if sector.airspace else 104,
+            on_click=lambda i: st.session_state.update(enlarged=found[i]),
+        )
     else:
-        st.caption("An imported image has no tracks, so its flights cannot be named or counted.")
-    found = precedents(desk, model, assessed.embeddings[row], sector.name, tick)
-    if not found:
         st.caption("The model learnt from no scene of another time, so there is no precedent.")
-        return
-    st.html("<div class='odm-why-head'>The most similar labelled scenes</div>")
-    thumbnails(
-        desk,
-        [Thumbnail(p.shot, p.level, p.labelled_by, _whereabouts(p)) for p in found],
-        key="precedents",
-        height=76,
-        on_click=lambda i: st.session_state.update(enlarged=found[i]),
-    )
     if scene := st.session_state.pop("enlarged", None):
         _enlarged(desk, model, scene)
+    if not sector.airspace:
+        traffic.caption("An imported image has no tracks, so its flights cannot be named.")
+        return
+    # Last, because the first look at a sector assesses its earlier days.
+    with st.spinner("Finding what is usual here…"):
+        usual = usual_counts(desk, sector, tick // DAY_S)
+    counts = counts_of(assessed.scenes.iloc[[row]]).iloc[0]
+    traffic.html(f"<p class='odm-why'>{sentence(counts, usual)}</p>")
 
 
-def _traffic(
-    desk: Desk, sector: StoredSector, scene: pd.DataFrame, flights: Sequence[Flight]
-) -> None:
-    counts = counts_of(scene).iloc[0]
-    usual = usual_counts(desk, sector, scene["tick"].iloc[0] // DAY_S)
+def _flight_table(flights: Sequence[Flight]) -> str:
     lines = [
-        f"<tr title='{doing}'><th>{escape(flight.callsign)}</th>"
-        f"<td>+{flight.contribution:.2f}</td><td>{doing}</td></tr>"
+        f"<tr><th>{escape(flight.callsign)}</th><td>+{flight.contribution:.2f}</td>"
+        f"<td title='{doing}'>{doing}</td></tr>"
         for flight in flights
         for doing in [escape(", ".join(flight.doing))]
     ]
-    none = "<p>No single flight changes this level.</p>" if counts["aircraft"] else ""
-    table = f"<table>{''.join(lines)}</table>" if lines else none
-    st.html(f"<div class='odm-why'><p>{sentence(counts, usual)}</p>{table}</div>")
+    table = f"<table>{''.join(lines)}</table>" if lines else "No single flight raises this level."
+    return f"<div class='odm-why'>{table}</div>"
 
 
 def _whereabouts(scene: TrainingScene) -> list[str]:

@@ -10,6 +10,7 @@ from sqlalchemy import select
 
 from odm.airspace.indicators import aircraft_terms
 from odm.airspace.scenes import Scenes
+from odm.airspace.states import steady_rate_fpm
 from odm.learning.attribution import contributions
 from odm.learning.precedents import most_similar
 from odm.learning.starter import starter_scene
@@ -59,13 +60,14 @@ def top_flights(desk: Desk, model: StoredModel, scene: Scenes) -> list[Flight]:
     ranked = contributions(model.load(), scene).head(TOP_FLIGHTS)
     identities = scene.aircraft["icao24"].tolist()
     names = [c or i for c, i in zip(scene.aircraft["callsign"], identities, strict=True)]
-    terms = aircraft_terms(scene)
+    terms, rates = aircraft_terms(scene), steady_rate_fpm(scene.aircraft["vertical_rate"])
     conflicts = sorted(scene.conflicts[["loss_s", "first", "second"]].to_numpy().tolist())
 
     def doing(row: int) -> list[str]:
         rivals = [names[int(a + b) - row] for _, a, b in conflicts if row in (a, b)]
         notes = [f"conflict with {', '.join(rivals)}"] if rivals else []
-        notes += [word for word in ("climbing", "descending", "turning") if terms[word][row]]
+        notes += ["climbing" if rates[row] > 0 else "descending"] if rates[row] else []
+        notes += ["turning"] if terms["turning"][row] else []
         notes += ["about to enter"] if terms["inbound"][row] else []
         return notes or ["level flight"]
 
@@ -97,9 +99,8 @@ def training_scene(desk: Desk, model: StoredModel, row: int) -> TrainingScene:
         if label.rule == RULING:
             labelled_by = "supervisor's ruling"
         elif labelled_by.endswith("votes"):
-            labelled_by = f"{len(label.votes)} {labelled_by}"[
-                : -1 if len(label.votes) == 1 else None
-            ]
+            count = len(label.votes)
+            labelled_by = f"{count} {labelled_by.removesuffix('s') if count == 1 else labelled_by}"
     else:
         shot = _from_recording(desk, model, sector, tick, gallery.embeddings[row])
     level = int(gallery.levels[row])

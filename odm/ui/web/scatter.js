@@ -42,8 +42,8 @@ class Scatter {
     const another = String(data.bounds) !== String(this.data?.bounds);
     Object.assign(this, { data, send });
     this.points = Object.fromEntries(Object.entries(COLUMNS).map(([name, Kind]) => [name, unpack(data[name], Kind)]));
+    const scrolled = this.legend.scrollTop;
     this.legend.replaceChildren();
-    this.legend.hidden = !data.legend.length;
     for (const { group, name, count, colour, on } of data.legend) {
       const entry = add(this.legend, "button", { "aria-pressed": Boolean(on), title: name });
       add(entry, "i", { style: `background:${colour}` });
@@ -52,6 +52,7 @@ class Scatter {
       entry.disabled = group === undefined;
       entry.onclick = () => this.send("event", { group: on ? null : name });
     }
+    this.legend.scrollTop = scrolled;
     another ? this.fit() : this.repaint();
   }
 
@@ -101,7 +102,7 @@ class Scatter {
       paintMarks(this.marks, this.data, this.place, (tick) => this.when(tick).replace(/^\S+-\S+ /, ""));
       this.root.dataset.points = flags.length;
       this.root.dataset.lit = flags.filter((flag) => !(flag & DIMMED)).length;
-      this.root.dataset.colours = this.data.colours;
+      this.root.dataset.painted = performance.now();
     });
   }
 

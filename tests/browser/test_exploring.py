@@ -1,0 +1,109 @@
+import re
+from datetime import UTC, datetime
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from odm.learning.settings import Settings
+from odm.times import iso
+from odm.workflows import campaigns
+from odm.workflows.datasets import build_dataset
+from odm.workflows.image_imports import import_images
+from odm.workflows.sectors import list_sectors, save_sectors
+from odm.workflows.training import train_model
+from odm.workflows.vote_imports import import_votes
+from tests.centre import MINUTES, write_dotted_images, write_formula_votes
+from tests.dashboard import Server, choose, new_page, settle, visit
+from tests.maps import atlas_of, lasso, screen_place, store_plain_map
+
+pytestmark = pytest.mark.slow
+NAME = "<img src=x> *A*"
+
+
+def lit(page, count):
+    expect(page.locator(".map")).to_have_attribute("data-lit", str(count))
+
+
+def test_from_a_point_to_its_reasons_and_from_a_lasso_to_a_campaign(browser, centre, tmp_path):
+    airspace = list_sectors(centre)[0].airspace
+    import_votes(centre, write_formula_votes(centre, tmp_path / "v.csv"), simulated=True)
+    save_sectors(centre, [type(airspace)(NAME, list_sectors(centre)[1].airspace.volumes)])
+    scenes, page = atlas_of(centre).scenes, new_page(browser)
+    with Server(centre.workspace.root) as server:
+        visit(page, f"{server.url}/embedding")
+        lit(page, len(scenes))
+        expect(page.get_by_text("learnt a formula on simulated traffic")).to_be_visible()
+
+        page.locator(".legend").get_by_role("button", name="3 Medium").click()
+        lit(page, (scenes["level"] == 3).sum())
+        choose(page, "Colour by", "Sector")
+        choose(page, "Isolate", NAME)
+        lasso(page, 0.02, 0.98)
+        own = (scenes["sector"] == NAME).sum()
+        expect(page.locator(".odm-selection")).to_contain_text(f"{own} scenes: {NAME}")
+        expect(page.locator(".thumbnail svg")).to_have_count(8)
+        with page.expect_download() as download:
+            page.get_by_role("button", name="CSV").click()
+        assert pd.read_csv(download.value.path())["sector"].tolist() == [NAME] * own
+        page.get_by_role("button", name="To a campaign").click()
+        page.get_by_role("button", name="Send").click()
+        expect(page.get_by_text("Added 100 scenes")).to_be_visible()
+        assert campaigns.list_campaigns(centre)[0].scenes == 100
+        page.keyboard.press("Escape")
+
+        choose(page, "Colour by", "Cluster")
+        choose(page, "Isolate", re.compile("^AVALON"))
+        choose(page, "Trace an hour", "05:00 AVALON")
+        colleague = new_page(browser)
+        visit(colleague, page.url)
+        lit(colleague, (scenes["cluster"] == 0).sum())
+        expect(colleague.get_by_text(re.compile(r"Selected: AVALON .* 04:3"))).to_be_visible()
+        expect(colleague.locator(".stage circle.stop")).to_have_count(60)
+
+        busiest = scenes.loc[scenes["score"][scenes["sector"] == "AVALON"].idxmax()]
+        visit(page, f"{server.url}/embedding?show=AVALON&sector=AVALON&time={iso(busiest['tick'])}")
+        spot, when = screen_place(page), iso(busiest["tick"])[11:16]
+        page.get_by_role("button", name="Earlier").click()
+        expect(page.locator(".odm-headline")).not_to_contain_text(when)
+        page.mouse.click(*spot)
+        expect(page.locator(".odm-headline")).to_contain_text(when)
+        page.get_by_role("link", name="Open on the Timeline").click()
+        expect(page.locator(".odm-headline")).to_contain_text(re.compile(f"^{when} UTC"))
+        why = page.locator(".st-key-why")
+        expect(why).to_contain_text(f"{busiest['aircraft']:.0f} aircraft, more than")
+        ringed = page.locator(".radar .chosen title").all_text_contents()
+        assert {t.split()[0] for t in ringed} == set(why.locator("th").all_inner_texts()) != set()
+        expect(why.locator(".thumbnail").last).to_be_in_viewport(ratio=1)
+        why.locator(".thumbnail").first.click()
+        expect(page.get_by_role("dialog")).to_contain_text("labelled by formula")
+
+
+@pytest.mark.parametrize("timed", [False, True])
+def test_imported_images_have_a_map_and_precedents(browser, desk, tmp_path, timed):
+    folder = write_dotted_images(tmp_path / "images", 60)
+    for path in list(folder.rglob("*.png")) if timed else ():
+        moment = datetime.fromtimestamp(MINUTES[int(path.stem)], UTC)
+        path.rename(path.with_name(f"{moment:%Y%m%dT%H%M%SZ}.png"))
+    import_images(desk, folder, "S")
+    page = new_page(browser)
+    with Server(desk.workspace.root) as server:
+        visit(page, f"{server.url}/embedding")
+        expect(page.get_by_text("odm train")).to_be_visible()
+        build_dataset(desk, "set")
+        train_model(desk, "set", "dots", Settings(epochs=2))
+        store_plain_map(desk, "dots")
+        visit(page, f"{server.url}/embedding")
+        expect(page.locator(".radar img")).to_be_visible()
+        for scheme in ("Cluster", "Traffic pattern", "Time of day" if timed else "Place in the"):
+            choose(page, "Colour by", scheme)
+            lit(page, 60)
+        choose(page, "Colour by", "Training or new")
+        choose(page, "Isolate", "Trained on")
+        lit(page, 48)
+        expect(page.locator(".thumbnail img")).to_have_count(8)
+        page.locator(".thumbnail").first.click()
+        page.get_by_role("link", name="Open on the Timeline").click()
+        expect(page.locator(".st-key-why .thumbnail").first).to_contain_text("imported label")
+        settle(page)
+        expect(page.get_by_test_id("stAlertContentError")).to_have_count(0)
