@@ -13,6 +13,7 @@ import shapely
 from scipy.optimize import nnls
 
 from benchmarks.workspaces import demo_desk, swiss_desk, whole_day
+from odm.airspace.demo import DEMO_START_S, demo_reports, demo_sectors
 from odm.airspace.encoding import ENCODING, encode
 from odm.airspace.frame import Frame
 from odm.airspace.projection import known_for_s
@@ -25,33 +26,51 @@ from odm.workflows.outlook import outlooks
 
 SEEDS = range(900_000, 900_120)
 REACH_NM = (300, 300, 80, 40, 20, 5)  # how far around its sector each recording sees
+OTHER_DAYS = ((1, 300), (2, 300), (3, 30))  # of the demo's centre: a seed, and a reach
 
 
-def simulated(seed):
-    """The evidence at each minute of a random sector, and the scores that followed."""
-    sector, reports = random_airspace(seed, approach_nm=170)
-    frame, model, times_s = Frame.of(sector), starter().load(), SIMULATED_TIMES_S
-    seen = frame.outline.buffer(REACH_NM[seed % len(REACH_NM)])
-    reports = reports[shapely.contains_xy(seen, *frame.to_xy(reports.latitude, reports.longitude))]
-    states = states_at(reports, times_s)
+def cropped(reports, sector, reach_nm):
+    frame = Frame.of(sector)
+    where = frame.to_xy(reports["latitude"], reports["longitude"])
+    return reports[shapely.contains_xy(frame.outline.buffer(reach_nm), *where)]
+
+
+def cases(reports, sector, times_s, step):
+    """The evidence at every `step`th minute, and the scores that followed."""
+    model, states = starter().load(), states_at(reports, times_s)
     states["known_s"] = known_for_s(states)
     scores = model.assess(encode(build_scenes(states, sector, times_s)), ENCODING).score
-    rows = np.arange(30, len(times_s) - max(AHEAD_MIN))
+    rows = np.arange(30, len(times_s) - max(AHEAD_MIN), step)
     evidence = gather(model, states, sector, pd.Series(scores, times_s), times_s[rows])
     return *astuple(evidence), scores[np.add.outer(rows, AHEAD_MIN)]
 
 
+def simulated():
+    """Random sectors are busy and approached in straight lines. A centre has nights and airways."""
+    for seed in SEEDS:
+        sector, reports = random_airspace(seed, approach_nm=170)
+        reach_nm = REACH_NM[seed % len(REACH_NM)]
+        yield cases(cropped(reports, sector, reach_nm), sector, SIMULATED_TIMES_S, 2)
+    for seed, reach_nm in OTHER_DAYS:
+        reports, minutes = demo_reports(seed), DEMO_START_S + 60 * np.arange(1440)
+        for sector in demo_sectors():
+            yield cases(cropped(reports, sector, reach_nm), sector, minutes, 3)
+
+
 def fit():
-    *known, later = map(np.concatenate, zip(*map(simulated, SEEDS), strict=True))
+    *known, later = map(np.concatenate, zip(*simulated(), strict=True))
     evidence = Evidence(*known)
     for i, ahead_min in enumerate(AHEAD_MIN):
         terms, unseen, truth = evidence.terms[:, i], evidence.unseen[:, i], later[:, i]
-        # Errors far beyond level 5 change no level, and must not steer the fit.
-        trust = 1 / np.sqrt(np.maximum(evidence.recent[:, i], 1))
-        weights = nnls(terms * trust[:, None], (truth - 1) * trust)[0].round(2)
+        # Least absolute errors, by reweighting. Those far beyond level 5 change no level.
+        error = np.ones(len(truth))
+        for _ in range(20):
+            trust = 1 / np.sqrt(np.maximum(error, 0.05) * evidence.recent[:, i])
+            weights = nnls(terms * trust[:, None], (truth - 1) * trust)[0].round(2)
+            error = np.abs(truth - 1 - terms @ weights)
         score, level = 1 + terms @ weights, nearest_level(truth)
         basis = np.column_stack([np.ones_like(unseen), unseen])
-        shape = nnls(basis, np.abs(truth - score) / np.sqrt(score))[0]
+        shape = nnls(basis, error / np.sqrt(score))[0]
         for spreads in np.outer(np.arange(0.5, 4, 0.02), shape):
             half = basis @ spreads * np.sqrt(score)
             held = (nearest_level(score - half) <= level) & (level <= nearest_level(score + half))

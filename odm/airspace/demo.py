@@ -41,9 +41,9 @@ def demo_sectors() -> list[Sector]:
     return read_sectors(ASSETS / "demo.geojson")[0]
 
 
-def demo_reports() -> pd.DataFrame:
+def demo_reports(seed: int = 2026) -> pd.DataFrame:
     """The day's reports, always the same: every 20 s near the centre, every minute further out."""
-    rng = np.random.default_rng(2026)
+    rng = np.random.default_rng(seed)
     frame = Frame.of(combine("centre", demo_sectors()))
     minutes_s = np.arange(-3600, _DAY_S, 60)
     hours = (minutes_s + 1800) % _DAY_S / 3600  # flights start half an hour before they arrive

@@ -1,7 +1,7 @@
 """The level some minutes ahead: the projected traffic's score, blended with the present one.
 
 Projection misses the flights that are not in sight yet. The recent traffic stands in for those.
-`python -m benchmarks.outlook fit` gives the weights and the spreads, from simulated sectors.
+`python -m benchmarks.outlook fit` gives the weights and the spreads, from simulated traffic.
 """
 
 from dataclasses import dataclass
@@ -21,11 +21,9 @@ from odm.learning.model import Model
 AHEAD_MIN = (5, 10, 15)
 
 # A row for each of AHEAD_MIN. The columns go with those of `Evidence.terms`.
-WEIGHTS = np.array(
-    [[0.86, 0.21, 0.43, 0.46, 0.16], [0.99, 0.15, 0.51, 0.34, 0.3], [1.03, 0.12, 0.53, 0.23, 0.46]]
-)
+WEIGHTS = np.array([[0.92, 0.15, 0.61, 0.55], [1.05, 0.12, 0.47, 0.58], [1.1, 0.1, 0.39, 0.52]])
 # Half the range, at a score of 1: with all traffic in sight, and what none in sight adds.
-SPREADS = np.array([[0.25, 0.34], [0.37, 0.44], [0.43, 0.47]])
+SPREADS = np.array([[0.17, 0.47], [0.26, 0.51], [0.33, 0.49]])
 
 _UNKNOWN_SIGHT = 0.5
 _SCENES_AT_ONCE = 256
@@ -47,7 +45,7 @@ class Evidence:
     @property
     def terms(self) -> Floats:
         ahead, now, usual = self.projected - 1, self.present - 1, self.recent - 1
-        terms = [ahead, now, self.unseen * now, self.unseen * usual, np.ones_like(now)]
+        terms = [ahead, now, self.unseen * now, self.unseen * usual]
         return np.stack(terms, axis=-1)
 
 

@@ -8,7 +8,6 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -53,9 +52,14 @@ def follow(
         # In a thread of its own, so that nothing is missed or mistimed during an assessment.
         arguments = (feed, stop, follower.state.clock_s, events)
         threading.Thread(target=_listen, args=arguments, daemon=True).start()
-        while not (stop.is_set() and events.empty()):
-            with suppress(queue.Empty):
-                if (event := events.get(timeout=0.5)) is None:
+        while True:
+            try:
+                event = events.get(timeout=0.5)
+            except queue.Empty:
+                if stop.is_set():  # and the source hangs
+                    break
+            else:
+                if event is None:
                     break
                 if isinstance(event, Exception):
                     yield from follower.step(last=True)
@@ -89,6 +93,7 @@ class Follower:
         self.stale_days: set[int] = set()
         self.started_s = time.time()
         self.saved_s = self.failed_s = 0.0
+        self.fault = ""  # of the workspace, where `state.trouble` is the source's
         self.merged_hour = -1
 
     def take(self, event: Heard | Trouble) -> None:
@@ -124,8 +129,9 @@ class Follower:
         except Exception as error:
             if last or (cause := explain(error)) is None:
                 raise
-            self.failed_s = time.time()
-            self._report(cause)
+            if cause != self.fault:
+                self.tell(f"{spoken(int(time.time()))}: {cause}")
+            self.failed_s, self.fault = time.time(), cause
 
     def _keep(self, event: Heard) -> None:
         self.heard.append(event)
@@ -169,4 +175,4 @@ class Follower:
 
     def _save(self) -> None:
         feeds.save_state(self.desk, self.feed, self.state)
-        self.saved_s = time.time()
+        self.saved_s, self.fault = time.time(), ""

@@ -1,0 +1,82 @@
+"""The Swiss day followed from a local aircraft.json, against the same day imported.
+
+`odm follow` is killed at noon and started again, and the server then repeats ten minutes.
+
+python -m benchmarks.live
+"""
+
+import io
+import shutil
+import subprocess
+import sys
+import time
+
+import pandas as pd
+
+from benchmarks.data import OUT
+from benchmarks.workspaces import swiss_desk
+from odm.airspace.readers.recordings import read_recording
+from odm.assets import ASSETS
+from odm.store.tracks import segments_between
+from odm.store.workspace import Workspace
+from odm.workflows.desk import Desk
+from odm.workflows.feeds import feed_states
+from odm.workflows.imports import import_sectors
+from odm.workflows.samples import recording
+from tests.feeds import Receiver, snapshots, wait_until
+
+ROOT = OUT / "followed"
+REPEATED = 60  # snapshots, ten seconds apart
+
+
+def odm(root, *arguments):
+    return [sys.executable, "-m", "odm", "--workspace", str(root), *arguments]
+
+
+def levels(text):
+    table = pd.read_csv(io.StringIO(text)).dropna(subset="level")
+    return table.drop_duplicates(["sector", "time"]).set_index(["sector", "time"])
+
+
+def timeline(root):
+    return levels(subprocess.check_output(odm(root, "timeline"), text=True, stderr=subprocess.PIPE))
+
+
+def main():
+    shutil.rmtree(ROOT, ignore_errors=True)
+    desk = Desk.at_terminal(Workspace(ROOT))
+    import_sectors(desk, ASSETS / "switzerland.geojson")
+    reports = read_recording(recording("switzerland")).reports
+    day = snapshots(reports)
+
+    def reached_s():
+        return max((feed.minute_s for feed in feed_states(desk).values()), default=0)
+
+    start = time.perf_counter()
+    with Receiver(day) as receiver, (ROOT / "printed.csv").open("w+") as printed:
+        command = odm(ROOT, "follow", receiver.url, "--interval", "0.001")
+        for until_s, end in ((day[0]["now"] + 7 * 3600, "kill"), (day[-1]["now"], "terminate")):
+            with subprocess.Popen(command, stdout=printed) as follower:
+                try:
+                    wait_until(lambda until_s=until_s: reached_s() > until_s - 60, 3600)
+                finally:
+                    getattr(follower, end)()
+            receiver.served = int(reached_s() - day[0]["now"]) // 10 - REPEATED
+        printed.seek(0)
+        header, *rows = printed
+        at_once = levels(header + "".join(row for row in rows if row != header))
+    elapsed_s = time.perf_counter() - start
+
+    imported = timeline(swiss_desk().workspace.root)
+    for name, followed in (("as printed each minute", at_once), ("as stored", timeline(ROOT))):
+        same = (followed.reindex(imported.index) == imported)[["level", "aircraft"]].mean()
+        print(f"Of {len(imported):,} scenes, {name}: {same['level']:.2%} have the same level, "
+              f"{same['aircraft']:.2%} the same count")  # fmt: skip
+    segments = segments_between(desk.workspace, 0, 2**32)
+    rows = sum(segment.rows for segment in segments)
+    print(f"Stored {rows:,} of {len(reports):,} reports in {len(segments)} files")
+    print(f"{1000 * elapsed_s / (len(day) / 6):.0f} ms for each minute of the feed")
+
+
+if __name__ == "__main__":
+    main()
