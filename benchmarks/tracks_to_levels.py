@@ -59,7 +59,8 @@ def main(folder: Path) -> None:
 
     ten = assess(folder / "ten", [moved(folder, day) for day in range(10)])
     print(
-        f"Ten days: {ten}: {ten.seconds / one.seconds:.1f} times the time, {ten.peak_mb / one.peak_mb:.2f} times the memory"
+        f"Ten days: {ten}: {ten.seconds / one.seconds:.1f} times the time, "
+        f"{ten.peak_mb / one.peak_mb:.2f} times the memory"
     )
     before = {
         path: path.stat().st_mtime_ns for path in (folder / "ten" / "cache").rglob("*.parquet")
@@ -70,7 +71,8 @@ def main(folder: Path) -> None:
 
     passes = googlenet_seconds()
     print(
-        f"GoogLeNet, {SCENES} float32 forward passes: {passes:.1f} s, {passes / one.seconds:.1f} times one day"
+        f"GoogLeNet, {SCENES} float32 forward passes: {passes:.1f} s, "
+        f"{passes / one.seconds:.1f} times one day"
     )
 
 

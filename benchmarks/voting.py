@@ -20,7 +20,8 @@ st.text(st.session_state.get("presses", 0))
 """
 # Timed in the page: from the event until the frame in which the answer is drawn.
 ROUND_TRIP = """async (element, voting) => {
-  const shown = () => voting ? element.dataset.token : document.querySelector('[data-testid=stText]').textContent;
+  const text = () => document.querySelector('[data-testid=stText]').textContent;
+  const shown = () => voting ? element.dataset.token : text();
   const before = shown(), start = performance.now();
   voting ? dispatchEvent(new KeyboardEvent("keydown", {key: "3"})) : element.click();
   while (shown() === before) await new Promise(requestAnimationFrame);

@@ -69,7 +69,6 @@ with ruling:
     st.caption(f"{standing} {level_label(cases.at[scene_id, 'level'])}.")
     with st.container(horizontal=True):
         for level in LEVELS:
-            # The key holds the scene, so that a double click cannot rule on the next one.
             if st.button(level_label(level), key=f"rule_{scene_id}_{level}"):
                 consensus.rule(desk, scene_id, pool, level)
                 session.done(f"Ruled {level_label(level)}.")

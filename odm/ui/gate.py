@@ -24,6 +24,8 @@ from odm.workflows.desk import Desk, SignedOut
 
 COOKIE = "odm_sign_in"
 _MAX_FORM_BYTES = 4096
+# Public anyway, and an open page needs it to say that its sign-in has ended.
+_STREAMLITS_CODE = re.compile(r"/static/(js|css|media)/[\w@-][\w.@-]*")
 _PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip")
 _NO_ACCOUNT = (
     "This workspace has no accounts yet, so it opens only on the computer that runs it, at "
@@ -84,7 +86,7 @@ class Gate:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.update(_SAFETY_HEADERS)
-                if not _route(scope).startswith("/static/"):
+                if not _STREAMLITS_CODE.fullmatch(_route(scope)):
                     headers["Cache-Control"] = "no-store"
             await send(message)
 
@@ -93,7 +95,7 @@ class Gate:
     async def _answer(self, scope: Scope, receive: Receive) -> Response | None:
         """Our own response, or None to let Streamlit answer."""
         connection, route, method = HTTPConnection(scope), _route(scope), scope.get("method")
-        if route == "/_stcore/health":
+        if route == "/_stcore/health" or _STREAMLITS_CODE.fullmatch(route):
             return None
         if method == "POST" and not _same_origin(connection.headers):
             return PlainTextResponse("This request came from another site.", 403)

@@ -84,9 +84,9 @@ def votes(desk: Desk) -> None:
 
 def _upload(label: str, hint: str, *, several: bool = True) -> list[UploadedFile]:
     key = f"{label}_{st.session_state.get('imports_done', 0)}"  # a new key empties the box
-    chosen = st.file_uploader(label, accept_multiple_files=several, key=key)  # type: ignore[call-overload]
+    chosen = st.file_uploader(label, accept_multiple_files=several, key=key)
     st.caption(hint)
-    return chosen if several else [chosen] if chosen else []
+    return chosen if isinstance(chosen, list) else [chosen] if chosen else []
 
 
 def _pick(box: Any, label: str, options: Sequence[str], key: str | None = None) -> Any:

@@ -115,7 +115,9 @@ def send_to_campaign(
     known = next((c for c in list_campaigns(desk) if c.open and c.name == name), None)
     campaign = Campaign(id=known.id) if known else _new_campaign(desk, name, votes_per_scene, ())
     shuffled = np.random.default_rng().permutation(len(scenes))
-    campaign_id = _add_tasks(desk, campaign, [(*scenes[i], False) for i in shuffled])
+    campaign_id = _add_tasks(
+        desk, campaign, [(scenes[i][0], scenes[i][1], False) for i in shuffled]
+    )
     now = next(c for c in list_campaigns(desk) if c.id == campaign_id)
     return now.scenes - (known.scenes if known else 0)
 

@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from odm.airspace.png import to_png
 from odm.airspace.scenes import build_scenes
 from odm.errors import Refusal
 from odm.labels.consensus import DEFAULT_METHOD
-from odm.learning.examples import Examples
+from odm.learning.examples import Examples, Source
 from odm.levels import LEVELS
 from odm.spreadsheet import to_csv
 from odm.store.images import read_pixels
@@ -42,7 +43,8 @@ def build_dataset(
     desk.supervisor()
     name = checked_name(name, "training set")
     pools = pools_with_votes(desk)
-    if not pools or (pool := pool or pools[0]) not in pools:
+    pool = pool or next(iter(pools), "people")
+    if pool not in pools:
         raise Refusal("There are no such votes yet. Vote on the Annotate page, or import labels.")
     notes = [
         f"The {other} votes are left out: sources never mix." for other in pools if other != pool
@@ -152,7 +154,7 @@ def examples_of(desk: Desk, name: str) -> Examples:
         levels=np.array([label.level for label in labels]),
         soft=np.array([label.probabilities for label in labels], np.float32),
         evaluable=np.array([label.evaluable for label in labels]),
-        source=find_dataset(desk, name).source,
+        source=cast(Source, find_dataset(desk, name).source),
     )
 
 

@@ -81,11 +81,12 @@ def add_recordings(
                 n + " (in part)" * (c == "partial") for n, c in covered.items() if c != "none"
             ]
             kept = len(reports) - sum(made.dropped.values())
+            aircraft = reports["icao24"][airborne(reports)].nunique()
             last_s = made.segments[-1].last_s
             summary = Summary(
                 name,
                 content=f"{recording.format}, {recording.rows_read:,} rows read, "
-                f"{kept:,} positions of {reports['icao24'][airborne(reports)].nunique():,} aircraft kept",
+                f"{kept:,} positions of {aircraft:,} aircraft kept",
                 period=f"{spoken(min(made.segments[0].first_s, last_s))} to {spoken(last_s)}",
                 sectors=", ".join(reached) or ("none reached" if sectors else "none defined yet"),
                 dropped=dict(Counter(recording.dropped) + Counter(made.dropped)),

@@ -125,7 +125,8 @@ def roll_back(desk: Desk) -> str:
     """Undo the last promotion, and return the name of the model now in use."""
     user = desk.supervisor()
     with desk.workspace.write() as db:
-        *earlier, last = [STARTER_NAME, *read_setting(db, "promotions", [])]
+        history: list[str] = read_setting(db, "promotions", [])
+        *earlier, last = STARTER_NAME, *history
         if not earlier:
             raise Refusal("No model has been promoted, so there is nothing to roll back.")
         write_setting(db, "promotions", earlier[1:])

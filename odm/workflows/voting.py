@@ -54,7 +54,7 @@ def next_ballot(desk: Desk, campaign_id: int) -> tuple[Ballot | None, Progress]:
         counts = tasks.with_only_columns(func.count(mine.level), func.count(case((due, 1))))
         progress = Progress(*db.execute(counts).one())
         task = db.scalar(tasks.where(due).order_by(votes.desc(), Task.id).limit(1))
-        return task and _ballot(db, task), progress
+        return _ballot(db, task) if task else None, progress
 
 
 def vote(desk: Desk, task_id: int, level: int | None, comment: str = "") -> None:

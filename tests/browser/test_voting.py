@@ -111,7 +111,7 @@ def test_from_three_peoples_votes_to_a_promoted_model(browser, desk, tmp_path):
         for name, keys in {"chief": "13", "second": "23", "third": "43"}.items():
             voter = new_page(browser)
             sign_in(voter, f"{server.url}/annotate", name, PASSWORD)
-            expect(voter.get_by_role("link", name="Models")).to_have_count(name == "chief")
+            expect(voter.get_by_role("link", name="Models")).to_have_count(int(name == "chief"))
             for key in keys:
                 press_for_next(voter, key)
             expect(voter.get_by_text("You rated 2 scenes")).to_be_visible()

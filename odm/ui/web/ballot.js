@@ -19,8 +19,8 @@ class Ballot {
     this.count = add(panel, "div", { class: "count" });
     this.status = add(panel, "div", { class: "status", role: "status" });
     this.sentAt = -Infinity;
-    const listener = (event) => (this.root.isConnected ? this.onKey(event) : removeEventListener("keydown", listener));
-    addEventListener("keydown", listener);
+    const listener = (event) => (this.root.isConnected ? this.onKey(event) : removeEventListener("keydown", listener, true));
+    addEventListener("keydown", listener, true);
   }
 
   button(parent, action, text, kind = "") {
@@ -35,12 +35,15 @@ class Ballot {
   onKey(event) {
     const target = event.composedPath()[0];
     if (target === this.comment && ["Enter", "Escape"].includes(event.key)) target.blur();
-    const typing = target.matches?.("textarea, input:not([type=range], [type=checkbox], [readonly])");
+    // A select box keeps the focus after a choice, but is not being typed in once it has closed.
+    const typing = target.matches?.("textarea, input:not([type=range], [type=checkbox], [aria-expanded=false])");
     if (typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
     // By position as well, for layouts whose digits need Shift.
     const digit = /^[1-5]$/.exec(event.key)?.[0] ?? /^Digit([1-5])$/.exec(event.code)?.[1];
     const action = digit ?? { s: "skip", u: "undo" }[event.key.toLowerCase()];
-    if (action) this.answer(action);
+    if (!action) return;
+    event.preventDefault();
+    this.answer(action);
   }
 
   answer(action) {
