@@ -36,7 +36,9 @@ overview = consensus.overview(desk, pool)
 labels = overview.labels
 scenes, votes, alpha, spread = st.columns([1, 1, 1.2, 3], vertical_alignment="center")
 scenes.metric("Scenes", f"{len(labels):,}")
-votes.metric(f"Votes by {overview.raters}", f"{overview.votes:,}")
+votes.metric(
+    f"Votes ({overview.raters} rater{'s' * (overview.raters != 1)})", f"{overview.votes:,}"
+)
 alpha.metric(
     "Agreement (ordinal α)",
     "–" if overview.alpha is None else f"{overview.alpha:.2f}",

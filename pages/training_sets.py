@@ -44,7 +44,7 @@ for dataset in reversed(existing):
     )
     about.markdown(f"**{plain(dataset.name)}**: {sum(dataset.scenes_per_level):,} scenes")
     about.caption(
-        f"From {SOURCES[dataset.source]}, by {dataset.method}. "
+        f"From {SOURCES[dataset.source]}. Rule: {dataset.method}. "
         f"Built {spoken(dataset.created_s // 60 * 60)}."
     )
     spread.plotly_chart(
