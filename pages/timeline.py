@@ -81,8 +81,13 @@ with st.container(horizontal=True, vertical_alignment="center"):
         help="Play animates a stretch from this scene on. Network is the image that the model saw.",
     )
 picture, details = st.columns([5, 4])
-with st.spinner("Weighing the flights…"):  # seen only with the slower networks
-    flights = top_flights(desk, model, shot.scenes()) if shot and shot.airspace else []
+flights = []
+if shot and shot.airspace:
+    if view == "Radar" and model.card.backbone != "cells":  # the other networks take seconds
+        with (picture := picture.empty()):
+            radar(desk, shot, key="radar_meanwhile", height=scene_panel.HEIGHT)
+    with details, st.spinner("Weighing the flights…"):
+        flights = top_flights(desk, model, shot.scenes())
 with picture:
     if view == "Play":
         player = st.container()

@@ -28,14 +28,25 @@ def same_occasion(
 
 
 def most_similar(
-    gallery: Gallery, embedding: NDArray[np.float32], sector: str, tick: int, count: int
+    gallery: Gallery,
+    embedding: NDArray[np.float32],
+    sector: str,
+    tick: int,
+    count: int,
+    *,
+    simulated: bool = False,
 ) -> list[int]:
-    """Rows of the gallery, most alike first, from other occasions than the scene and each other."""
+    """Rows of the gallery, most alike first, from other occasions than the scene and each other.
+
+    In a `simulated` gallery each sector has a sky of its own.
+    """
     likeness = gallery.embeddings @ embedding
+    # A gallery of a few hours soon runs out of occasions, and its leftovers are no precedent.
+    likeness[np.argsort(-likeness)[max(len(likeness) // 3, JURY) :]] = -np.inf
     rows: list[int] = []
     for _ in range(count):
         taken = same_occasion(gallery.sectors, gallery.ticks, sector, tick, gallery.timed)
-        likeness[taken] = -np.inf
+        likeness[gallery.sectors == sector if simulated else taken] = -np.inf
         if np.isneginf(likeness.max()):
             break
         rows.append(int(likeness.argmax()))

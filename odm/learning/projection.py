@@ -91,7 +91,7 @@ def fit(model: Model, report: Callable[[float, str], None]) -> Projection:
         raise Refusal("This model tells too few scenes apart for a map. Train it on more.")
     report(0.15, "loading UMAP, which takes a minute or two the first time")
     from sklearn.cluster import DBSCAN, HDBSCAN
-    from umap import UMAP
+    from umap.umap_ import UMAP
 
     report(0.5, f"laying out {len(anchors):,} scenes")
     layout = UMAP(

@@ -94,7 +94,7 @@ def _disagreement(atlas: Atlas) -> Colouring:
     voted = atlas.scenes["voted"].to_numpy()
     difference = atlas.scenes["level"].to_numpy() - voted
     groups = np.select([voted == 0, abs(difference) > 1], [NONE, 3], difference % 3)
-    names = ["They agree", "Model 1 higher", "Model 1 lower", "2 or more apart"]
+    names = ["They agree", "Model one higher", "Model one lower", "Two or more apart"]
     return _named(groups, names, ["#7f9c96", DISTINCT[1], ACCENT, ATTENTION], "No label")
 
 

@@ -20,7 +20,7 @@ from odm.workflows import atlas as atlases
 from odm.workflows.atlas import Atlas, Rows
 from odm.workflows.campaigns import MAX_SCENES
 from odm.workflows.desk import Desk
-from odm.workflows.explanations import training_scene
+from odm.workflows.explanations import LABELLERS, training_scene
 from odm.workflows.models import SOURCES
 from odm.workflows.scenes import shot_at
 from odm.workflows.usual import WORDS, shared_traits
@@ -63,7 +63,7 @@ def _scene(desk: Desk, atlas: Atlas, chosen: int, selected: Rows | None) -> None
         level_badge(scene["level"]) + (" (partial)" if scene["partial"] else ""),
         f"confidence {min(scene['confidence'], 0.99):.0%}",
         *([] if np.isnan(scene["aircraft"]) else [f"{scene['aircraft']:.0f} aircraft"]),
-        *([f"labelled {scene['voted']}"] if scene["voted"] else []),
+        *([f"labelled {scene['voted']} ({LABELLERS[scene['source']]})"] if scene["voted"] else []),
     ]
     where = f"<b>{escape(sector.name)}</b>, {spoken(scene['tick'], atlas.timed)}"
     st.html(f"<div class='odm-headline'>{where}<br>{' &ensp;'.join(facts)}</div>")
@@ -129,7 +129,8 @@ def _summary(atlas: Atlas, scenes: pd.DataFrame, run: bool) -> str:
     text += f" Mean confidence {min(scenes['confidence'].mean(), 0.99):.0%}."
     if len(voted := scenes[scenes["voted"] > 0]):
         agreed = (voted["voted"] == voted["level"]).sum()
-        text += f" The model matches {agreed:,} of {len(voted):,} labels."
+        sources = ", ".join(LABELLERS[source] for source in voted["source"].unique())
+        text += f" The model matches {agreed:,} of {len(voted):,} labels ({sources})."
     return (
         f"<div class='odm-why odm-selection'><p><b>{count:,} scene{'s' * (count > 1)}</b>: "
         f"{escape(_stretch(atlas, scenes) if run else where)}</p>"

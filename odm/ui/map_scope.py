@@ -11,6 +11,7 @@ from odm.ui import choices
 from odm.ui.job_status import follow_job
 from odm.ui.text import plain
 from odm.workflows import jobs
+from odm.workflows.atlas import MOST_DRAWN
 from odm.workflows.desk import Desk
 from odm.workflows.maps import request_map
 from odm.workflows.models import StoredModel
@@ -39,12 +40,13 @@ def choose_sectors(desk: Desk) -> list[StoredSector]:
     return options[name]
 
 
-def choose_days(recorded: Sequence[int]) -> list[int]:
-    """At first the week of recorded days that ends with the linked time's, or with the latest."""
+def choose_days(recorded: Sequence[int], sectors: int) -> list[int]:
+    """At first up to a week, as much as needs no sampling, that ends on the linked day."""
     labels = [f"{utc(day * DAY_S):%Y-%m-%d}" for day in recorded]
     tick = choices.linked_tick(timed=True)
     last = recorded.index(tick // DAY_S) if tick and tick // DAY_S in recorded else len(labels) - 1
-    ends = {"from": max(last + 1 - _DAYS_AT_FIRST, 0), "to": last}
+    count = max(min(MOST_DRAWN // (sectors * DAY_S // 60), _DAYS_AT_FIRST), 1)
+    ends = {"from": max(last + 1 - count, 0), "to": last}
     for name in ends:
         if st.query_params.get(name) in labels:
             ends[name] = labels.index(st.query_params[name])
@@ -69,5 +71,7 @@ def await_map(desk: Desk, model: StoredModel) -> Projection:
         st.caption("This is done once for each model. It goes on if you leave the page.")
     else:
         st.error(plain(f"The map could not be fitted. {found.message}"))
-        st.button("Try again", on_click=request_map, args=(desk, model), kwargs={"retry": True})
+        if st.button("Try again"):
+            request_map(desk, model, retry=True)
+            st.rerun()
     st.stop()

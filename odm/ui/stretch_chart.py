@@ -34,7 +34,7 @@ def stretch_chart(atlas: Atlas, rows: Rows, *, run: bool) -> None:
             "symbol": "square",
             "size": 5,
         }
-        trace = {"type": "scatter", "mode": "markers", "marker": marker}
+        trace: dict[str, Any] = {"type": "scatter", "mode": "markers", "marker": marker}
         trace |= {"x": ticks[near] * scale, "y": levels[near]}
         half = np.diff(ticks[near]).min() / 2 if len(near) > 1 else 0.5
         ends = {"x0": (ticks[rows[0]] - half) * scale, "x1": (ticks[rows[-1]] + half) * scale}

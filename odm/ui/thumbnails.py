@@ -63,7 +63,8 @@ def short_time(tick: int, timed: bool) -> str:
 def training_scene_panel(desk: Desk, scene: TrainingScene, height: int) -> None:
     where = f"{scene.sector}, {spoken(scene.tick, scene.timed)}"
     st.caption(plain("Simulated traffic in a made-up sector" if scene.simulated else where))
-    st.html(f"{level_badge(scene.level)} &ensp; labelled by {scene.labelled_by}")
+    if scene.level:
+        st.html(f"{level_badge(scene.level)} &ensp; labelled by {scene.labelled_by}")
     if scene.shot:
         radar(desk, scene.shot, key="training_radar", height=height)
     else:

@@ -19,22 +19,18 @@ def timeline_chart(timeline: pd.DataFrame, timed: bool, chosen: int) -> None:
     """A click puts that scene's time in the URL."""
 
     def on_click() -> None:
-        for point in st.session_state[_KEY].selection.points[:1]:
-            x = point["x"]
-            link_tick(round(pd.Timestamp(x, tz="UTC").timestamp()) if timed else round(x), timed)
+        if (x := st.session_state["cursor"].click) is not None:
+            ticks = timeline["tick"].to_numpy()
+            link_tick(ticks[np.abs(_axis(ticks, timed) - x).argmin()], timed)
 
-    st.plotly_chart(
-        timeline_figure(timeline, timed),
-        key=_KEY,
-        on_select=on_click,
-        selection_mode="points",
-        config=PLOT_CONFIG | {"displayModeBar": False},
-    )
+    figure = timeline_figure(timeline, timed)
+    st.plotly_chart(figure, key=_KEY, config=PLOT_CONFIG | {"displayModeBar": False})
     cursor = st.components.v2.component("cursor", js=source("cursor.js"))
     cursor(
         data={"chart": _KEY, "x": _axis(np.array([chosen]), timed)[0].item()},
         key="cursor",
         height=0,
+        on_click_change=on_click,
     )
 
 
@@ -56,7 +52,6 @@ def timeline_figure(timeline: pd.DataFrame, timed: bool) -> go.Figure:
         | {"name": "90% range", "showlegend": not np.isnan(low).all()},
         steps
         | {"y": level, "name": "Level", "mode": "markers", "hovertemplate": "%{y}"}
-        | {"unselected": {"marker": {"opacity": 1}}}
         | {
             "marker": {
                 "color": np.nan_to_num(level, nan=1),
@@ -113,7 +108,7 @@ def timeline_figure(timeline: pd.DataFrame, timed: bool) -> go.Figure:
         "yaxis2": fixed
         | {"domain": [0.21, 0.41], "rangemode": "tozero", "nticks": 3, "visible": counted},
         "yaxis3": fixed
-        | {"domain": [0, 0.15], "range": [0, 1.05], "tickvals": [0.5], "tickformat": ".0%"},
+        | {"domain": [0, 0.15], "range": [0, 1.05], "tickvals": [1], "tickformat": ".0%"},
         "annotations": [
             {"text": text, "x": 0, "y": y, "xref": "paper", "yref": "paper", "xanchor": "left"}
             | {
@@ -122,7 +117,7 @@ def timeline_figure(timeline: pd.DataFrame, timed: bool) -> go.Figure:
                 "yanchor": "middle",
                 "font": {"size": 11, "color": colour},
             }
-            for text, y, colour in [("Aircraft", 0.29, ACCENT), ("Confidence", 0.04, NEUTRAL)][
+            for text, y, colour in [("Aircraft", 0.29, ACCENT), ("Confidence", 0.02, NEUTRAL)][
                 not counted :
             ]
         ],

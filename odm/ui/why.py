@@ -44,13 +44,13 @@ def why_this_level(
         st.html("<div class='odm-why-head'>The most similar labelled scenes</div>")
         thumbnails(
             desk,
-            [Thumbnail(p.shot, p.level, p.labelled_by, _whereabouts(p)) for p in found],
+            [Thumbnail(p.shot, p.level, p.labelled_by, _whereabouts(p)) for p in found if p.level],
             key="precedents",
             height=76 if sector.airspace else 104,
             on_click=lambda i: st.session_state.update(enlarged=found[i]),
         )
     else:
-        st.caption("The model learnt from no scene of another time, so there is no precedent.")
+        st.caption("No precedent: the model learnt from no similar scene of another time.")
     if scene := st.session_state.pop("enlarged", None):
         _enlarged(desk, model, scene)
     if not sector.airspace:

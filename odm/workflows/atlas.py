@@ -1,5 +1,6 @@
 """The workspace's scenes on a model's map, and what a supervisor does with a selection of them."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -29,7 +30,7 @@ from odm.workflows.sectors import StoredSector, days_of
 from odm.workflows.usual import WORDS, counts_of
 from odm.workflows.voting import PEOPLE
 
-MAX_DAYS = 31
+MAX_SECTOR_DAYS = 300
 MOST_DRAWN = 60_000
 
 Rows = NDArray[np.int64]
@@ -76,7 +77,7 @@ class Atlas:
             list(zip(trained["sector"], trained["tick"], strict=True))
         )
         rows = np.flatnonzero(~here)[:MOST_DRAWN]
-        places, _ = _placed(self.projection, gallery.embeddings[rows].tobytes())
+        places, _ = _placed(self.projection, gallery.embeddings[rows])
         return pd.DataFrame(places, rows, ["x", "y"])
 
     @cached_property
@@ -109,8 +110,11 @@ def build_atlas(
     on_progress: Callable[[float], object],
 ) -> Atlas:
     """Of sectors that are all timed or all numbered."""
-    if len(days) > MAX_DAYS:
-        raise Refusal(f"The map takes up to {MAX_DAYS} recorded days. Choose a shorter period.")
+    if len(days) * len(sectors) > MAX_SECTOR_DAYS:
+        raise Refusal(
+            f"The map takes up to {MAX_SECTOR_DAYS} sectors times days, and these are "
+            f"{len(sectors)} times {len(days)}. Choose a shorter period, or one sector."
+        )
     labels = dict(list(voted_levels(desk).set_index("tick").groupby("sector")))
     recorded = {sector.name: days_of(desk, sector) for sector in sectors}
     frames: dict[str, list[pd.DataFrame]] = {sector.name: [] for sector in sectors}
@@ -121,7 +125,7 @@ def build_atlas(
         for name, found in assess_day(desk, present, day, model).items():
             if found.scenes.empty:
                 continue
-            places, patterns = _placed(projection, found.embeddings.tobytes())
+            places, patterns = _placed(projection, found.embeddings)
             frame = found.scenes[_KEPT].join(counts_of(found.scenes))
             voted, source = np.zeros(len(frame), np.int64), np.full(len(frame), "", object)
             if name in labels:
@@ -141,11 +145,17 @@ def build_atlas(
     return Atlas(model, projection, sectors, scenes, voted_embeddings)
 
 
-@lru_cache(512)
-def _placed(projection: Projection, embeddings: bytes) -> tuple[Floats, Rows]:
-    return projection.place(
-        np.frombuffer(embeddings, np.float32).reshape(-1, projection.anchors.shape[1])
-    )
+def _placed(projection: Projection, embeddings: Floats) -> tuple[Floats, Rows]:
+    known = _remembered(projection, hashlib.sha256(embeddings.tobytes()).digest())
+    if not known:
+        known.append(projection.place(embeddings))
+    return known[0]
+
+
+@lru_cache(2 * MAX_SECTOR_DAYS)
+def _remembered(_projection: Projection, _digest: bytes) -> list[tuple[Floats, Rows]]:
+    """Room for a result, kept by digest because embeddings can be 250 times its size."""
+    return []
 
 
 def _sample(scenes: pd.DataFrame) -> NDArray[np.bool_]:

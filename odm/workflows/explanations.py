@@ -1,6 +1,6 @@
 """Why a scene has its level: the flights behind it, what is unusual about it, and precedents."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -27,7 +27,7 @@ PRECEDENTS = 4
 _LEAST_CONTRIBUTION = 0.005  # of a level
 _SAME_SCENE = 0.999  # cosine similarity
 
-_LABELLERS = {
+LABELLERS = {
     "people": "votes",
     "simulated": "simulated votes",
     "formula": "formula",
@@ -48,7 +48,7 @@ class TrainingScene:
     sector: str
     tick: int
     timed: bool
-    level: int
+    level: int | None
     labelled_by: str
     simulated: bool  # one of the starter's, whose sector and time mean nothing to anybody
     shot: Shot | None  # None if neither the workspace nor the simulator has it
@@ -82,16 +82,23 @@ def precedents(
     desk: Desk, model: StoredModel, embedding: NDArray[np.float32], sector: str, tick: int
 ) -> list[TrainingScene]:
     """The most similar scenes that the model learnt from. Never the scene's own label."""
-    rows = most_similar(gallery_of(model.path), embedding, sector, tick, PRECEDENTS)
-    return [training_scene(desk, model, row) for row in rows]
+    gallery, simulated = gallery_of(model.path), model.digest == starter().digest
+    rows = most_similar(gallery, embedding, sector, tick, PRECEDENTS, simulated=simulated)
+    return [_training_scene(desk, model, row) for row in rows]
 
 
 def training_scene(desk: Desk, model: StoredModel, row: int) -> TrainingScene:
-    """An entry of the model's gallery."""
+    """Any entry of the model's gallery. Controllers cannot look up their colleagues' labels so."""
+    scene = _training_scene(desk, model, row)
+    hidden = model.card.source == "people" and not desk.user().supervises
+    return replace(scene, level=None) if hidden else scene
+
+
+def _training_scene(desk: Desk, model: StoredModel, row: int) -> TrainingScene:
     desk.user()
     gallery = gallery_of(model.path)
     sector, tick = str(gallery.sectors[row]), int(gallery.ticks[row])
-    labelled_by, simulated = _LABELLERS[model.card.source], model.digest == starter().digest
+    labelled_by, simulated = LABELLERS[model.card.source], model.digest == starter().digest
     if simulated:
         shot: Shot | None = _simulated_shot(sector, tick)
     elif frozen := _from_training_set(desk, model, sector, tick):

@@ -75,6 +75,11 @@ def test_from_a_point_to_its_reasons_and_from_a_lasso_to_a_campaign(browser, cen
         ringed = page.locator(".radar .chosen title").all_text_contents()
         assert {t.split()[0] for t in ringed} == set(why.locator("th").all_inner_texts()) != set()
         expect(why.locator(".thumbnail").last).to_be_in_viewport(ratio=1)
+        chart = page.locator(".st-key-timeline_chart .nsewdrag").last
+        middle = {"x": chart.bounding_box()["width"] / 2, "y": 2}  # far from any level's marker
+        chart.click(position=middle, force=True)
+        expect(page.locator(".odm-headline")).to_contain_text(re.compile("^05:(29|30) UTC"))
+        settle(page)
         why.locator(".thumbnail").first.click()
         expect(page.get_by_role("dialog")).to_contain_text("labelled by formula")
 

@@ -20,6 +20,16 @@ def test_precedents_are_apart_from_the_scene_and_from_each_other():
     assert minutes[most_similar(known, EAST, "A", 0, 4)].tolist() == [100, 115, 300]
 
 
+def test_an_unlike_scene_is_no_precedent_even_for_want_of_others():
+    known = gallery([0] * 12 + [3] * 12, [0] * 12 + [3600] * 12)
+    assert most_similar(known, EAST, "A", 0, 4) == []
+
+
+def test_simulated_sectors_share_no_flights():
+    known = gallery([0, 0.1, 0.2], [0, 3600, 0], sectors=["SIM-1", "SIM-1", "SIM-2"])
+    assert most_similar(known, EAST, "A", 0, 4, simulated=True) == [0, 2]
+
+
 def test_numbered_images_are_neighbours_within_one_sequence_only():
     known = gallery([0, 0.1, 0.2, 0.3], [5, 14, 5, 15], sectors=list("AABA"), timed=False)
     assert most_similar(known, EAST, "A", 5, 4) == [2, 3]

@@ -49,7 +49,7 @@ def test_every_colouring_names_the_groups_it_makes(centre, tmp_path):
     atlas.scenes.loc[:4, ["level", "voted"]] = [[3, 3], [3, 2], [3, 4], [3, 5], [3, 0]]
     against = colourings(atlas)["Model against votes"](atlas)
     assert [against.names.get(group) for group in against.groups[:5]] == [
-        *("They agree", "Model 1 higher", "Model 1 lower", "2 or more apart", None)
+        *("They agree", "Model one higher", "Model one lower", "Two or more apart", None)
     ]
 
 
@@ -104,5 +104,5 @@ def test_a_part_of_a_selection_is_spread_over_it():
 
 def test_too_many_days_are_refused_at_once(centre):
     atlas = atlas_of(centre)
-    with pytest.raises(Refusal, match="31 recorded days"):
-        atlases.build_atlas(centre, atlas.model, atlas.projection, atlas.sectors, range(32), print)
+    with pytest.raises(Refusal, match="2 times 151"):
+        atlases.build_atlas(centre, atlas.model, atlas.projection, atlas.sectors, range(151), print)

@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from odm.learning.checkpoint import save
 from odm.learning.settings import Settings
 from odm.store.workspace import Workspace
 from odm.times import DAY_S
@@ -9,7 +12,7 @@ from odm.workflows import imports
 from odm.workflows.assessment import assess_day
 from odm.workflows.datasets import build_dataset
 from odm.workflows.desk import Desk
-from odm.workflows.explanations import precedents, top_flights
+from odm.workflows.explanations import precedents, top_flights, training_scene
 from odm.workflows.models import find_model, import_model, starter
 from odm.workflows.scenes import pixels_of
 from odm.workflows.sectors import list_sectors, save_sectors
@@ -80,6 +83,15 @@ def test_a_precedents_picture_is_the_labelled_scene_or_none(centre, tmp_path):
     add_reports(other, reports().iloc[::-1].query("altitude > 36000"))  # the same names and times
     assert pictures(centre, model) == [True] * len(found)
     assert pictures(other, copy) == [False] * len(found)
+
+
+def test_a_controller_cannot_look_up_a_label_that_people_gave(desk, controller, tmp_path):
+    model = starter().load()
+    save(replace(model, card=replace(model.card, source="people")), tmp_path / "taught")
+    taught = find_model(desk, import_model(desk, tmp_path / "taught"))
+    assert training_scene(desk, taught, 0).level == model.gallery.levels[0]
+    assert training_scene(controller, taught, 0).level is None
+    assert training_scene(controller, starter(), 0).level == model.gallery.levels[0]
 
 
 def history(**columns):
