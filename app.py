@@ -6,6 +6,7 @@ from starlette.middleware import Middleware
 from odm.assets import ASSETS
 from odm.ui import session
 from odm.ui.gate import Gate
+from odm.ui.warm_up import warm_up
 
 
 def page(file: str, title: str, icon: str) -> st.Page:
@@ -41,4 +42,6 @@ def main() -> None:
 
 
 # With a plain script, a page's own URL would run it without passing through `main`.
-app = st.App(main, middleware=[Middleware(Gate)], on_script_error=session.show_error)
+app = st.App(
+    main, lifespan=warm_up, middleware=[Middleware(Gate)], on_script_error=session.show_error
+)

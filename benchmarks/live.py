@@ -9,7 +9,6 @@ import io
 import shutil
 import subprocess
 import sys
-import time
 
 import pandas as pd
 
@@ -52,7 +51,6 @@ def main():
     def reached_s():
         return max((feed.minute_s for feed in feed_states(desk).values()), default=0)
 
-    start = time.perf_counter()
     with Receiver(day) as receiver, (ROOT / "printed.csv").open("w+") as printed:
         command = odm(ROOT, "follow", receiver.url, "--interval", "0.001")
         for until_s, end in ((day[0]["now"] + 7 * 3600, "kill"), (day[-1]["now"], "terminate")):
@@ -65,17 +63,15 @@ def main():
         printed.seek(0)
         header, *rows = printed
         at_once = levels(header + "".join(row for row in rows if row != header))
-    elapsed_s = time.perf_counter() - start
 
     imported = timeline(swiss_desk().workspace.root)
-    for name, followed in (("as printed each minute", at_once), ("as stored", timeline(ROOT))):
+    for name, followed in (("as printed on the way", at_once), ("as stored", timeline(ROOT))):
         same = (followed.reindex(imported.index) == imported)[["level", "aircraft"]].mean()
         print(f"Of {len(imported):,} scenes, {name}: {same['level']:.2%} have the same level, "
               f"{same['aircraft']:.2%} the same count")  # fmt: skip
     segments = segments_between(desk.workspace, 0, 2**32)
     rows = sum(segment.rows for segment in segments)
     print(f"Stored {rows:,} of {len(reports):,} reports in {len(segments)} files")
-    print(f"{1000 * elapsed_s / (len(day) / 6):.0f} ms for each minute of the feed")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """How the pages' speed holds up with 30 sectors and 30 days stored, in a real browser.
 
-python -m benchmarks.pages [open] [click]
+python -m benchmarks.pages [start] [open] [click]
 """
 
 import shutil
@@ -27,7 +27,7 @@ from odm.workflows.sectors import list_sectors, save_sectors
 from tests.dashboard import Server, chromium, new_page, settle, visit
 
 DAYS = 30
-ROUNDS, CLICKS = 5, 15
+ROUNDS, CLICKS = 3, 15
 READY = {"Overview": ("", ".desk .strip"), "Timeline": ("timeline", ".radar .mark")}
 
 BARE_PAGE = """
@@ -113,6 +113,18 @@ def click_ms(page, selectors, share):
     return elapsed
 
 
+def measure_start(browser):
+    """From a server that has just come up on an empty workspace, and on one that has its demo."""
+    root, times = OUT / "first-start", ([], [])
+    for _ in range(ROUNDS):
+        shutil.rmtree(root, ignore_errors=True)
+        for of_kind in times:
+            with Server(root) as server:
+                of_kind.append(opening_s(browser, server, "Overview"))
+    first, later = map(median, times)
+    print(f"The demo: first start {first:.2f} s, later starts {later:.2f} s, {first / later:.2f}×")
+
+
 def measure_opening(browser):
     roots = stocked(1), stocked(DAYS)
     print("| Page | Visit | 1 day | 30 days | Ratio |\n|---|---|---|---|---|")
@@ -150,7 +162,7 @@ def measure_click(browser):
 
 
 if __name__ == "__main__":
-    parts = {"open": measure_opening, "click": measure_click}
+    parts = {"start": measure_start, "open": measure_opening, "click": measure_click}
     with chromium() as launched:
         for part in sys.argv[1:] or parts:
             parts[part](launched)

@@ -59,7 +59,7 @@ with st.spinner("Assessing…"):
         found += [(i, date, each, figures(each, hotspots)) for i, each in enumerate(period)]
 days, rows = {}, {}
 for i, date, each, numbers in sorted(found, key=lambda entry: entry[:2]):
-    label = "Merged" if i == len(chosen) else each.sector.name
+    label = "Merged as one" if i == len(chosen) else each.sector.name
     label += f", {date}" * (len(dates) > 1) + " (partial)" * each.partial
     days[label], rows[label] = each, numbers
 

@@ -2,13 +2,14 @@
 
 import streamlit as st
 
+from odm.times import DAY_S
 from odm.ui import desk_clock, desk_forms, desk_screens, session
 from odm.ui.live import expected_feeds, follow_live
 from odm.workflows.periods import timed_days
 from odm.workflows.sectors import list_sectors
 
 desk = session.desk()
-follow_live(desk)
+follow_live(desk, DAY_S)  # the live screen draws each minute itself, which leaves dialogs open
 top = st.container(horizontal=True, vertical_alignment="bottom")
 top.title("Overview", anchor=False)
 

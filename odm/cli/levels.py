@@ -62,8 +62,8 @@ def timeline(
 )
 @click.option(
     "--speed",
-    type=click.FloatRange(1, 100_000),
-    default=1.0,
+    type=click.IntRange(1, 100_000),
+    default=1,
     metavar="N",
     help="Replay a file N times as fast.",
 )
@@ -72,7 +72,7 @@ def timeline(
 @click.option("--altitude-unit", type=click.Choice(["ft", "m", "fl"], case_sensitive=False))
 @click.option("--speed-unit", type=click.Choice(["kt", "m/s", "km/h"], case_sensitive=False))
 @at_desk
-def follow(desk: "Desk", source: str, interval_s: float, speed: float, **reading: Any) -> None:
+def follow(desk: "Desk", source: str, interval_s: float, speed: int, **reading: Any) -> None:
     """Follow a live feed, and print each minute's levels as CSV. Stop it with Ctrl-C.
 
     SOURCE is a folder to watch, the URL of a readsb aircraft.json, an SBS-1 port as HOST:30003,

@@ -15,6 +15,7 @@ from odm.workflows.comparison import Figures
 from odm.workflows.periods import Levels
 
 SMOOTHING_MIN = 15
+_DAY_DOMAIN = (0, 0.74)  # the same in both figures, so that their hours line up
 
 
 def day_figure(days: Mapping[str, Levels]) -> go.Figure:
@@ -59,10 +60,10 @@ def day_figure(days: Mapping[str, Levels]) -> go.Figure:
     ]
     layout = {
         "height": 85 + 34 * len(days),
-        "margin": {"l": 0, "r": 16, "t": 30, "b": 45},
+        "margin": {"l": 120, "r": 16, "t": 30, "b": 45},
         "barmode": "stack",
         "legend": {"orientation": "h", "y": 1, "yanchor": "bottom", "traceorder": "normal"},
-        "xaxis": {"domain": [0, 0.74], "type": "date", "tickformat": "%H:%M"}
+        "xaxis": {"domain": _DAY_DOMAIN, "type": "date", "tickformat": "%H:%M"}
         | {"title": {"text": "UTC. Blank: no data", "font": {"size": 12}}},
         "xaxis2": {"domain": [0.78, 1], "range": [0, 1], "tickformat": ".0%", "fixedrange": True}
         | {"title": {"text": "Share of the time", "font": {"size": 12}}},
@@ -88,11 +89,16 @@ def merged_figure(merged: Levels, parts: list[Levels]) -> go.Figure:
     ]
     layout = {
         "height": 190,
-        "margin": {"l": 0, "r": 16, "t": 24, "b": 24},
+        "margin": {"l": 120, "r": 16, "t": 24, "b": 24},
         "hovermode": "x unified",
         "legend": {"orientation": "h", "y": 1, "yanchor": "bottom"}
         | {"title": {"text": f"Mean level over {SMOOTHING_MIN} min", "side": "left"}},
-        "xaxis": {"type": "date", "tickformat": "%H:%M", "hoverformat": "%H:%M UTC"},
+        "xaxis": {
+            "domain": _DAY_DOMAIN,
+            "type": "date",
+            "tickformat": "%H:%M",
+            "hoverformat": "%H:%M UTC",
+        },
         "yaxis": {"range": [0.8, 5.2], "tickvals": LEVELS, "fixedrange": True, "gridcolor": FAINT}
         | {"ticktext": [level_label(n) for n in LEVELS], "hoverformat": ".1f", "automargin": True},
     }

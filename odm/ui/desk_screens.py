@@ -65,8 +65,8 @@ def _recorded(desk: Desk, sectors: Sequence[StoredSector], day: int) -> None:
 
 def _draw(view: dict[str, object], period: Sequence[Levels], first_s: int, last_s: int) -> None:
     st.session_state.update(desk_tick=view["tick"], desk_span=(first_s, last_s))
-    show(view | {"first_s": first_s, "last_s": last_s}, period)
     st.caption(plain(" ".join(provenance(period))))
+    show(view | {"first_s": first_s, "last_s": last_s}, period)
 
 
 def _alert(feed: FeedState, all_dead: bool) -> str:

@@ -27,6 +27,10 @@ OUTLOOKS = 20  # sectors. Each costs three more scenes a minute
 SHORT_SIGHT = 0.8
 _IN_OWN_ORDER = 8  # more strips do not fit the screen, so the busiest come first
 _KEY = "desk"
+_WIDER = {
+    "*": "the recording does not reach far enough around the sector to see flights so early.",
+    "†": "too little traffic lately to tell how far the recording sees.",
+}
 
 
 def desk_view(
@@ -39,7 +43,7 @@ def desk_view(
         strips.sort(key=lambda s: (not s.hot, -(s.level or 0), -(s.aircraft or 0)))
     ahead, notes = _outlook(desk, period, strips, tick)
     if any(each.partial for each in strips):
-        notes.append("Partial: the recording covers only part of that sector's area or height.")
+        notes.append("Partial: only part of the sector's area or height is covered.")
     return {
         "tick": tick,
         "now_s": now_s,
@@ -49,7 +53,7 @@ def desk_view(
         "hotspots": [asdict(hotspot) for hotspot in hotspots],
         "heat": [
             {"sector": each.sector.name, "partial": each.partial, "levels": _digits(each)}
-            for each in period
+            for each in sorted(period, key=lambda each: not each.reached)
         ],
         "layers": _map(tuple(each.sector for each in period)),
     }
@@ -88,25 +92,23 @@ def _outlook(
     if st.session_state.get("outlook_basis") != basis:  # a live page asks every few seconds
         st.session_state["outlook"] = outlooks(desk, chosen, [tick]) if chosen else {}
         st.session_state["outlook_basis"] = basis
-    found, notes = st.session_state["outlook"], []
-    if short := {name: rows for name, rows in found.items() if (rows["sight"] < SHORT_SIGHT).any()}:
-        least = min(rows["sight"].min() for rows in short.values())
-        notes.append(
-            "* Wider range: the recording does not reach far enough around the sector. "
-            f"As little as {least:.0%} of its recent traffic was in sight so long before."
-        )
-    if any(rows["sight"].isna().any() for rows in found.values()):
-        notes.append("† Wider range: too little traffic lately to tell how far the recording sees.")
-    if len(wanted) > OUTLOOKS:
-        notes.append(f"The outlook is for the {OUTLOOKS} busiest sectors. Pick others in Sectors.")
-    return {
+    ahead = {
         name: [
             {"level": row.level, "low": row.low, "high": row.high}
-            | {"mark": "†" if np.isnan(row.sight) else "*" * (row.sight < SHORT_SIGHT)}
+            | {"mark": _mark(row.sight) if row.low < row.high else ""}
             for row in rows.itertuples()
         ]
-        for name, rows in found.items()
-    }, notes
+        for name, rows in st.session_state["outlook"].items()
+    }
+    marks = {each["mark"] for row in ahead.values() for each in row}
+    notes = [f"{mark} Wider range: {reason}" for mark, reason in _WIDER.items() if mark in marks]
+    if len(wanted) > OUTLOOKS:
+        notes.append(f"Only the {OUTLOOKS} busiest have an outlook: pick others in Sectors.")
+    return ahead, notes
+
+
+def _mark(sight: float) -> str:
+    return "†" if np.isnan(sight) else "*" if sight < SHORT_SIGHT else ""
 
 
 @lru_cache(8)

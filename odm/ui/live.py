@@ -5,17 +5,18 @@ import streamlit as st
 from odm.ui.text import plain
 from odm.workflows.desk import Desk
 from odm.workflows.feeds import FeedState, feed_states
+from odm.workflows.sectors import list_sectors
 
 REFRESH_S = 5
 RETIRED_S = 12 * 3600  # a feed that is silent for so long is no longer expected
 
 
-def follow_live(desk: Desk) -> None:
-    """Redraw the page when a minute has been assessed or a feed dies, and name the feeds."""
+def follow_live(desk: Desk, every_s: int = 60) -> None:
+    """Name the feeds, and redraw the page when one starts, dies or has got `every_s` further."""
     if desk.workspace is desk.home:  # the demo has none
-        st.session_state["live_drawn"] = _progress(expected_feeds(desk))
+        st.session_state["live_drawn"] = _progress(desk, every_s)
         with st.sidebar:
-            _watch(desk)
+            _watch(desk, every_s)
 
 
 def expected_feeds(desk: Desk) -> list[FeedState]:
@@ -23,14 +24,15 @@ def expected_feeds(desk: Desk) -> list[FeedState]:
 
 
 @st.fragment(run_every=REFRESH_S)
-def _watch(desk: Desk) -> None:
-    feeds = expected_feeds(desk)
-    if _progress(feeds) != st.session_state.get("live_drawn"):
+def _watch(desk: Desk, every_s: int) -> None:
+    if _progress(desk, every_s) != st.session_state.get("live_drawn"):
         st.rerun()
-    for feed in feeds:
+    for feed in expected_feeds(desk):
         state = "**Live:**" if feed.alive else ":orange[**No data** from]"
         st.caption(f"{state} {plain(feed.name)}")
 
 
-def _progress(feeds: list[FeedState]) -> list[tuple[int, bool]]:
-    return [(feed.minute_s, feed.alive) for feed in feeds]
+def _progress(desk: Desk, every_s: int) -> list[object]:
+    """With the sectors, because nobody may touch a live screen for days."""
+    feeds = [(feed.minute_s // every_s, feed.alive) for feed in expected_feeds(desk)]
+    return [*feeds, *list_sectors(desk)] if feeds else []

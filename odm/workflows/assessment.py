@@ -75,10 +75,10 @@ def assess_day(
         model.require_encoding(sector.encoding, sector.name)
     workspace = desk.workspace
     entries = _plan(desk, sectors, day, model)
-    if any(entry.redo_from is not None for entry in entries):
+    if any(entry.stale for entry in entries):
         with workspace.lock("assessing"):
             entries = _plan(desk, sectors, day, model)  # another may have done it meanwhile
-            _refresh(workspace, [e for e in entries if e.redo_from is not None], day, model)
+            _refresh(workspace, [e for e in entries if e.stale], day, model)
     return {entry.sector.name: _assessed(entry, model) for entry in entries}
 
 
@@ -91,7 +91,8 @@ class _Entry:
     recorded: RecordedDay
     coverage: str
     tables: list[pa.Table]
-    redo_from: int | None  # None when up to date
+    redo_from: int
+    stale: bool
 
 
 def _plan(
@@ -110,22 +111,22 @@ def _plan(
             ticks, covered = np.array(list(files), np.int64), "full"
             inputs = {f"{file} {tick}": tick for tick, file in files.items()}
         frame = [VERSION, file_name((sector.volumes or "").encode(), ""), covered != "none"]
-        basis = {"frame": frame, "inputs": inputs, "last": int(ticks.max(initial=0))}
+        last = int(ticks.max(initial=0))
+        basis = {"frame": frame, "inputs": inputs, "last": last}
         path = levels_path(workspace, model.digest, sector.id, day)
         old, table = read_levels(path)
         if table is None or old["frame"] != frame:
-            entries.append(
-                _Entry(sector, path, ticks, basis, recorded, covered, [], int(ticks.min(initial=0)))
-            )
-        elif old == basis:
-            entries.append(_Entry(sector, path, ticks, basis, recorded, covered, [table], None))
+            tables, start = [], int(ticks.min(initial=0))
         else:
             changed = old["inputs"].items() ^ inputs.items()
-            start = min([min(old["last"], basis["last"]) + 1, *(first for _, first in changed)])
-            if table.num_rows:
+            start = min([min(old["last"], last) + 1, *(first for _, first in changed)])
+            if table.num_rows and old != basis:
                 stored = table["tick"].to_numpy()
                 table = table.filter((stored < start) & np.isin(stored, ticks))
-            entries.append(_Entry(sector, path, ticks, basis, recorded, covered, [table], start))
+            tables = [table]
+        entries.append(
+            _Entry(sector, path, ticks, basis, recorded, covered, tables, start, old != basis)
+        )
     return entries
 
 
@@ -149,7 +150,7 @@ def _assess_tracks(
     workspace: Workspace, entries: list[_Entry], model: StoredModel
 ) -> Iterator[tuple[_Entry, pa.Table]]:
     recorded = entries[0].recorded
-    due = recorded.minutes[recorded.minutes >= min(entry.redo_from or 0 for entry in entries)]
+    due = recorded.minutes[recorded.minutes >= min(entry.redo_from for entry in entries)]
     alive_s = signs_of_life(recorded.segments)
     reports_due = sum(s.rows for s in recorded.segments) * len(due) // max(len(recorded.minutes), 1)
     for minutes in filter(len, np.array_split(due, reports_due // REPORTS_AT_ONCE + 1)):

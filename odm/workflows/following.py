@@ -30,7 +30,8 @@ from odm.workflows.timeline import export_table
 GRACE_S = 10  # for a silent source's last reports, before its minute is ended without them
 _SILENT_MINUTES = 10  # that are recorded as such. Later ones are a plain gap
 _HEARTBEAT_S = 5
-_BACKLOG = 200  # batches, beyond which the source has to wait
+_BACKLOG = 60  # batches, beyond which the source has to wait
+_LARGE = 50_000  # reports in a batch. Many of those would not fit in memory
 
 Event = Heard | Trouble | Exception | None  # the last two end the feed
 
@@ -52,30 +53,46 @@ def follow(
         # In a thread of its own, so that nothing is missed or mistimed during an assessment.
         arguments = (feed, stop, follower.state.clock_s, events)
         threading.Thread(target=_listen, args=arguments, daemon=True).start()
-        while True:
-            try:
-                event = events.get(timeout=0.5)
-            except queue.Empty:
-                if stop.is_set():  # and the source hangs
-                    break
-            else:
-                if event is None:
-                    break
-                if isinstance(event, Exception):
-                    yield from follower.step(last=True)
-                    raise event
-                follower.take(event)
-            yield from follower.step()
+        try:
+            while _catch_up(follower, events, stop):
+                yield from follower.step()
+        except Exception:
+            list(follower.step(last=True))
+            raise
         yield from follower.step(last=True)
+        tell("Stopped." if stop.is_set() else "The recording has ended.")
     finally:
         stop.set()
         lock.release()
+
+
+def _catch_up(follower: "Follower", events: queue.Queue[Event], stop: threading.Event) -> bool:
+    """Take in what is waiting, so that a backlog is assessed in one go. False at the end."""
+    for number in range(_BACKLOG):
+        try:
+            event = events.get(timeout=0 if number else 0.5)
+        except queue.Empty:
+            return bool(number) or not stop.is_set()  # a source that hangs is not waited for
+        if event is None:
+            return False
+        if isinstance(event, Exception):
+            raise event
+        follower.take(event)
+        if _is_large(event):
+            break
+    return True
+
+
+def _is_large(event: Event) -> bool:
+    return isinstance(event, Heard) and len(event.recording.reports) > _LARGE
 
 
 def _listen(feed: Feed, stop: threading.Event, clock_s: float, events: queue.Queue[Event]) -> None:
     try:
         for event in feed.listen(stop, clock_s):
             events.put(event)
+            while _is_large(event) and not (events.empty() or stop.wait(0.1)):
+                pass
         events.put(None)
     except Exception as error:
         events.put(error)
@@ -105,11 +122,11 @@ class Follower:
         elif event.clock_s != self.state.clock_s:
             if self.state.trouble:
                 self.tell("Receiving again.")
-            if event.clock_s < self.state.minute_s - 60 * (_SILENT_MINUTES + 1):  # it was set back
-                self.state = replace(self.state, minute_s=0)
+            if event.clock_s < self.state.minute_s - 60:  # it was set back, or the source lags
+                self.state = replace(self.state, minute_s=int(event.clock_s) // 60 * 60 - 60)
             self.state = replace(self.state, heard_s=now_s, clock_s=event.clock_s, trouble="")
             self._keep(event)
-        elif event.when_stored:  # late reports are no sign of life
+        else:  # late reports are no sign of life
             self._keep(event)
 
     def step(self, *, last: bool = False) -> Iterator[pd.DataFrame]:
@@ -120,9 +137,9 @@ class Follower:
         if not state.alive and not state.trouble and time.time() - self.started_s > feeds.DEAD_S:
             self._report("Nothing new arrives, or the source's clock stands still.")
         waited_s = np.clip(state.silent_s - GRACE_S, 0, 60 * _SILENT_MINUTES)
-        ended_s = int(state.clock_s + waited_s) // 60 * 60 if state.heard_s else 0
+        ended_s = int(state.clock_s + waited_s) // 60 * 60 if state.heard_s >= self.started_s else 0
         try:
-            if ended_s > state.minute_s or last or any(e.when_stored for e in self.heard[-1:]):
+            if ended_s > state.minute_s or last or any(e.when_stored for e in self.heard):
                 yield from self._close(max(ended_s, state.minute_s))
             elif time.time() - self.saved_s >= _HEARTBEAT_S:
                 self._save()
@@ -159,7 +176,9 @@ class Follower:
             self.merged_hour = minute_s // 3600
 
         sectors = [sector for sector in list_sectors(self.desk) if sector.volumes]
-        model, since_s = model_for(self.desk, ENCODING), self.state.minute_s
+        model = model_for(self.desk, ENCODING)
+        first_s = np.min(reports["time_ms"].to_numpy() // 1000, initial=minute_s)
+        since_s = self.state.minute_s or first_s - 1
         for day in sorted(self.stale_days):
             assessed = assess_day(self.desk, sectors, day, model)
             for sector in sectors:

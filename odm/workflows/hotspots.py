@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from odm.airspace.frame import Floats
-from odm.airspace.indicators import DENSITY_WEIGHTS
+from odm.airspace.indicators import DENSITY_WEIGHTS, INDICATORS
 from odm.errors import Refusal
 from odm.store.workspace import read_setting, write_setting
 from odm.times import DAY_S
@@ -23,13 +23,16 @@ _LEAD_IN_S = 6 * 3600
 _BEFORE_MIN = 60
 _SETTING = "hotspot_thresholds"
 
-# A cause, the indicators that make it up, and what they count.
+# A cause, and the terms of the dynamic density that make it up.
 _CAUSES = {
-    "Traffic volume": (("aircraft", "inbound"), "aircraft"),
-    "Conflicts": (("conflicts", "conflict_pressure"), "predicted"),
-    "Climbs and descents": (("climbing", "descending"), "changing level"),
-    "Close and crossing traffic": (("close_pairs", "crossings"), "pairs"),
-    "Turns": (("turning",), "turning"),
+    "Traffic volume: {aircraft} aircraft": ("aircraft", "inbound"),
+    "Conflicts: {conflicts} predicted, {potential_conflicts} to watch": (
+        "conflicts",
+        "conflict_pressure",
+    ),
+    "Level changes: {climbing} climbing, {descending} descending": ("climbing", "descending"),
+    "Close traffic: {close_pairs} pairs near, {crossings} crossing": ("close_pairs", "crossings"),
+    "Turns: {turning} aircraft": ("turning",),
 }
 
 
@@ -132,10 +135,8 @@ def _main_cause(levels: Levels, first: int, peak: int) -> str:
         usual = 0 if np.isnan(before).all() else np.nanmedian(before)
         return float(DENSITY_WEIGHTS[name] * (levels[name][peak] - usual))
 
-    cause = max(_CAUSES, key=lambda cause: sum(map(rise, _CAUSES[cause][0])))
-    names, unit = _CAUSES[cause]
-    counted = [name for name in names if name not in ("inbound", "conflict_pressure")]
-    return f"{cause}: {sum(levels[name][peak] for name in counted):.0f} {unit}"
+    cause = max(_CAUSES, key=lambda cause: sum(map(rise, _CAUSES[cause])))
+    return cause.format_map({name: round(levels[name][peak]) for name in INDICATORS})
 
 
 def thresholds(desk: Desk, sectors: Sequence[str]) -> dict[str, Thresholds]:

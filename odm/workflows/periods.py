@@ -62,18 +62,16 @@ def levels_between(
     desk: Desk, sectors: Sequence[StoredSector], start_s: int, end_s: int
 ) -> list[Levels]:
     """The whole minutes from `start_s` up to and including `end_s`, by the models in use."""
-    desk.user()
     minutes = np.arange(-(-start_s // 60), end_s // 60 + 1) * 60
+    days = [day for day in timed_days(desk) if start_s // DAY_S <= day <= end_s // DAY_S]
     found = {}
     for encoding in {sector.encoding for sector in sectors}:
         model = model_for(desk, encoding)
         alike = tuple(sector for sector in sectors if sector.encoding == encoding)
-        days = (
-            range(start_s // DAY_S, end_s // DAY_S + 1) if model.card.encoding == encoding else ()
-        )
         by_day = {
             day: _day(desk.workspace, alike, day, model.name, _basis(desk, day, model))
             for day in days
+            if model.card.encoding == encoding
         }
         for sector in alike:
             values, reached = np.full((len(minutes), len(_COLUMNS)), np.nan), False

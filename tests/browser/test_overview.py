@@ -94,7 +94,8 @@ def test_open_pages_follow_a_feed_and_notice_that_its_follower_has_died(desk, br
         expect(page.locator(".desk .time")).to_have_text("06:30")
         expect(page.locator(".strip .level:not(.expected)")).to_have_count(2)
         chart.wait_for_function(
-            f"document.querySelector('.js-plotly-plot')?.layout.xaxis.range.includes({END_S * 1000})"
+            "ms => document.querySelector('.js-plotly-plot')?.layout.xaxis.range.includes(ms)",
+            arg=END_S * 1000,
         )
 
         deliver(END_S, END_S, ago_s=feeds.DEAD_S - 3)  # and nothing is written after that

@@ -37,6 +37,7 @@ NOWHERE = Feed("a test", "test", None)
 
 @pytest.fixture(autouse=True)
 def _hurried(desk, monkeypatch):
+    monkeypatch.setattr(following, "_HEARTBEAT_S", 0.2)
     save_sectors(desk, demo_sectors()[:2])
     for module in ("airspace.feeds.snapshots", "airspace.feeds.sbs_port"):
         monkeypatch.setattr(f"odm.{module}.RETRY_S", 0.01)
@@ -153,17 +154,19 @@ def test_a_port_is_followed_through_split_lines_and_a_lost_connection(desk, tmp_
     cut = len(lines) // 6 * 3
     halves = b"".join(lines[:cut]), b"".join(lines[cut:])
     connections = [[half[i : i + 40_001] for i in range(0, len(half), 40_001)] for half in halves]
+    connections[1][-1:] = [connections[1][-1][:-200], connections[1][-1][-200:]]
     with sbs_port(*connections) as address, followed(desk, address, timezone="UTC"):
-        wait_until(lambda: state(desk).minute_s >= LAST_S and state(desk).trouble)
+        wait_until(lambda: state(desk).clock_s > LAST_S - 1 and state(desk).trouble)
     assert_like_an_import(desk, tmp_path)
     assert read_reports(desk.workspace, stored(desk), FIRST_S, LAST_S)["groundspeed"].notna().all()
 
 
 def test_a_port_without_a_zone_is_timed_on_arrival_and_a_blank_line_is_life(desk):
     one = "".join(sbs_lines(TRAFFIC[:1])).encode()
-    with sbs_port([one, b"\r\n", b"\x1a3\xff\n"], pause_s=0.5) as address:
+    with sbs_port([b"\r\n", one, b"\r\n", b"\x1a3\xff\n"], pause_s=0.5) as address:
         events = feed_of(desk, address).listen(threading.Event(), 0)
-        position, heartbeat, noise = next(events), next(events), next(events)
+        first, position, heartbeat, noise = (next(events) for _ in range(4))
+    assert (len(first.recording.reports), len(first.recording.alive_s)) == (0, 1)
     assert position.recording.reports["time_ms"].item() / 1000 == pytest.approx(time.time(), abs=30)
     assert heartbeat.clock_s > position.clock_s
     assert heartbeat.recording.alive_s.max() >= heartbeat.clock_s
@@ -292,3 +295,15 @@ def test_a_clock_far_ahead_does_not_stop_the_minutes_after_it(desk, wall, tmp_pa
         hear(follower, snapshot)
     assert replace(state(desk), heard_s=0) == feeds.FeedState("a test", 0, LAST_S, LAST_S)
     assert_like_an_import(desk, tmp_path)
+
+
+def test_a_source_that_stalls_and_then_lags_is_assessed_as_its_reports_come(desk, wall, tmp_path):
+    follower, answers = following.Follower(desk, NOWHERE, print), snapshots(TRAFFIC)
+    for snapshot in answers[:4]:
+        hear(follower, snapshot)
+    wall.now_s += 300
+    assert pd.isna(pd.concat(follower.step())["level"].iloc[-1])
+    for snapshot in answers[4:7]:
+        printed = hear(follower, snapshot)
+    assert state(desk).minute_s == FIRST_S + 120
+    assert pd.concat(printed)["level"].notna().tolist() == [True, True]

@@ -93,7 +93,7 @@ def test_a_hotspot_keeps_its_start_across_midnight(desk):
 
 @pytest.mark.parametrize(
     ("rate", "extra", "cause"),
-    [(0, 14, "Traffic volume: 24 aircraft"), (700, 0, "Climbs and descents: 10 changing level")],
+    [(0, 14, "Traffic volume: 24 aircraft"), (700, 0, "Level changes: 10 climbing, 0 descending")],
 )
 def test_the_main_cause_is_what_has_changed(desk, rate, extra, cause):
     def spread(number, **manner):

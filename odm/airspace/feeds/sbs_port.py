@@ -88,7 +88,7 @@ def _parsed(batches: Iterator[list[tuple[float, str]]], options: ReadOptions) ->
 
         earlier_s, reports = clock_s, recording.reports
         if len(reports) and (options.timezone or not messages[-1][1].startswith("M")):
-            clock_s = reports["time_ms"].max() / 1000
+            clock_s = (reports["time_ms"].max() - 1) / 1000  # more of that instant may follow
         else:
             clock_s = clock_s + now_s - wall_s if options.timezone and clock_s else now_s
         # A heartbeat vouches for the wait before it, which can span a whole minute.

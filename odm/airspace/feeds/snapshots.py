@@ -16,7 +16,7 @@ LARGEST_MB = 32
 _PATIENCE_S = 10
 
 
-def listen(url: SplitResult, interval_s: float, stop: Event, _last_clock_s: float) -> Events:
+def listen(url: SplitResult, interval_s: float, stop: Event, last_clock_s: float) -> Events:
     headers = urllib3.make_headers(accept_encoding=True) | {"Cache-Control": "no-cache"}
     if url.username is not None:
         secret = unquote(f"{url.username}:{url.password or ''}")
@@ -33,9 +33,11 @@ def listen(url: SplitResult, interval_s: float, stop: Event, _last_clock_s: floa
                 unparsed = []
                 stop.wait(max(interval_s, RETRY_S))
                 continue
-            unparsed.append(answer)
+            if _clock_s(answer) != last_clock_s:
+                unparsed.append(answer)
+                last_clock_s = _clock_s(answer)
             # Parsing many costs no more than parsing one, which a sped-up source needs.
-            minute_ended = _clock_s(unparsed[0]) // 60 != _clock_s(answer) // 60
+            minute_ended = unparsed and _clock_s(unparsed[0]) // 60 != last_clock_s // 60
             if minute_ended or time.monotonic() - parsed_at >= 1:
                 yield from _parsed(unparsed)
                 unparsed, parsed_at = [], time.monotonic()

@@ -45,7 +45,7 @@ class Desk {
       ...Object.entries(view.scale).map(([level, [, , name]]) => h("span", {}, badge(view, level), " ", name)),
       h("span", {}, h("i", { class: "blank" }), " No data"), h("span", {}, h("i", { class: "key" }), " Hotspot"));
     this.alerts.replaceChildren(...view.alerts.map((text) => h("p", { role: "alert" }, text)));
-    this.notes.replaceChildren(...view.notes.map((text) => h("p", {}, text)));
+    this.notes.replaceChildren(view.notes.join("\u2003"));
     this.strips.replaceChildren(stripTable(view, this.open));
     this.hotspots.replaceChildren(hotspotTable(view, this.open));
     this.marks.replaceChildren(...timeMarks(view));

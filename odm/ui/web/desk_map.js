@@ -27,6 +27,7 @@ function layerMap(view, layer, strips, width, height, open) {
       strip.level ? [
         h("rect", { x: x - 9, y: top, width: 18, height: 17, rx: 4, fill: colour }),
         h("text", { x, y: top + 13, class: "figure", style: `fill:${ink}` }, strip.level),
+        named && strip.partial && h("text", { x, y: top + 29, class: "remark" }, "partial"),
       ] : named && h("text", { x, y: y + 9 }, "no data"));
   };
   const hotLast = [...layer.shapes].sort((a, b) => strips.get(a.sector).hot - strips.get(b.sector).hot);
