@@ -1,5 +1,6 @@
 """Connections to SQLite or PostgreSQL, and the schema's version."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ from odm.errors import Refusal
 REVISIONS = ("0001",)  # oldest first
 MIGRATIONS = Path(__file__).parent / "migrations"
 _WRITE_LOCK = 0x6F646D
+_ALEMBIC = threading.Lock()  # it keeps the migration under way in globals, whatever the database
 
 
 def sqlite_url(path: Path) -> URL:
@@ -77,7 +79,7 @@ def migrate(engine: Engine) -> None:
     if engine.name == "sqlite":
         with engine.connect() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")  # readers never hold up a vote
-    with transaction(engine, write=True) as connection:
+    with _ALEMBIC, transaction(engine, write=True) as connection:
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
         command.upgrade(config, "head")
