@@ -1,21 +1,16 @@
 """Timeline: one sector's levels over a day, and the radar view of any minute."""
 
-import numpy as np
-import pandas as pd
 import streamlit as st
 
 from odm.spreadsheet import to_csv
 from odm.times import DAY_S, utc
 from odm.ui import choices, scene_panel, session
+from odm.ui.chosen_scene import chosen_scene
 from odm.ui.live import follow_live
-from odm.ui.radar import radar
 from odm.ui.text import plain
 from odm.ui.timeline_chart import timeline_chart
-from odm.ui.why import why_this_level
 from odm.workflows.assessment import assess_day
-from odm.workflows.explanations import top_flights
 from odm.workflows.names import file_stem
-from odm.workflows.scenes import shot_at
 from odm.workflows.sectors import days_of
 from odm.workflows.timeline import export_table
 
@@ -59,58 +54,5 @@ download.download_button(
 partial = " :orange[**Partial:** the recording covers only part of this sector's area or height.]"
 st.caption(plain(model.provenance) + (partial if assessed.coverage == "partial" else ""))
 
-wanted = choices.linked_tick(sector.timed)
-if wanted is None or (sector.timed and wanted // DAY_S != day):
-    wanted = assessed.scenes["tick"].iloc[assessed.scenes["score"].argmax()]
-position = int(np.abs(timeline["tick"].to_numpy() - wanted).argmin())
-scene = timeline.iloc[position]
-tick = int(scene["tick"])
-choices.link_tick(tick, sector.timed)
-timeline_chart(timeline, sector.timed, tick)
-
-shot = shot_at(desk, sector, tick)
-with st.container(horizontal=True, vertical_alignment="center"):
-    scene_panel.stepper(timeline, position, sector.timed)
-    scene_panel.headline(scene, sector.timed)
-    view = st.segmented_control(
-        "View",
-        ["Radar", "Play", "Network"],
-        default="Radar",
-        required=True,
-        label_visibility="collapsed",
-        help="Play animates a stretch from this scene on. Network is the image that the model saw.",
-    )
-picture, details = st.columns([5, 4])
-flights = []
-if shot and shot.airspace:
-    if view == "Radar" and model.card.backbone != "cells":  # the other networks take seconds
-        with (picture := picture.empty()):
-            radar(desk, shot, key="radar_meanwhile", height=scene_panel.HEIGHT)
-    with details, st.spinner("Weighing the flights…"):
-        flights = top_flights(desk, model, shot.scenes())
-with picture:
-    if view == "Play":
-        player = st.container()
-        length = st.select_slider("Scenes to play", [10, 15, 30, 60, 120], 30)
-        with player:
-            scene_panel.play(desk, sector, timeline.iloc[position : position + length + 1])
-    elif shot is None:
-        st.info("The recording has no report in this minute, so it has no level.")
-    elif view == "Network":
-        scene_panel.network_image(desk, shot)
-    else:
-        ringed = [flight.identity for flight in flights]
-        radar(desk, shot, key="radar", height=scene_panel.HEIGHT, highlight=ringed)
-if shot is None or pd.isna(scene["level"]):
-    st.stop()
-with details:
-    reasons = st.container(key="why")
-    scene_panel.cautions(scene)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        scene_panel.disagreement(desk, sector, tick)
-        if desk.user().supervises:
-            scene_panel.sending(desk, sector, timeline, position)
-        link = choices.timeline_parameters(sector.name, tick, sector.timed, model.name)
-        st.page_link("pages/embedding.py", label="On the map", query_params=link)
-with reasons:
-    why_this_level(desk, sector, model, assessed, tick, flights)
+timeline_chart(timeline, sector.timed)
+chosen_scene(desk, sector, day, model, assessed)

@@ -12,6 +12,10 @@ def contributions(model: Model, scene: Scenes) -> pd.Series:
     """By row of `scene.aircraft`, how far the unrounded level falls without it. Largest first."""
     if scene.aircraft.empty:
         return pd.Series(dtype=float)
-    images = np.concatenate([encode(scene), encode(without_each(scene))])
-    score = model.assess(images, ENCODING).score
-    return pd.Series(score[0] - score[1:]).sort_values(ascending=False, kind="stable")
+    lacking = without_each(scene)
+    aircraft = pd.concat(
+        [lacking.aircraft, scene.aircraft.assign(scene=len(lacking))], ignore_index=True
+    )
+    with_whole = Scenes(scene.sector, np.append(lacking.times_s, scene.times_s), aircraft)
+    score = model.assess(encode(with_whole), ENCODING).score
+    return pd.Series(score[-1] - score[:-1]).sort_values(ascending=False, kind="stable")

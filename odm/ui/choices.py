@@ -63,7 +63,8 @@ def choose_day(days: Sequence[int]) -> int:
     by_label = {f"{utc(d * DAY_S):%Y-%m-%d}": d for d in reversed(days)}
 
     def move(label: str) -> None:
-        link_tick(by_label[label] * DAY_S + (DAY_S // 2 if tick is None else tick % DAY_S), True)
+        now = linked_tick(timed=True)  # a fragment may have changed it since
+        link_tick(by_label[label] * DAY_S + (DAY_S // 2 if now is None else now % DAY_S), True)
 
     select("Day (UTC)", list(by_label), f"{utc(day * DAY_S):%Y-%m-%d}", move)
     return day

@@ -15,16 +15,19 @@ from odm.ui.web import source
 _KEY = "timeline_chart"
 
 
-def timeline_chart(timeline: pd.DataFrame, timed: bool, chosen: int) -> None:
-    """A click puts that scene's time in the URL."""
+def timeline_chart(timeline: pd.DataFrame, timed: bool) -> None:
+    figure = timeline_figure(timeline, timed)
+    st.plotly_chart(figure, key=_KEY, config=PLOT_CONFIG | {"displayModeBar": False})
+
+
+def timeline_cursor(timeline: pd.DataFrame, timed: bool, chosen: int) -> None:
+    """Marks a scene on the chart. A click on the chart puts that scene's time in the URL."""
 
     def on_click() -> None:
         if (x := st.session_state["cursor"].click) is not None:
             ticks = timeline["tick"].to_numpy()
             link_tick(ticks[np.abs(_axis(ticks, timed) - x).argmin()], timed)
 
-    figure = timeline_figure(timeline, timed)
-    st.plotly_chart(figure, key=_KEY, config=PLOT_CONFIG | {"displayModeBar": False})
     cursor = st.components.v2.component("cursor", js=source("cursor.js"))
     cursor(
         data={"chart": _KEY, "x": _axis(np.array([chosen]), timed)[0].item()},

@@ -43,6 +43,7 @@ def usual_counts(desk: Desk, sector: StoredSector, day: int) -> pd.DataFrame:
     start_s = (day + 1 - USUAL_DAYS) * DAY_S
     segments = segments_between(desk.workspace, start_s - DAY_S, (day + 1) * DAY_S - 1)
     shared = Desk.at_terminal(desk.workspace)
+    days = {day, *(s.day for s in segments if s.day * DAY_S >= start_s)}
     return pd.concat(
         _day_counts(
             shared,
@@ -50,7 +51,7 @@ def usual_counts(desk: Desk, sector: StoredSector, day: int) -> pd.DataFrame:
             recorded,
             frozenset((s.file, s.last_s) for s in segments if 0 <= recorded - s.day <= 1),
         )
-        for recorded in sorted({s.day for s in segments if s.day * DAY_S >= start_s})
+        for recorded in sorted(days)
     )
 
 
