@@ -105,11 +105,11 @@ def find_hotspots(desk: Desk, period: Sequence[Levels]) -> list[Hotspot]:
         rule = rules[each.sector.name]
         for first, stop in stretches(each["level"], rule):
             if each.minutes[stop - 1] >= start_s:
-                found.append(_described(each, first, stop))
+                found.append(_described(each, rule, first, stop))
     return sorted(found, key=lambda hotspot: hotspot.start_s)
 
 
-def _described(levels: Levels, first: int, stop: int) -> Hotspot:
+def _described(levels: Levels, rule: Thresholds, first: int, stop: int) -> Hotspot:
     level = levels["level"]
     peak = first + int(np.nanargmax(100 * level[first:stop] + levels["score"][first:stop]))
     ending = "open" if stop == len(level) else "no data" if np.isnan(level[stop]) else "calm"
@@ -119,20 +119,21 @@ def _described(levels: Levels, first: int, stop: int) -> Hotspot:
         minutes=stop - first,
         peak=int(level[peak]),
         peak_s=int(levels.minutes[peak]),
-        cause=_main_cause(levels, first, peak),
+        cause=_main_cause(levels, rule, first, peak),
         ending=ending,
         partial=bool(levels["partial"][peak]),
     )
 
 
-def _main_cause(levels: Levels, first: int, peak: int) -> str:
-    """The part of the dynamic density that rose most, from the hour before to the peak."""
+def _main_cause(levels: Levels, rule: Thresholds, first: int, peak: int) -> str:
+    """The part of the dynamic density that rose most, from the last hour's calm minutes."""
     if np.isnan(levels["aircraft"][peak]):
         return "Not known for images"
+    before = np.arange(max(first - _BEFORE_MIN, 0), first)
+    calm = before[levels["level"][before] < rule.sustained]
 
     def rise(name: str) -> float:
-        before = levels[name][max(first - _BEFORE_MIN, 0) : first]
-        usual = 0 if np.isnan(before).all() else np.nanmedian(before)
+        usual = np.median(levels[name][calm]) if len(calm) else 0
         return float(DENSITY_WEIGHTS[name] * (levels[name][peak] - usual))
 
     cause = max(_CAUSES, key=lambda cause: sum(map(rise, _CAUSES[cause])))

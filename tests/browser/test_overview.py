@@ -119,7 +119,7 @@ def test_a_live_screen_shows_no_data_once_its_server_is_gone(desk, browser):
     expect(page.locator(".strip")).to_contain_text("No data")
 
 
-def test_numbered_images_lead_to_the_timeline(desk, browser, tmp_path):
+def test_a_workspace_of_images_has_an_overview(desk, browser, tmp_path):
     import_images(desk, write_dotted_images(tmp_path / "dots", 6), "DOTS", None, ReadOptions())
     with Server(desk.workspace.root) as server:
         page = new_page(browser)
@@ -127,3 +127,11 @@ def test_numbered_images_lead_to_the_timeline(desk, browser, tmp_path):
         page.get_by_role("link", name="DOTS: 6 images without times").click()
         settle(page)
         expect(page.locator("h1")).to_have_text("Timeline")
+
+        timed = write_dotted_images(tmp_path / "timed", 3, labelled=False)
+        for path in list(timed.iterdir()):
+            path.rename(path.with_stem(f"20260601T12{path.stem}000Z"))
+        import_images(desk, timed, "TIMED", None, ReadOptions())
+        visit(page, server.url)
+        expect(strip(page, "TIMED")).to_contain_text("No model reads these images yet")
+        expect(page.locator(".map")).to_be_hidden()
