@@ -31,7 +31,7 @@ _CAUSES = {
         "conflict_pressure",
     ),
     "Level changes: {climbing} climbing, {descending} descending": ("climbing", "descending"),
-    "Close traffic: {close_pairs} pairs near, {crossings} crossing": ("close_pairs", "crossings"),
+    "Close pairs: {close_pairs} near, {crossings} crossing": ("close_pairs", "crossings"),
     "Turns: {turning} aircraft": ("turning",),
 }
 
