@@ -42,7 +42,7 @@ def test_a_new_user_sees_the_demo_and_a_vote_outlasts_a_restart(browser, tmp_pat
         assert len(download.value.path().read_text().splitlines()) == 1441
 
         go(page, "Embedding")
-        expect(page.locator(".js-plotly-plot").first).to_be_visible()
+        expect(page.locator(".map[data-points] canvas")).to_be_visible()
 
         go(page, "Annotate")
         for part in (".ballot .radar", "[data-action='5']"):
