@@ -6,6 +6,8 @@ from typing import Any, ClassVar
 from sqlalchemy import JSON, BigInteger, ForeignKey, MetaData, Text, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
+FEED_PREFIX = "feed:"  # of a live feed's `Import.digest`, and of the setting with its state
+
 
 def now_s() -> int:
     return int(time.time())

@@ -117,7 +117,10 @@ def read_reports(
     try:
         return stored_reports(workspace, segments, start_s, last_s)
     except FileNotFoundError:  # a live feed's segments were merged since these were listed
-        segments = segments_between(workspace, start_s, last_s)
+        imports = {segment.import_id for segment in segments}
+        segments = [
+            s for s in segments_between(workspace, start_s, last_s) if s.import_id in imports
+        ]
         return stored_reports(workspace, segments, start_s, last_s)
 
 

@@ -71,7 +71,7 @@ def _draw(view: dict[str, object], period: Sequence[Levels], first_s: int, last_
 
 def _alert(feed: FeedState, all_dead: bool) -> str:
     if not feed.alive:
-        others = "" if all_dead else " Sectors that only it covers may read too low."
+        others = "" if all_dead else " Sectors that it shares with another feed may lack aircraft."
         cause = feed.trouble or "Check that odm follow is running."
         return f"No data from {feed.name} since {spoken(int(feed.heard_s))}. {cause}{others}"
     if abs(feed.clock_s - feed.heard_s) > _OFF_CLOCK_S:

@@ -16,7 +16,6 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from odm.airspace.cleaning import clean
-from odm.airspace.coverage import watched
 from odm.airspace.encoding import ENCODING, encode
 from odm.airspace.indicators import INDICATORS, indicators
 from odm.airspace.scenes import build_scenes
@@ -27,7 +26,6 @@ from odm.store.images import image_files, read_pixels
 from odm.store.levels import levels_path, read_levels, write_levels
 from odm.store.tracks import (
     read_reports,
-    signs_of_life,
 )
 from odm.store.workspace import Workspace, file_name
 from odm.workflows.desk import Desk
@@ -111,6 +109,7 @@ def _plan(
             ticks, covered = np.array(list(files), np.int64), "full"
             inputs = {f"{file} {tick}": tick for tick, file in files.items()}
         frame = [VERSION, file_name((sector.volumes or "").encode(), ""), covered != "none"]
+        frame += recorded.bystanders(sector.airspace) if sector.airspace else []
         last = int(ticks.max(initial=0))
         basis = {"frame": frame, "inputs": inputs, "last": last}
         path = levels_path(workspace, model.digest, sector.id, day)
@@ -151,7 +150,6 @@ def _assess_tracks(
 ) -> Iterator[tuple[_Entry, pa.Table]]:
     recorded = entries[0].recorded
     due = recorded.minutes[recorded.minutes >= min(entry.redo_from for entry in entries)]
-    alive_s = signs_of_life(recorded.segments)
     reports_due = sum(s.rows for s in recorded.segments) * len(due) // max(len(recorded.minutes), 1)
     for minutes in filter(len, np.array_split(due, reports_due // REPORTS_AT_ONCE + 1)):
         reports = clean(read_reports(workspace, recorded.segments, minutes[0], minutes[-1]))[0]
@@ -159,7 +157,9 @@ def _assess_tracks(
         for entry in entries:
             airspace = entry.sector.airspace
             assert airspace
-            seen = watched(reports, alive_s, airspace, minutes) & (minutes >= entry.redo_from)
+            seen = recorded.watched(workspace, reports, airspace, minutes) & (
+                minutes >= entry.redo_from
+            )
             if not seen.any():
                 continue
             scenes = build_scenes(states, airspace, minutes[seen])

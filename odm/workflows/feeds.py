@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 
 from odm.airspace.feeds.events import Feed
 from odm.airspace.tracks import airborne
-from odm.store.tables import Import, Segment, Setting
+from odm.store.tables import FEED_PREFIX, Import, Segment, Setting
 from odm.store.tracks import (
     make_segments,
     merge_segments,
@@ -29,7 +29,6 @@ from odm.workflows.imports import Summary
 # With a page's own few seconds, a dead feed shows within two minutes.
 DEAD_S = 90
 _HOUR_S = 3600
-_PREFIX = "feed:"
 
 
 @dataclass(frozen=True)
@@ -64,15 +63,15 @@ def feed_states(desk: Desk) -> dict[str, FeedState]:
     desk.user()
     query = select(Setting.key, Setting.value).join(Import, Import.digest == Setting.key)
     with desk.workspace.read() as db:
-        rows = db.execute(query.where(Setting.key.startswith(_PREFIX)).order_by(Import.id))
-        return {key.removeprefix(_PREFIX): FeedState(**value) for key, value in rows}
+        rows = db.execute(query.where(Setting.key.startswith(FEED_PREFIX)).order_by(Import.id))
+        return {key.removeprefix(FEED_PREFIX): FeedState(**value) for key, value in rows}
 
 
 def save_state(desk: Desk, feed: Feed, state: FeedState) -> None:
     desk.supervisor()
     with desk.workspace.write() as db:
         _import_of(db, feed)
-        write_setting(db, _PREFIX + feed_key(feed), asdict(state))
+        write_setting(db, FEED_PREFIX + feed_key(feed), asdict(state))
 
 
 def append(
@@ -117,7 +116,7 @@ def compact(desk: Desk, feed: Feed, before_s: int) -> None:
                 select(Segment.id, Segment.last_s // _HOUR_S)
                 .join(Import)
                 .where(
-                    Import.digest == _PREFIX + feed_key(feed),
+                    Import.digest == FEED_PREFIX + feed_key(feed),
                     Segment.last_s < before_s // _HOUR_S * _HOUR_S,
                     Segment.last_s - Segment.first_s < 2 * _HOUR_S,
                 )
@@ -135,7 +134,7 @@ def compact(desk: Desk, feed: Feed, before_s: int) -> None:
 
 
 def _import_of(db: Session, feed: Feed) -> Import:
-    digest = _PREFIX + feed_key(feed)
+    digest = FEED_PREFIX + feed_key(feed)
     if (entry := db.scalar(select(Import).filter_by(digest=digest))) is None:
         name = f"Live: {feed.name}"
         db.add(

@@ -1,15 +1,26 @@
 """What the workspace's tracks hold for one day: its minutes, and which sectors they reach."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from typing import get_args
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
+from sqlalchemy import select
 
-from odm.airspace.coverage import Coverage, coverage
+from odm.airspace.cleaning import clean
+from odm.airspace.coverage import Coverage, coverage, watched
 from odm.airspace.sectors import Sector
-from odm.store.tables import Segment
-from odm.store.tracks import MEMORY_S, joint_footprint, segments_between
+from odm.store.tables import FEED_PREFIX, Import, Segment
+from odm.store.tracks import (
+    MEMORY_S,
+    joint_footprint,
+    read_reports,
+    segments_between,
+    signs_of_life,
+)
 from odm.store.workspace import Workspace
 from odm.times import DAY_S
 
@@ -28,8 +39,17 @@ class _Footprint:
     def cells(self) -> NDArray[np.int64]:
         return joint_footprint(self.segments)
 
+    def coverage(self, sector: Sector) -> Coverage:
+        if sector.digest not in self.judged:
+            self.judged[sector.digest] = coverage(self.cells, sector)
+        return self.judged[sector.digest]
 
-@lru_cache(4)
+
+def _footprint(segments: list[Segment]) -> _Footprint:
+    return _remembered(_Footprint(frozenset(segment.file for segment in segments), segments))
+
+
+@lru_cache(16)
 def _remembered(footprint: _Footprint) -> _Footprint:
     return footprint
 
@@ -38,16 +58,41 @@ def _remembered(footprint: _Footprint) -> _Footprint:
 class RecordedDay:
     segments: list[Segment]  # all that bear on its minutes
     minutes: NDArray[np.int64]
-    _footprint: _Footprint
+    _whole: _Footprint
+    _sources: list[list[Segment]]  # each live feed's, and those of all files together
 
     def coverage(self, sector: Sector) -> Coverage:
-        cells, judged = self._footprint.cells, self._footprint.judged
-        if not len(cells):
+        if not len(self._whole.cells):
             # A receiver that has seen only an empty sky works, but has not shown how far it sees.
             return "partial" if any(segment.alive_s for segment in self.segments) else "none"
-        if sector.digest not in judged:
-            judged[sector.digest] = coverage(cells, sector)
-        return judged[sector.digest]
+        return self._whole.coverage(sector)
+
+    def bystanders(self, sector: Sector) -> list[int]:
+        """The imports whose source covers the sector less well than another source does."""
+        if len(self._sources) < 2:
+            return []
+        ranks = [get_args(Coverage).index(_footprint(s).coverage(sector)) for s in self._sources]
+        lesser = (s for s, rank in zip(self._sources, ranks, strict=True) if rank < max(ranks))
+        return sorted({segment.import_id for source in lesser for segment in source})
+
+    def watched(
+        self,
+        workspace: Workspace,
+        reports: pd.DataFrame,
+        sector: Sector,
+        times_s: NDArray[np.int64],
+    ) -> NDArray[np.bool_]:
+        """Whether surveillance worked at each instant, given the cleaned reports of all sources.
+
+        A bystander's reports do not count: a live feed must not vouch for a dead one's sectors.
+        """
+        bystanders = self.bystanders(sector)
+        witnesses = [segment for segment in self.segments if segment.import_id not in bystanders]
+        if bystanders:
+            reports = clean(read_reports(workspace, witnesses, int(times_s[0]), int(times_s[-1])))[
+                0
+            ]
+        return watched(reports, signs_of_life(witnesses), sector, times_s)
 
 
 def recorded_day(workspace: Workspace, day: int) -> RecordedDay:
@@ -55,14 +100,20 @@ def recorded_day(workspace: Workspace, day: int) -> RecordedDay:
     around = segments_between(workspace, start_s - DAY_S, end_s)
     own = [segment for segment in around if segment.day == day]
     if not own:
-        return RecordedDay([], np.empty(0, np.int64), _Footprint(frozenset(), []))
+        return RecordedDay([], np.empty(0, np.int64), _footprint([]), [])
     through_midnight = any(s.day < day and s.last_s >= start_s - 60 for s in around)
     first_s = start_s if through_midnight else min(segment.first_s for segment in own)
     # A source's last word on a minute is a position from a moment before it.
     last_s = min(max(segment.last_s for segment in own) + _LATENCY_S, end_s)
     reaching = around if through_midnight else own
+    with workspace.read() as db:
+        feeds = set(db.scalars(select(Import.id).where(Import.digest.startswith(FEED_PREFIX))))
+    sources = defaultdict(list)
+    for segment in reaching:
+        sources[segment.import_id if segment.import_id in feeds else None].append(segment)
     return RecordedDay(
         [segment for segment in around if segment.last_s >= start_s - MEMORY_S],
         np.arange(-(-first_s // 60), last_s // 60 + 1) * 60,
-        _remembered(_Footprint(frozenset(segment.file for segment in reaching), reaching)),
+        _footprint(reaching),
+        list(sources.values()),
     )

@@ -12,18 +12,17 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from odm.airspace.cleaning import clean
-from odm.airspace.coverage import watched
 from odm.airspace.encoding import ENCODING, encode
 from odm.airspace.scenes import Scenes, build_scenes, near
 from odm.airspace.sectors import Sector
 from odm.airspace.states import states_at
 from odm.store.images import image_files, read_pixels
 from odm.store.tables import FrozenScene
-from odm.store.tracks import MEMORY_S, read_reports, segments_between, signs_of_life
+from odm.store.tracks import MEMORY_S, read_reports, segments_between
 from odm.store.workspace import Workspace, file_name
 from odm.times import DAY_S
 from odm.workflows.desk import Desk
-from odm.workflows.recorded import recorded_day
+from odm.workflows.recorded import RecordedDay, recorded_day
 from odm.workflows.sectors import StoredSector
 
 REPLAY_S, FRAME_S = 180, 15
@@ -66,9 +65,11 @@ def shots(
     for day, of_day in groupby(ordered, lambda tick: tick // DAY_S if sector.timed else 0):
         if sector.airspace is None:
             yield from _image_shots(desk.workspace, sector, day, list(of_day))
-        elif recorded_day(desk.workspace, day).coverage(sector.airspace) != "none":
+        elif (recorded := recorded_day(desk.workspace, day)).coverage(sector.airspace) != "none":
             for _, group in groupby(of_day, lambda tick: tick // _LOAD_S):
-                yield from _track_shots(desk.workspace, sector.airspace, list(group), replay_s)
+                yield from _track_shots(
+                    desk.workspace, recorded, sector.airspace, list(group), replay_s
+                )
 
 
 def stretch_shot(desk: Desk, sector: StoredSector, ticks: Sequence[int]) -> Shot:
@@ -78,7 +79,9 @@ def stretch_shot(desk: Desk, sector: StoredSector, ticks: Sequence[int]) -> Shot
         images = tuple(shot.images[-1] for shot in shots(desk, sector, ticks))
         return Shot(sector.name, ticks[-1], sector.timed, images=images, encoding=sector.encoding)
     frames = np.arange(ticks[0], ticks[-1] + 1, FRAME_S)
-    states, _ = _states(desk.workspace, sector.airspace, frames)
+    states, _ = _states(
+        desk.workspace, recorded_day(desk.workspace, ticks[0] // DAY_S), sector.airspace, frames
+    )
     return Shot(sector.name, ticks[-1], airspace=sector.airspace, states=states)
 
 
@@ -117,10 +120,10 @@ def _image_shots(
 
 
 def _track_shots(
-    workspace: Workspace, airspace: Sector, ticks: list[int], replay_s: int
+    workspace: Workspace, recorded: RecordedDay, airspace: Sector, ticks: list[int], replay_s: int
 ) -> Iterator[Shot]:
     offsets = np.arange(-replay_s, 1, FRAME_S)
-    states, seen = _states(workspace, airspace, np.unique(np.add.outer(ticks, offsets)))
+    states, seen = _states(workspace, recorded, airspace, np.unique(np.add.outer(ticks, offsets)))
     times = states["time_s"].to_numpy()
     for tick in np.intersect1d(ticks, seen):
         own = states[np.isin(times, tick + offsets)].reset_index(drop=True)
@@ -128,13 +131,13 @@ def _track_shots(
 
 
 def _states(
-    workspace: Workspace, airspace: Sector, times_s: NDArray[np.int64]
+    workspace: Workspace, recorded: RecordedDay, airspace: Sector, times_s: NDArray[np.int64]
 ) -> tuple[pd.DataFrame, NDArray[np.int64]]:
     """The aircraft around a sector, and the instants at which surveillance was working."""
     first_s, last_s = int(times_s[0]), int(times_s[-1])
     segments = segments_between(workspace, first_s - MEMORY_S, last_s)
     reports = clean(read_reports(workspace, segments, first_s, last_s))[0]
-    seen = times_s[watched(reports, signs_of_life(segments), airspace, times_s)]
+    seen = times_s[recorded.watched(workspace, reports, airspace, times_s)]
     return near(states_at(reports, seen), airspace), seen
 
 

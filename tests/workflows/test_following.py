@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -307,3 +308,14 @@ def test_a_source_that_stalls_and_then_lags_is_assessed_as_its_reports_come(desk
         printed = hear(follower, snapshot)
     assert state(desk).minute_s == FIRST_S + 120
     assert pd.concat(printed)["level"].notna().tolist() == [True, True]
+
+
+def test_a_neighbouring_feed_does_not_vouch_for_a_dead_feeds_sector(desk):
+    nothing = np.empty(0, np.int64)
+    neighbour = TRAFFIC.assign(icao24="x" + TRAFFIC["icao24"], altitude=9_000.0)
+    feeds.append(desk, Feed("low", "low", None), neighbour, nothing, [])
+    feeds.append(desk, NOWHERE, reports(FIRST_S, FIRST_S + 121), nothing, [])
+    assert (
+        timeline(desk).query("sector == 'AVALON'")["level"].notna().tolist()
+        == [True] * 3 + [False] * 4
+    )
