@@ -18,7 +18,8 @@ def main():
     soft = np.zeros((len(levels), 5), dtype=np.float32)
     levels[day.early], soft[day.early] = voted.levels, voted.soft
     examples = replace(day.scenes, levels=levels, soft=soft, source="simulated")
-    print(run_experiments(examples, OUT / "paper", load(STARTER)).read_text())
+    report = run_experiments(examples, OUT / "paper", load(STARTER), epochs=15, googlenet_epochs=6)
+    print(report.read_text(encoding="utf-8"))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from odm.errors import Refusal
 from odm.learning.backbones import device
 from odm.learning.examples import Examples
 from odm.learning.loss import OrderedLoss
-from odm.learning.sampler import batches_of_runs, number_clusters
+from odm.learning.sampler import balanced_batches, number_clusters
 from odm.learning.settings import Settings
 
 
@@ -62,14 +62,15 @@ def descend(
     schedule = torch.optim.lr_scheduler.StepLR(optimiser, settings.halve_every, gamma=0.5)
     rng = np.random.default_rng(settings.seed)
     clusters = number_clusters(examples.sectors, examples.ticks, examples.levels)[rows]
-    labels = torch.tensor(examples.levels[rows] - 1, dtype=torch.long, device=where)
+    ticks, levels = examples.ticks[rows], examples.levels[rows]
+    labels = torch.tensor(levels - 1, dtype=torch.long, device=where)
 
     for _ in range(settings.epochs):
         network.train()
         losses = []
         seen: dict[int, NDArray[np.float32]] = {}
         for _ in range(max(1, ceil(settings.epoch_scenes / len(rows)))):
-            for batch in batches_of_runs(clusters, examples.ticks[rows], settings.batch_size, rng):
+            for batch in balanced_batches(clusters, ticks, levels, settings.batch_size, rng):
                 images = _shifted(examples.images[rows[batch]], examples.encoding, settings, rng)
                 with torch.autocast(where.type, torch.bfloat16, enabled=_has_bfloat16(where)):
                     outputs = network(torch.from_numpy(images).to(where)).float()

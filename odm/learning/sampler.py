@@ -33,13 +33,43 @@ def batches_of_runs(
     clusters: NDArray[np.int64], ticks: NDArray[np.int64], size: int, rng: np.random.Generator
 ) -> list[NDArray[np.int64]]:
     """One pass over every scene: clusters cut into short runs, shuffled, and dealt into batches."""
+    return _dealt(_shuffled_runs(clusters, ticks, rng), size)
+
+
+def balanced_batches(
+    clusters: NDArray[np.int64],
+    ticks: NDArray[np.int64],
+    levels: NDArray[Any],
+    size: int,
+    rng: np.random.Generator,
+) -> list[NDArray[np.int64]]:
+    """The same, with each level spread evenly over the batches.
+
+    Batch normalisation subtracts each batch's mean, so it would hide that a batch is a busy one.
+    """
+    shuffled = _shuffled_runs(clusters, ticks, rng)
+    count = len(_dealt(shuffled, size))
+    dealt = [shuffled[:0]] * count
+    for level in np.unique(levels):
+        parts = np.array_split(shuffled[levels[shuffled] == level], count)
+        # The larger parts come first, and go to the batches that hold least so far.
+        dealt = [np.concatenate(pair) for pair in zip(sorted(dealt, key=len), parts, strict=True)]
+    return [dealt[index] for index in rng.permutation(count)]
+
+
+def _shuffled_runs(
+    clusters: NDArray[np.int64], ticks: NDArray[np.int64], rng: np.random.Generator
+) -> NDArray[np.int64]:
     order = np.lexsort((ticks, clusters))
     # The cuts move from one pass to the next, so that every two neighbours get to share a run.
     cuts = (np.arange(1, len(order)) + rng.integers(RUN_LENGTH)) % RUN_LENGTH == 0
     runs = np.concatenate([[0], np.cumsum(cuts | (np.diff(clusters[order]) != 0))])
-    shuffled = order[np.argsort(rng.permutation(runs[-1] + 1)[runs], kind="stable")]
+    return order[np.argsort(rng.permutation(runs[-1] + 1)[runs], kind="stable")]
+
+
+def _dealt(rows: NDArray[np.int64], size: int) -> list[NDArray[np.int64]]:
     # Equal sizes: batch normalisation cannot take a last batch of one.
-    return np.array_split(shuffled, max(1, round(len(shuffled) / size)))
+    return np.array_split(rows, max(1, round(len(rows) / size)))
 
 
 def stretches(sectors: NDArray[Any], ticks: NDArray[np.int64], timed: bool) -> NDArray[np.int64]:

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from odm.learning.sampler import batches_of_runs, number_clusters, stretches
+from odm.learning.sampler import balanced_batches, batches_of_runs, number_clusters, stretches
 
 
 def test_a_cluster_ends_at_a_change_of_level_or_sector_or_at_a_gap():
@@ -28,6 +28,18 @@ def test_a_pass_has_every_scene_once_and_no_batch_of_one(clusters, size):
     batches = batches_of_runs(np.array(clusters), ticks, size, np.random.default_rng(0))
     assert sorted(np.concatenate(batches)) == list(ticks)
     assert min(map(len, batches)) >= 2
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.integers(1, 5), min_size=2, max_size=200), st.integers(4, 64))
+def test_balanced_batches_share_every_level_evenly(levels, size):
+    levels, ticks = np.array(levels), np.arange(len(levels))
+    clusters = number_clusters(np.zeros(len(levels)), ticks, levels)
+    batches = balanced_batches(clusters, ticks, levels, size, np.random.default_rng(0))
+    assert sorted(np.concatenate(batches)) == list(ticks)
+    counts = np.array([np.bincount(levels[batch], minlength=6) for batch in batches])
+    assert np.ptp(counts, axis=0).max() <= 1
+    assert counts.sum(axis=1).min() >= 2
 
 
 def test_batches_keep_neighbours_together_yet_mix_clusters():

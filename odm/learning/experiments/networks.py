@@ -1,6 +1,7 @@
 """Training one network of the experiments, and scoring it after every epoch."""
 
 from itertools import pairwise
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from odm.learning.examples import Examples
 from odm.learning.experiments.plan import Trial
 from odm.learning.training import new_network
 from odm.levels import LEVELS
+
+_SAMPLE = 256  # of the learning and of the test scenes for the curves; all would double the time
 
 
 class _Terms(Objective):
@@ -49,23 +52,25 @@ def run_trial(trial: Trial, learning: Examples, test: Examples) -> dict[str, Any
         network = new_network(settings.backbone, settings, learning)
     objective = _Terms(trial)
 
-    def levels(gallery: NDArray[Any]) -> NDArray[np.int64]:
-        outputs = embed(network, test.images)
+    def scores(known: Examples, new: Examples) -> dict[str, Any]:
+        outputs = embed(network, new.images)
         if "cross-entropy" in trial.terms:
             weight, bias = (p.detach().cpu().numpy() for p in objective.classifier.parameters())
-            return (outputs @ weight.T + bias).argmax(axis=1) + 1
-        known, new = neighbours.unit_length(gallery), neighbours.unit_length(outputs)
-        return neighbours.vote(new, known, learning.levels).argmax(axis=1) + 1
+            merit = outputs @ weight.T + bias
+        else:
+            gallery = neighbours.unit_length(embed(network, known.images))
+            merit = neighbours.vote(neighbours.unit_length(outputs), gallery, known.levels)
+        return score(new.levels, merit.argmax(axis=1) + 1)
 
+    samples = [
+        part.take(np.arange(0, len(part), ceil(len(part) / _SAMPLE))) for part in (learning, test)
+    ]
     accuracies, distances = [], []
-    epochs = descend(network, objective, learning, np.arange(len(learning)), settings)
-    for epoch, (_, seen) in enumerate(epochs, start=1):
-        # Until the end, the embeddings seen while training stand in for the gallery, for speed.
-        gallery = embed(network, learning.images) if epoch == settings.epochs else seen
-        scores = score(test.levels, levels(gallery))
-        accuracies.append(scores["accuracy"])
+    for _, seen in descend(network, objective, learning, np.arange(len(learning)), settings):
+        accuracies.append(scores(*samples)["accuracy"])
         distances.append(_distance_between_means(seen, learning.levels))
-    return scores | {"accuracy_by_epoch": accuracies, "separation_by_epoch": distances}
+    curves = {"accuracy_by_epoch": accuracies, "separation_by_epoch": distances}
+    return scores(learning, test) | curves
 
 
 def _distance_between_means(outputs: NDArray[Any], levels: NDArray[Any]) -> float:

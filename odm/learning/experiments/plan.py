@@ -19,6 +19,7 @@ SWEEPS: dict[str, tuple[Any, ...]] = {
     "temperature": (0, 5, 20, 50),
 }
 PLAIN_CNN = "plain CNN"
+_SMALL_ONLY = ("cross-entropy + intracluster", "interclass")  # GoogLeNet is too slow for every row
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def plan(epochs: int, googlenet_epochs: int, seeds: int) -> list[Trial]:
     ]
     if googlenet_epochs:
         large = _ablation(_shortened("googlenet", googlenet_epochs, 1e-3))
-        trials += [trial for trial in large if trial.name != "cross-entropy + intracluster"]
+        trials += [trial for trial in large if trial.name not in _SMALL_ONLY]
     return trials
 
 
