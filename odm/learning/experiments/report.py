@@ -36,7 +36,7 @@ def write_report(
         "Ablation, GoogLeNet from random weights": _table(runs[group == "googlenet"]),
         "Comparison": ("" if (group == "indicators").any() else no_tracks) + _table(comparison),
         "Sweeps": "Scored on the last fifth of the learning part.\n\n![Sweeps](sweeps.png)",
-        "By epoch": "Accuracy is on a sample of the scenes.\n\n![Accuracy and separation by epoch](epochs.png)",
+        "By epoch": "Accuracy is on a sample of the scenes.\n\n![By epoch](epochs.png)",
     }
     lead = (
         f"# The paper's experiments\n\nLearnt from the first {learnt:,} scenes and scored on "
