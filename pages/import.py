@@ -4,7 +4,7 @@ import streamlit as st
 
 from odm.airspace.readers.sectors import typed_sector
 from odm.ui import import_forms, session
-from odm.workflows import imports, samples, sectors
+from odm.workflows import imports, removal, samples, sectors
 
 desk = session.home_desk()
 stored, known = imports.list_imports(desk), sectors.list_sectors(desk)
@@ -57,15 +57,13 @@ with stored_tab:
     if not (stored or known):
         st.info("Nothing yet. Start with your sectors, then add tracks.")
         st.stop()
-    st.caption(
-        "Removing never touches votes or training sets: they keep their own copy of each scene."
-    )
+    st.caption("Votes cast here and training sets stay: they keep their own copy of each scene.")
     left, right = st.columns(2)
     if known:
         by_label = {f"{s.name} ({s.description})": s.name for s in known}
         name = by_label[left.selectbox(f"Sectors ({len(known)})", list(by_label))]
         if left.popover("Remove this sector").button("Yes, remove it", key=f"remove_{name}"):
-            sectors.remove_sector(desk, name)
+            removal.remove_sector(desk, name)
             session.done(f"Removed {name}.")
     if stored:
         titles = {number: f"{number}: {summary.name}" for number, summary in stored.items()}
@@ -74,5 +72,5 @@ with stored_tab:
         )
         right.text("\n".join(stored[number].lines()))
         if right.popover("Remove this import").button("Yes, remove it", key=f"discard_{number}"):
-            imports.remove_import(desk, number)
+            removal.remove_import(desk, number)
             session.done(f"Removed {stored[number].name}.")

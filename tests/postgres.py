@@ -22,7 +22,7 @@ def programs():
 
 @contextmanager
 def postgresql():
-    """Yields a function that makes an empty database and returns its URL."""
+    """Yields a function that returns the URL of a new, empty schema, which is quick to make."""
     owner = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
     port, password = free_port(), secrets.token_hex()
     with tempfile.TemporaryDirectory() as folder:
@@ -40,8 +40,8 @@ def postgresql():
                 f"postgresql://odm:{password}@127.0.0.1:{port}",
             )
             with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-                connection.execute(f"CREATE DATABASE {name}")
-            return f"{server}/{name}"
+                connection.execute(f"CREATE SCHEMA {name}")
+            return f"{server}/postgres?options=-csearch_path%3D{name}"
 
         run(
             "initdb",

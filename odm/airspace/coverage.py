@@ -20,6 +20,10 @@ _CELL_FT = 500
 _LOWEST_FT = -2_000
 _GRID = (1441, 2880, 256)  # cells of latitude, longitude and height
 _SURROUNDINGS_NM = 60.0
+_SQUARE_NM = 25.0
+_SQUARES_A_ROW = 100_000
+_NEIGHBOURS = np.add.outer([-_SQUARES_A_ROW, 0, _SQUARES_A_ROW], [-1, 0, 1]).ravel()
+_REGION_CELLS = 300
 _USUAL_FT = (5_000, 39_000)  # outside these, missing traffic says nothing about the receiver
 
 
@@ -55,21 +59,53 @@ def coverage(cells: Integers, sector: Sector) -> Coverage:
     return "full" if whole_area and to_floor and to_ceiling else "partial"
 
 
+def other_regions(cells: Integers, sector: Sector) -> Integers:
+    """The squares within a receiver's range that hold another recording, apart from the sector's.
+
+    It depends on the footprint alone, so not on how the reports were split into files.
+    """
+    frame = Frame.of(sector)
+    row, column, _ = np.unravel_index(np.asarray(cells, dtype=np.int64), _GRID)
+    x_nm, y_nm = frame.to_xy((row + 0.5) * _CELL_DEG - 90, (column + 0.5) * _CELL_DEG - 180)
+    distance_nm = _distance_nm(frame, x_nm, y_nm)
+    squares = _squares(x_nm, y_nm)
+    in_range = squares[distance_nm < RECEIVER_RANGE_NM]
+    joined = squares[distance_nm < _SQUARE_NM]
+    apart = np.setdiff1d(in_range, joined)
+    while len(joined := np.intersect1d(apart, np.add.outer(np.unique(joined), _NEIGHBOURS))):
+        apart = np.setdiff1d(apart, joined)
+    # A stray flight or two are no recording of their own.
+    return apart if np.isin(in_range, apart).sum() >= _REGION_CELLS else apart[:0]
+
+
 def watched(
-    reports: pd.DataFrame, alive_s: ArrayLike, sector: Sector, times_s: ArrayLike
+    reports: pd.DataFrame,
+    alive_s: ArrayLike,
+    sector: Sector,
+    times_s: ArrayLike,
+    elsewhere: ArrayLike = (),
 ) -> NDArray[np.bool_]:
     """Whether surveillance showed life in the minute up to each instant.
 
-    Life is a report from within a receiver's range of the sector, or one of `alive_s`: the times
-    at which the source answered without any airborne traffic.
+    Life is a report from within a receiver's range of the sector, but not from the `other_regions`
+    given as `elsewhere`, or one of `alive_s`: the times at which the source answered without any
+    airborne traffic.
     """
     frame = Frame.of(sector)
     x_nm, y_nm = frame.to_xy(reports["latitude"], reports["longitude"])
-    heard_ms = reports["time_ms"].to_numpy()[_distance_nm(frame, x_nm, y_nm) < RECEIVER_RANGE_NM]
+    heard = _distance_nm(frame, x_nm, y_nm) < RECEIVER_RANGE_NM
+    if np.size(elsewhere):
+        # Their neighbours too, into which a cell may reach. Those hold none of the sector's own.
+        heard &= ~np.isin(_squares(x_nm, y_nm), np.add.outer(elsewhere, _NEIGHBOURS))
+    heard_ms = reports["time_ms"].to_numpy()[heard]
     life_ms = np.sort(np.append(heard_ms, 1000 * np.asarray(alive_s, dtype=np.int64)))
     times_ms = 1000 * np.asarray(times_s, dtype=np.int64)
     before, until = np.searchsorted(life_ms, [times_ms - 60_000, times_ms], side="right")
     return until > before
+
+
+def _squares(x_nm: Floats, y_nm: Floats) -> Integers:
+    return (x_nm // _SQUARE_NM * _SQUARES_A_ROW + y_nm // _SQUARE_NM).astype(np.int64)
 
 
 def _distance_nm(frame: Frame, x_nm: Floats, y_nm: Floats) -> Floats:

@@ -13,12 +13,14 @@ if TYPE_CHECKING:
     from odm.workflows.desk import Desk
     from odm.workflows.imports import Summary
 
+_dry_run = click.option(
+    "--dry-run", "preview", is_flag=True, help="Say what would be read, and stop."
+)
+
 
 def _reading_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
-        click.option(
-            "--dry-run", "preview", is_flag=True, help="Say what would be read, and stop."
-        ),
+        _dry_run,
         click.option(
             "--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2026."
         ),
@@ -41,12 +43,13 @@ def import_() -> None:
 
 @import_.command()
 @click.argument("file", type=EXISTING_FILE)
+@_dry_run
 @at_desk
-def sectors(desk: "Desk", file: Path) -> None:
+def sectors(desk: "Desk", file: Path, preview: bool) -> None:
     """Add the sectors of a GeoJSON file, or redraw those of the same name."""
     from odm.workflows.imports import import_sectors
 
-    _tell(import_sectors(desk, file))
+    _tell(import_sectors(desk, file, preview=preview))
 
 
 @import_.command()
@@ -113,7 +116,7 @@ def votes(desk: "Desk", file: Path, simulated: bool, preview: bool, **reading: A
 @import_.command("list")
 @at_desk
 def list_imports(desk: "Desk") -> None:
-    """List the imported recordings and images."""
+    """List the imported recordings, images and votes."""
     from odm.workflows.imports import list_imports
 
     rows = ({"number": number, **vars(summary)} for number, summary in list_imports(desk).items())
@@ -124,8 +127,8 @@ def list_imports(desk: "Desk") -> None:
 @click.argument("number", type=click.IntRange(1, 2**31 - 1))
 @at_desk
 def remove_import(desk: "Desk", number: int) -> None:
-    """Remove an import, by its number in the list. Votes and training sets stay."""
-    from odm.workflows.imports import remove_import
+    """Remove an import, by its number in the list. Votes cast here and training sets stay."""
+    from odm.workflows.removal import remove_import
 
     remove_import(desk, number)
 
@@ -162,7 +165,7 @@ def combine(desk: "Desk", parts: tuple[str, ...], name: str) -> None:
 @at_desk
 def remove_sector(desk: "Desk", name: str) -> None:
     """Remove a sector. Votes and training sets stay."""
-    from odm.workflows.sectors import remove_sector
+    from odm.workflows.removal import remove_sector
 
     remove_sector(desk, name)
 

@@ -73,7 +73,7 @@ def backup(desk: "Desk", file: Path) -> None:
     from odm.store.backup import back_up
 
     back_up(desk.workspace, file)
-    note(f"Wrote {file}.")
+    note(f"Wrote {file}, a backup of {desk.workspace.root}.")
 
 
 @click.command()

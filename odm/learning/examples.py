@@ -58,17 +58,22 @@ def split_by_time(examples: Examples, holdout: float) -> tuple[Examples, Example
     """The earlier scenes, and the latest `holdout` share of them.
 
     There is one cut for all sectors, because neighbouring sectors share aircraft. Merely numbered
-    sequences have no common clock, so each is cut on its own.
+    sequences have no common clock, so each is cut on its own. One that is sorted by level is in no
+    order of time, and is cut within each level.
     """
     if not 0 <= holdout < 1:
         raise Refusal(f"The share held out must be from 0 to below 1, not {holdout}.")
     clocks = np.zeros(len(examples)) if examples.timed else examples.sectors
     latest = np.zeros(len(examples), dtype=bool)
     for clock in np.unique(clocks):
-        rows = clocks == clock
-        ticks = np.sort(examples.ticks[rows])
-        if held := round(holdout * len(ticks)):
-            latest |= rows & (examples.ticks >= ticks[-held])
+        parts = [clocks == clock]
+        in_order = examples.levels[parts[0]][np.argsort(examples.ticks[parts[0]])]
+        if not examples.timed and np.count_nonzero(np.diff(in_order)) < len(set(in_order)):
+            parts = [parts[0] & (examples.levels == level) for level in set(in_order)]
+        for rows in parts:
+            ticks = np.sort(examples.ticks[rows])
+            if held := round(holdout * len(ticks)):
+                latest |= rows & (examples.ticks >= ticks[-held])
     return examples.take(~latest), examples.take(latest)
 
 

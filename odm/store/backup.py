@@ -12,12 +12,12 @@ from sqlalchemy.orm import Session
 from odm.errors import Refusal
 from odm.store import database
 from odm.store.files import replacing
-from odm.store.tables import Base, Job, Setting, SignIn, SignInFailure
+from odm.store.tables import Base, Job, Lease, Setting, SignIn, SignInFailure
 from odm.store.workspace import FILE_NAME, Workspace, read_setting, referenced_files, write_setting
 
 FORMAT = 1
 _MANIFEST, _DATABASE = "odm-backup.json", "odm.sqlite"
-_PASSING = {SignIn.__tablename__, SignInFailure.__tablename__, Job.__tablename__}
+_PASSING = {kind.__tablename__ for kind in (SignIn, SignInFailure, Job, Lease)}
 _TABLES: list[Table] = [t for t in Base.metadata.sorted_tables if t.name not in _PASSING]
 
 
@@ -25,6 +25,13 @@ def back_up(workspace: Workspace, path: Path) -> None:
     """Votes go on meanwhile. Imports and removals wait, so that every file stays in place."""
     if path.exists():
         raise Refusal(f"{path} exists. Choose a new name, so that no backup is overwritten.")
+    if not path.parent.is_dir():
+        raise Refusal(f"There is no folder {path.parent}.")
+    with workspace.read() as db:
+        if _is_empty(db):
+            raise Refusal(
+                f"The workspace {workspace.root} is empty. Check --workspace or ODM_WORKSPACE."
+            )
     with (
         tempfile.TemporaryDirectory(dir=path.parent) as folder,
         workspace.lock("files"),
@@ -85,10 +92,14 @@ def _restore_from(workspace: Workspace, archive: zipfile.ZipFile, source: Connec
                 db.execute(select(func.setval(sequence, func.max(table.c.id))))
 
 
+def _is_empty(db: Session) -> bool:
+    tables = (table for table in _TABLES if table.name != Setting.__tablename__)
+    return not any(db.execute(select(table).limit(1)).first() for table in tables)
+
+
 def _require_empty(db: Session) -> None:
-    for table in _TABLES:
-        if table.name != Setting.__tablename__ and db.execute(select(table).limit(1)).first():
-            raise Refusal("This workspace is not empty. Restore into a new one (--workspace DIR).")
+    if not _is_empty(db):
+        raise Refusal("This workspace is not empty. Restore into a new one (--workspace DIR).")
 
 
 def _copy_tables(source: Connection, target: Connection) -> None:

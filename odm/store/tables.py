@@ -7,6 +7,8 @@ from sqlalchemy import JSON, BigInteger, ForeignKey, MetaData, Text, UniqueConst
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 FEED_PREFIX = "feed:"  # of a live feed's `Import.digest`, and of the setting with its state
+# An open page may still hold the id of a row that has been removed.
+_NEVER_REUSED = {"sqlite_autoincrement": True}
 
 
 def now_s() -> int:
@@ -27,6 +29,7 @@ class Base(DeclarativeBase):
 
 class Numbered(Base):
     __abstract__ = True
+    __table_args__: Any = _NEVER_REUSED
     id: Mapped[int] = mapped_column(primary_key=True, sort_order=-1)
 
 
@@ -119,7 +122,7 @@ class FrozenScene(Numbered):
     """A scene as it was shown for rating. It refers to no sector or import, which may go."""
 
     __tablename__ = "scenes"
-    __table_args__ = (UniqueConstraint("sector", "tick", "digest"),)
+    __table_args__ = (UniqueConstraint("sector", "tick", "digest"), _NEVER_REUSED)
     sector: Mapped[str]
     tick: Mapped[int] = mapped_column(BigInteger)
     timed: Mapped[bool]
@@ -134,7 +137,7 @@ class Vote(Numbered):
     """One rater's standing opinion of one scene."""
 
     __tablename__ = "votes"
-    __table_args__ = (UniqueConstraint("scene_id", "rater", "source"),)
+    __table_args__ = (UniqueConstraint("scene_id", "rater", "source"), _NEVER_REUSED)
     scene_id: Mapped[int] = mapped_column(ForeignKey("scenes.id"))
     rater: Mapped[str] = mapped_column(index=True)
     source: Mapped[str]
@@ -143,8 +146,6 @@ class Vote(Numbered):
     blind: Mapped[bool]
     drawn_at_random: Mapped[bool]
     comment: Mapped[str] = mapped_column(default="")
-    # The labels that came with imported images go when those do.
-    import_id: Mapped[int | None] = _part_of("imports")
 
 
 class VoteChange(Dated):
@@ -152,6 +153,7 @@ class VoteChange(Dated):
 
     __tablename__ = "vote_changes"
     vote_id: Mapped[int] = _part_of("votes")
+    import_id: Mapped[int | None] = _part_of("imports")  # None if it was made here
     level: Mapped[int | None]
     blind: Mapped[bool]
     comment: Mapped[str]
@@ -175,10 +177,19 @@ class Campaign(Dated):
 
 class Task(Numbered):
     __tablename__ = "tasks"
-    __table_args__ = (UniqueConstraint("campaign_id", "scene_id"),)
+    __table_args__ = (UniqueConstraint("campaign_id", "scene_id"), _NEVER_REUSED)
     campaign_id: Mapped[int] = _part_of("campaigns")
     scene_id: Mapped[int] = mapped_column(ForeignKey("scenes.id"))
     drawn_at_random: Mapped[bool]
+
+
+class Lease(Base):
+    """The scene on a rater's screen, which counts as a vote on its way."""
+
+    __tablename__ = "leases"
+    rater: Mapped[str] = mapped_column(primary_key=True)
+    scene_id: Mapped[int] = mapped_column(ForeignKey("scenes.id"), index=True)
+    until_s: Mapped[int] = mapped_column(BigInteger)
 
 
 class Dataset(Dated):

@@ -22,6 +22,7 @@ class _Booth:
     """What one browser tab has on screen. The token stands in for the task, which stays here."""
 
     ballot: voting.Ballot | None = None
+    progress: voting.Progress = field(default_factory=lambda: voting.Progress(0, 0))
     token: str = field(default_factory=secrets.token_hex)
     answered: list[int] = field(default_factory=list)
     status: str = "Keys 1 to 5 vote. Stop whenever you like: each vote is saved at once."
@@ -32,12 +33,13 @@ class _Booth:
 def booth(desk: Desk, campaign_id: int, refill_from: StoredSector | None = None) -> None:
     """Vote through a campaign. One's own campaign is refilled from its sector as it runs out."""
     state: _Booth = st.session_state.setdefault(f"booth_{campaign_id}", _Booth())
-    upcoming, progress = voting.next_ballot(desk, campaign_id)
-    if refill_from and not (state.ballot or upcoming):
+    if state.ballot is None:
+        state.ballot, state.progress = voting.next_ballot(desk, campaign_id)
+    if state.ballot is None and refill_from:
         with st.spinner("Drawing scenes…"):
             draw_more(desk, refill_from)
-        upcoming, progress = voting.next_ballot(desk, campaign_id)
-    state.ballot = state.ballot or upcoming
+        state.ballot, state.progress = voting.next_ballot(desk, campaign_id)
+    progress = state.progress
     if state.ballot is None:
         if progress.voted:
             st.success(
@@ -85,7 +87,7 @@ def _answer(desk: Desk, state: _Booth, action: str, comment: str) -> None:
     state.token, state.failed = secrets.token_hex(), False
     try:
         if action == "undo" and state.answered:
-            state.ballot = voting.undo(desk, state.answered[-1])
+            state.ballot, state.progress = voting.undo(desk, state.answered[-1])
             state.answered.pop()
             state.status = "Taken back. This is that scene again."
         elif action != "undo" and state.ballot:
@@ -94,6 +96,8 @@ def _answer(desk: Desk, state: _Booth, action: str, comment: str) -> None:
             state.answered.append(state.ballot.task_id)
             state.ballot = None
             state.status = f"Saved: {level} {LEVEL_NAMES[level]}." if level else "Skipped."
+    except voting.Withdrawn as refusal:
+        state.ballot, state.answered, state.status = None, [], f"Not saved. {refusal}"
     except Exception as error:
         if (cause := explain(error)) is None:
             raise

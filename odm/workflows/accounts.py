@@ -38,8 +38,8 @@ def add_account(desk: Desk, name: str, role: str, password: str) -> str:
         raise Refusal(f"A role is {' or '.join(ROLES)}.")
     password_hash = _hash_password(password)
     with desk.home.write() as db:
-        first = not has_accounts(db)
-        if first and role != SUPERVISOR and user != TERMINAL:
+        supervised = db.scalar(select(Account.id).filter_by(role=SUPERVISOR).limit(1))
+        if user == LOCAL and role != SUPERVISOR:
             raise Refusal("The first account must be a supervisor's.")
         if _find(db, name) or name.casefold() in (LOCAL.name, TERMINAL.name):
             raise Refusal(f"The name '{name}' is taken.")
@@ -47,7 +47,7 @@ def add_account(desk: Desk, name: str, role: str, password: str) -> str:
             Account(name=name, folded_name=name.casefold(), role=role, password_hash=password_hash)
         )
         record(db, user, f"Created the {role} account {name}")
-        if user == LOCAL:
+        if role == SUPERVISOR and not supervised:
             _adopt_local_votes(db, name)
     return name
 
@@ -172,4 +172,6 @@ def _adopt_local_votes(db: Session, name: str) -> None:
     rated = select(Vote.scene_id).where(Vote.rater == name).scalar_subquery()
     mine = (Vote.rater == LOCAL.name, Vote.scene_id.not_in(rated))
     db.execute(update(Vote).where(*mine).values(rater=name))
-    db.execute(update(Campaign).where(Campaign.solo).values(members=[name]))
+    for campaign in db.scalars(select(Campaign).where(Campaign.solo)):
+        if campaign.members == [LOCAL.name]:
+            campaign.members = [name]

@@ -109,7 +109,7 @@ def _plan(
             ticks, covered = np.array(list(files), np.int64), "full"
             inputs = {f"{file} {tick}": tick for tick, file in files.items()}
         frame = [VERSION, file_name((sector.volumes or "").encode(), ""), covered != "none"]
-        frame += recorded.bystanders(sector.airspace) if sector.airspace else []
+        frame += recorded.unheeded(sector.airspace) if sector.airspace else []
         last = int(ticks.max(initial=0))
         basis = {"frame": frame, "inputs": inputs, "last": last}
         path = levels_path(workspace, model.digest, sector.id, day)

@@ -7,11 +7,11 @@ from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import func, select
+from sqlalchemy import Select, exists, func, select
 
 from odm.errors import Refusal
 from odm.labels.queue import choose_scenes
-from odm.store.tables import Account, Campaign, FrozenScene, Task, Vote
+from odm.store.tables import Account, Campaign, FrozenScene, Image, Task, Vote
 from odm.times import DAY_S
 from odm.workflows.assessment import PROBABILITIES, assess_day
 from odm.workflows.desk import Desk
@@ -19,7 +19,7 @@ from odm.workflows.models import model_for
 from odm.workflows.names import checked_name, find_name
 from odm.workflows.scenes import frozen, keep, recorded_ticks, shots
 from odm.workflows.sectors import StoredSector, days_of, find_sectors
-from odm.workflows.voting import PEOPLE, takes_part
+from odm.workflows.voting import COUNTED, PEOPLE, takes_part
 
 MAX_SCENES, MAX_VOTES = 5000, 20
 SOLO_DRAW = 25
@@ -137,7 +137,7 @@ def draw_more(desk: Desk, sector: StoredSector) -> None:
     """Add scenes at random to one's own campaign, as long as there are any one has not had."""
     campaign_id, name = solo_campaign(desk, sector), desk.user().name
     with desk.workspace.read() as db:
-        ticks = select(FrozenScene.tick).where(FrozenScene.sector == sector.name)
+        ticks = _frozen_ticks(sector)
         had = {
             *db.scalars(ticks.join(Task).where(Task.campaign_id == campaign_id)),
             *db.scalars(ticks.join(Vote).where(Vote.rater == name)),
@@ -152,8 +152,7 @@ def list_campaigns(desk: Desk) -> list[CampaignStatus]:
     user = desk.user()
     with desk.workspace.read() as db:
         campaigns = db.scalars(select(Campaign).filter_by(solo=False).order_by(Campaign.id.desc()))
-        counted = (Vote.scene_id == Task.scene_id) & (Vote.source == PEOPLE)
-        query = select(func.count(Vote.level)).select_from(Task).outerjoin(Vote, counted)
+        query = select(func.count(Vote.level)).select_from(Task).outerjoin(Vote, COUNTED)
         statuses = []
         for c in campaigns.all():
             if user.supervises or takes_part(c, user.name):
@@ -197,10 +196,21 @@ def _new_campaign(desk: Desk, name: str, votes_per_scene: int, members: Sequence
     return Campaign(name=name, votes_per_scene=votes_per_scene, members=names)
 
 
+def _frozen_ticks(sector: StoredSector) -> Select[int]:
+    """An image that was removed does not stand for the one that now has its number."""
+    ticks = select(FrozenScene.tick).where(FrozenScene.sector == sector.name)
+    same = (Image.tick == FrozenScene.tick, Image.file == FrozenScene.digest)
+    return (
+        ticks
+        if sector.volumes
+        else ticks.where(exists().where(Image.sector_id == sector.id, *same))
+    )
+
+
 def _taken(desk: Desk, sector: StoredSector) -> set[int]:
     """The ticks that people have rated, or will in an open campaign."""
     with desk.workspace.read() as db:
-        ticks = select(FrozenScene.tick).where(FrozenScene.sector == sector.name)
+        ticks = _frozen_ticks(sector)
         queued = ticks.join(Task).join(Campaign).where(Campaign.open, ~Campaign.solo)
         rated = ticks.join(Vote).where(Vote.source == PEOPLE, Vote.level.is_not(None))
         return {*db.scalars(queued), *db.scalars(rated)}

@@ -16,7 +16,6 @@ from odm.store.workspace import Workspace
 from odm.times import iso, spoken
 from odm.workflows.desk import Desk, record
 from odm.workflows.scenes import Shot, thawed
-from odm.workflows.voting import FILE_RATER
 
 # The sources whose votes may be counted together, best first.
 POOLS = {"people": ("people", "file"), "simulated": ("simulated",), "formula": ("formula",)}
@@ -58,25 +57,35 @@ def voted_sectors(desk: Desk) -> list[str]:
 def standing_votes(workspace: Workspace, pool: str, *only: ColumnElement[bool]) -> pd.DataFrame:
     scene = (FrozenScene.sector, FrozenScene.tick, FrozenScene.timed, FrozenScene.encoding)
     vote = (Vote.rater, Vote.level, Vote.source, Vote.blind, Vote.drawn_at_random, Vote.comment)
-    query = select(Vote.scene_id.label("scene"), *scene, *vote, Vote.import_id).join(FrozenScene)
+    query = select(Vote.scene_id.label("scene"), *scene, *vote).join(FrozenScene)
     query = query.where(Vote.source.in_(POOLS[pool]), Vote.level.is_not(None), *only)
     with workspace.read() as db:
         result = db.execute(query.order_by(Vote.id))
-        votes = pd.DataFrame(result.all(), columns=list(result.keys()))
-    # Images imported again with corrected labels: the latest import speaks for them.
-    votes["rater"] = votes["rater"].where(votes.pop("import_id").isna(), FILE_RATER)
-    return votes.drop_duplicates(["scene", "rater"], keep="last")
+        return pd.DataFrame(result.all(), columns=list(result.keys()))
+
+
+def counted(votes: pd.DataFrame) -> pd.DataFrame:
+    """The votes that make the labels.
+
+    A scene drawn at random may score a model, so its label comes from its blind votes alone.
+    Leaving it out of the scoring instead would drop the very scenes that the model gets wrong.
+    """
+    fair = (votes["blind"] & votes["drawn_at_random"]).groupby(votes["scene"]).transform("any")
+    return votes[votes["blind"] | ~fair]
 
 
 def labels_from(workspace: Workspace, votes: pd.DataFrame, pool: str, method: str) -> pd.DataFrame:
     """By scene id: where it is, its label and the rule that gave it, and whether it may score."""
     if method not in METHODS:
         raise Refusal(f"There is no consensus method '{method}'. Choose {' or '.join(METHODS)}.")
+    spread = votes.groupby("scene")["level"].max() - votes.groupby("scene")["level"].min()
+    votes = counted(votes)
     by_scene = votes.groupby("scene")
     labels = consensus(votes[["scene", "rater", "level"]], method).labels
     labels = labels.join(by_scene[["sector", "tick", "timed"]].first()).assign(
         rule=method, evaluable=by_scene["blind"].all() & by_scene["drawn_at_random"].any()
     )
+    labels["disputed"] |= spread >= 2
     with workspace.read() as db:
         rulings = db.execute(select(Ruling.scene_id, Ruling.level).filter_by(pool=pool)).all()
     for scene, level in rulings:
@@ -162,5 +171,15 @@ def votes_table(desk: Desk, pool: str) -> pd.DataFrame:
     votes["rater"] = votes["rater"].map(pseudonyms(desk.workspace, list(set(votes["rater"]))))
     votes["time"] = votes["tick"].map(iso).where(votes["timed"], "")
     votes["index"] = votes["tick"].astype("Int64").mask(votes["timed"])
-    columns = ["sector", "time", "rater", "level", "source", "blind", "comment", "index"]
+    columns = [
+        "sector",
+        "time",
+        "rater",
+        "level",
+        "source",
+        "blind",
+        "drawn_at_random",
+        "comment",
+        "index",
+    ]
     return votes.sort_values(["tick", "sector", "rater"])[columns]

@@ -23,7 +23,13 @@ from odm.spreadsheet import to_csv
 from odm.store.images import read_pixels
 from odm.store.tables import Dataset, FrozenScene, Label
 from odm.times import iso
-from odm.workflows.consensus import labels_from, pools_with_votes, pseudonyms, standing_votes
+from odm.workflows.consensus import (
+    counted,
+    labels_from,
+    pools_with_votes,
+    pseudonyms,
+    standing_votes,
+)
 from odm.workflows.desk import Desk
 from odm.workflows.names import checked_name, file_stem, find_name
 from odm.workflows.scenes import thawed
@@ -50,6 +56,7 @@ def build_dataset(
         f"The {other} votes are left out: sources never mix." for other in pools if other != pool
     ]
     votes = _narrowed(standing_votes(desk.workspace, pool), sectors, start_s, end_s)
+    votes = counted(votes)
     labels = labels_from(desk.workspace, votes, pool, method)
     # A minute was frozen twice if its tracks or its sector changed between two votes.
     ranked = labels.sort_values("votes", kind="stable")
@@ -67,7 +74,7 @@ def build_dataset(
             raise Refusal(f"The training set '{name}' exists and never changes. Choose a new name.")
         dataset = Dataset(
             name=name,
-            source=votes["source"].max(),  # "people" as soon as one vote is theirs, else "file"
+            source=votes["source"].mode().max(),
             method=method,
             scenes_per_level=[int((labels["level"] == level).sum()) for level in LEVELS],
         )
@@ -106,6 +113,11 @@ def _narrowed(
         raise Refusal(
             "One set cannot mix image encodings, or timed with merely numbered images. "
             f"Choose its sectors (--sector): {groups}."
+        )
+    if not sectors and votes["encoding"].isna().nunique() > 1:
+        raise Refusal(
+            "There are votes on tracks and on exported images, which may be the same scenes twice. "
+            f"Choose the set's sectors (--sector) from: {', '.join(votes['sector'].unique())}."
         )
     return votes
 

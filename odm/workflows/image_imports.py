@@ -19,7 +19,10 @@ from odm.workflows.desk import Desk
 from odm.workflows.imports import Summary
 from odm.workflows.names import MAX_NAME, checked_name
 from odm.workflows.scenes import PRECEDING_IMAGES, Shot, frozen, keep
-from odm.workflows.voting import FILE_RATER, cast
+from odm.workflows.sectors import sector_rows
+from odm.workflows.voting import cast
+
+FILE_RATER = "labels file"
 
 
 def import_images(
@@ -86,7 +89,7 @@ def _add(
     db: Session, import_id: int, name: str, sequence: ImageSequence, files: dict[int, str]
 ) -> None:
     kind = {"volumes": None, "timed": sequence.timed, "encoding": sequence.encoding}
-    if (row := db.scalar(select(SectorRow).filter_by(name=name))) is None:
+    if (row := sector_rows(db).get(name.casefold())) is None:
         db.add(row := SectorRow(name=name, **kind))
         db.flush()
     elif any(getattr(row, key) != value for key, value in kind.items()):
@@ -113,11 +116,11 @@ def _add(
     ordered = [by_tick[tick] for tick in position]
     for item in (item for item in items if item.level):
         run = ordered[max(position[item.tick] - PRECEDING_IMAGES, 0) : position[item.tick] + 1]
-        shot = Shot(name, item.tick, row.timed, images=tuple(run), encoding=sequence.encoding)
+        shot = Shot(row.name, item.tick, row.timed, images=tuple(run), encoding=sequence.encoding)
         cast(
             db,
             keep(db, frozen(shot)),
-            f"{FILE_RATER} {import_id}",
+            FILE_RATER,
             item.level,
             source=sequence.source or "file",
             at_random=item.evaluable,

@@ -8,17 +8,17 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import delete, select
+from sqlalchemy import select
 
 from odm.airspace.coverage import coverage
 from odm.airspace.readers.recordings import ReadOptions, Recording, read_recording
 from odm.airspace.readers.sectors import read_sectors
 from odm.airspace.tracks import airborne
 from odm.errors import Refusal
-from odm.store.tables import Image, Import, SectorRow
+from odm.store.tables import Import
 from odm.store.tracks import joint_footprint, make_segments
 from odm.times import spoken
-from odm.workflows.desk import Desk, record
+from odm.workflows.desk import Desk
 from odm.workflows.sectors import list_sectors, save_sectors
 
 
@@ -119,15 +119,3 @@ def list_imports(desk: Desk) -> dict[int, Summary]:
     desk.supervisor()
     with desk.workspace.read() as db:
         return {i.id: Summary(**i.summary) for i in db.scalars(select(Import).order_by(Import.id))}
-
-
-def remove_import(desk: Desk, import_id: int) -> None:
-    """Votes and training sets stay. Labels that came with imported images go with them."""
-    user = desk.supervisor()
-    with desk.workspace.changing_files(), desk.workspace.write() as db:
-        if (entry := db.get(Import, import_id)) is None:
-            raise Refusal(f"There is no import number {import_id}.")
-        record(db, user, f"Removed the import {entry.name}")
-        db.execute(delete(Import).filter_by(id=import_id))
-        emptied = (SectorRow.volumes.is_(None), SectorRow.id.not_in(select(Image.sector_id)))
-        db.execute(delete(SectorRow).where(*emptied))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sqlalchemy import select
 
 from odm.airspace.cleaning import clean
-from odm.airspace.coverage import Coverage, coverage, watched
+from odm.airspace.coverage import Coverage, coverage, other_regions, watched
 from odm.airspace.sectors import Sector
 from odm.store.tables import FEED_PREFIX, Import, Segment
 from odm.store.tracks import (
@@ -34,6 +34,7 @@ class _Footprint:
     files: frozenset[str]
     segments: list[Segment] = field(compare=False)
     judged: dict[str, Coverage] = field(compare=False, default_factory=dict)
+    apart: dict[str, list[int]] = field(compare=False, default_factory=dict)
 
     @cached_property
     def cells(self) -> NDArray[np.int64]:
@@ -43,6 +44,11 @@ class _Footprint:
         if sector.digest not in self.judged:
             self.judged[sector.digest] = coverage(self.cells, sector)
         return self.judged[sector.digest]
+
+    def other_regions(self, sector: Sector) -> list[int]:
+        if sector.digest not in self.apart:
+            self.apart[sector.digest] = other_regions(self.cells, sector).tolist()
+        return self.apart[sector.digest]
 
 
 def _footprint(segments: list[Segment]) -> _Footprint:
@@ -67,7 +73,11 @@ class RecordedDay:
             return "partial" if any(segment.alive_s for segment in self.segments) else "none"
         return self._whole.coverage(sector)
 
-    def bystanders(self, sector: Sector) -> list[int]:
+    def unheeded(self, sector: Sector) -> list[list[int]]:
+        """What `watched` leaves out. When this changes, any minute of the day may."""
+        return [self._bystanders(sector), self._whole.other_regions(sector)]
+
+    def _bystanders(self, sector: Sector) -> list[int]:
         """The imports whose source covers the sector less well than another source does."""
         if len(self._sources) < 2:
             return []
@@ -86,13 +96,13 @@ class RecordedDay:
 
         A bystander's reports do not count: a live feed must not vouch for a dead one's sectors.
         """
-        bystanders = self.bystanders(sector)
+        bystanders, elsewhere = self.unheeded(sector)
         witnesses = [segment for segment in self.segments if segment.import_id not in bystanders]
         if bystanders:
             reports = clean(read_reports(workspace, witnesses, int(times_s[0]), int(times_s[-1])))[
                 0
             ]
-        return watched(reports, signs_of_life(witnesses), sector, times_s)
+        return watched(reports, signs_of_life(witnesses), sector, times_s, elsewhere)
 
 
 def recorded_day(workspace: Workspace, day: int) -> RecordedDay:

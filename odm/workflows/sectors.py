@@ -1,17 +1,16 @@
 """The workspace's sectors: adding, combining and removing them, and the days they have."""
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from odm.airspace.encoding import ENCODING
 from odm.airspace.sectors import UNLIMITED_FT, Sector, combine
 from odm.errors import Refusal
-from odm.store.tables import Campaign, Image, Import, SectorRow, Segment
+from odm.store.tables import Campaign, Image, SectorRow, Segment, Task, Vote
 from odm.workflows.desk import Desk, record
 from odm.workflows.names import checked_name, find_name
 
@@ -73,12 +72,12 @@ def save_sectors(desk: Desk, sectors: Sequence[Sector], *, preview: bool = False
     user = desk.supervisor()
     outcome: dict[str, list[str]] = {"added": [], "redrawn": [], "unchanged": []}
     with desk.workspace.write(keep=not preview) as db:
-        rows = _rows(db)
+        rows = sector_rows(db)
         for sector in sectors:
             name, volumes = checked_name(sector.name, "sector"), sector.volumes_json()
-            if (row := rows.get(name)) is None:
-                rows[name] = SectorRow(name=name, volumes=volumes, parts=[])
-                db.add(rows[name])
+            if (row := rows.get(name.casefold())) is None:
+                rows[name.casefold()] = SectorRow(name=name, volumes=volumes, parts=[])
+                db.add(rows[name.casefold()])
                 outcome["added"].append(name)
             elif row.volumes is None:
                 raise Refusal(f"'{name}' is an image sequence. Give the sector another name.")
@@ -88,6 +87,7 @@ def save_sectors(desk: Desk, sectors: Sequence[Sector], *, preview: bool = False
                 row.volumes, row.parts = volumes, []
                 outcome["redrawn"].append(name)
                 record(db, user, f"Redrew the sector {name}")
+                forget_drawn_scenes(db)
         for row in rows.values():  # oldest first, so a combination follows its parts
             if row.parts:
                 row.volumes = _combined(rows, row.parts)
@@ -102,36 +102,30 @@ def combine_sectors(desk: Desk, name: str, parts: Sequence[str]) -> None:
     if len(chosen) < 2 or not all(sector.volumes for sector in chosen):
         raise Refusal("Choose two or more sectors with an outline. Images cannot be combined.")
     with desk.workspace.write() as db:
-        rows, names = _rows(db), [sector.name for sector in chosen]
-        if name in rows:
+        rows, names = sector_rows(db), [sector.name for sector in chosen]
+        if name.casefold() in rows:
             raise Refusal(f"There is a sector named '{name}' already.")
         db.add(SectorRow(name=name, volumes=_combined(rows, names), parts=names))
 
 
-def remove_sector(desk: Desk, name: str) -> None:
-    """Votes and training sets stay: they hold their own copy of each scene."""
-    user = desk.supervisor()
-    [sector] = find_sectors(desk, [name])
-    with desk.workspace.changing_files(), desk.workspace.write() as db:
-        imports = select(Image.import_id).where(Image.sector_id == sector.id)
-        db.execute(delete(Import).where(Import.id.in_(imports)))
-        db.execute(delete(SectorRow).where(SectorRow.id == sector.id))
-        db.execute(delete(Campaign).where(Campaign.solo, Campaign.name == sector.name))
-        for row in _rows(db).values():
-            if sector.name in row.parts:
-                row.parts = []  # the combination keeps its airspace, and stands alone
-        record(db, user, f"Removed the sector {sector.name}")
-    for folder in desk.workspace.cache.glob(f"levels/*/{sector.id}"):
-        shutil.rmtree(folder, ignore_errors=True)
+def forget_drawn_scenes(db: Session) -> None:
+    """After a removal or a redrawing, nobody is to be asked about a scene as it was before.
+
+    A group's campaign keeps its scenes, so that all of its members rate the same ones.
+    """
+    for campaign in db.scalars(select(Campaign).where(Campaign.solo)).all():
+        answered = select(Vote.scene_id).where(Vote.rater.in_(campaign.members))
+        db.execute(
+            delete(Task).filter_by(campaign_id=campaign.id).where(Task.scene_id.not_in(answered))
+        )
 
 
-def is_empty(db: Session) -> bool:
-    return not any(db.scalar(select(func.count()).select_from(t)) for t in (SectorRow, Import))
-
-
-def _rows(db: Session) -> dict[str, SectorRow]:
-    return {row.name: row for row in db.scalars(select(SectorRow).order_by(SectorRow.id))}
+def sector_rows(db: Session) -> dict[str, SectorRow]:
+    """By name in lower case, oldest first."""
+    return {r.name.casefold(): r for r in db.scalars(select(SectorRow).order_by(SectorRow.id))}
 
 
 def _combined(rows: dict[str, SectorRow], parts: Sequence[str]) -> str:
-    return combine("", [Sector.from_json(p, rows[p].volumes or "") for p in parts]).volumes_json()
+    return combine(
+        "", [Sector.from_json(p, rows[p.casefold()].volumes or "") for p in parts]
+    ).volumes_json()

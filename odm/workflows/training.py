@@ -17,7 +17,7 @@ from odm.learning.settings import Settings
 from odm.levels import LEVELS
 from odm.store.tables import Job
 from odm.workflows import jobs
-from odm.workflows.datasets import examples_of, find_dataset
+from odm.workflows.datasets import examples_of, find_dataset, labelled_scenes
 from odm.workflows.desk import Desk
 from odm.workflows.models import (
     STARTER_NAME,
@@ -57,9 +57,7 @@ def train_model(
         )
         raise Refusal(f"{refusal} {held}") from None
     model = train(earlier, settings, starter().load(), on_epoch)
-    comparison = _compare(
-        name, model, find_model(desk), earlier, latest, np.ones(len(latest), bool)
-    )
+    comparison = _compare(desk, name, model, dataset, earlier, latest)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "model.safetensors"
         save(model.with_scores(comparison["scores"].get(name, {})), path)
@@ -76,13 +74,13 @@ def evaluate_model(
     """
     stored, examples = find_model(desk, name), examples_of(desk, dataset)
     stored.require_encoding(examples.encoding, dataset)
-    seen = _learnt_from(stored, examples)
+    seen = _learnt_from(desk, stored, dataset, examples)
     if holdout is None and seen.any():
         earlier, latest = examples.take(seen), examples.take(~seen)
     else:
         earlier, latest = split_by_time(examples, 0.3 if holdout is None else holdout)
-    fresh = ~_learnt_from(stored, latest)
-    comparison = _compare(stored.name, stored.load(), find_model(desk), earlier, latest, fresh)
+    latest = latest.take(~_learnt_from(desk, stored, dataset, latest))
+    comparison = _compare(desk, stored.name, stored.load(), dataset, earlier, latest)
     if not comparison["scenes"]:
         raise Refusal(
             f"'{dataset}' has no scene to score '{stored.name}' on. That takes scenes that were "
@@ -108,7 +106,9 @@ def verdict(comparison: dict[str, Any]) -> str:
     basis = f"{scenes:,} of the latest scenes, drawn at random, that no model here learnt from"
     if scenes < CONCLUSIVE:
         return f"Inconclusive: scored on only {basis}. It takes {CONCLUSIVE} to tell."
-    return f"Scored on {basis}."
+    confusion = next(iter(comparison["scores"].values()))["confusion"]
+    absent = ", ".join(str(level) for level in LEVELS if not any(confusion[level - 1]))
+    return f"Scored on {basis}." + (f" None is of level {absent}." if absent else "")
 
 
 def _job(desk: Desk, report: jobs.Report, dataset: str, name: str, settings: dict[str, Any]) -> str:
@@ -128,32 +128,32 @@ def _checked(desk: Desk, dataset: str, name: str) -> tuple[str, str]:
         return found.name, free_model_name(db, name)
 
 
-def _learnt_from(model: StoredModel, examples: Examples) -> NDArray[np.bool_]:
-    """The scenes within the time that a model was trained on. Sectors share their aircraft."""
-    seen = np.zeros(len(examples), bool)
+def _learnt_from(
+    desk: Desk, model: StoredModel, dataset: str, examples: Examples
+) -> NDArray[np.bool_]:
+    """Which examples a model has seen, or as good as: at one time, sectors share aircraft."""
     gallery = read_gallery(model.path)
     if model.name == STARTER_NAME or gallery.timed != examples.timed:
-        return seen
+        return np.zeros(len(examples), bool)
     if examples.timed:
         return (examples.ticks >= gallery.ticks.min()) & (examples.ticks <= gallery.ticks.max())
-    for sector in np.unique(gallery.sectors):
-        last = gallery.ticks[gallery.sectors == sector].max()
-        seen |= (examples.sectors == sector) & (examples.ticks <= last)
-    return seen
+    seen = set(zip(gallery.sectors, gallery.ticks, strict=True))
+    if model.dataset:  # numbered images may have come again under another name
+        own, these = ([s for _, s in labelled_scenes(desk, n)] for n in (model.dataset, dataset))
+        pictures = {scene.digest for scene in own if (scene.sector, scene.tick) in seen}
+        seen = {(scene.sector, scene.tick) for scene in these if scene.digest in pictures}
+    return np.array(
+        [key in seen for key in zip(examples.sectors, examples.ticks, strict=True)], bool
+    )
 
 
 def _compare(
-    name: str,
-    model: "Model",
-    active: StoredModel,
-    earlier: Examples,
-    latest: Examples,
-    fresh: NDArray[np.bool_],
+    desk: Desk, name: str, model: "Model", dataset: str, earlier: Examples, latest: Examples
 ) -> dict[str, Any]:
-    rivals = {name: model}
+    rivals, active, fresh = {name: model}, find_model(desk), np.ones(len(latest), bool)
     if active.name != name and active.card.encoding == latest.encoding:
         rivals[active.name] = active.load()
-        fresh = fresh & ~_learnt_from(active, latest)
+        fresh = ~_learnt_from(desk, active, dataset, latest)
     test = latest.take(fresh & latest.evaluable)
     levels = {}
     if len(test):

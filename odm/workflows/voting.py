@@ -1,21 +1,21 @@
 """Rating scenes: the next one to see, and the vote on it."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import and_, case, func, select
+from sqlalchemy import bindparam, delete, func, select
 from sqlalchemy.orm import Session, aliased
 
 from odm.errors import Refusal
 from odm.levels import LEVELS
-from odm.store.tables import Campaign, FrozenScene, Task, Vote, VoteChange
+from odm.store.tables import Campaign, FrozenScene, Lease, Task, Vote, VoteChange, now_s
 from odm.store.workspace import write_setting
 from odm.workflows.desk import Desk, record
 from odm.workflows.scenes import Shot, frozen, keep, shot_at, thawed
 from odm.workflows.sectors import StoredSector
 
 PEOPLE = "people"
-FILE_RATER = "labels file"
 MAX_COMMENT, MAX_DESCRIPTION = 500, 120
 DESCRIPTIONS = (
     "Little or no traffic, nothing to resolve",
@@ -24,6 +24,39 @@ DESCRIPTIONS = (
     "Busy, several problems at once",
     "At the limit, no spare capacity",
 )
+
+
+LEASE_S = 120
+
+# The votes that count towards a campaign's number for each scene.
+COUNTED = (Vote.scene_id == Task.scene_id) & (Vote.source == PEOPLE) & Vote.blind
+_own = aliased(Vote)
+_TASKS = (
+    select(
+        Task.id,
+        Task.scene_id,
+        _own.level,
+        _own.skipped,
+        select(func.count(Vote.level)).where(COUNTED).scalar_subquery().label("votes"),
+        select(func.count())
+        .where(Lease.scene_id == Task.scene_id, Lease.until_s > bindparam("now_s"))
+        .where(Lease.rater != bindparam("name"))
+        .scalar_subquery()
+        .label("leases"),
+    )
+    .outerjoin(
+        _own,
+        (_own.scene_id == Task.scene_id)
+        & (_own.rater == bindparam("name"))
+        & (_own.source == PEOPLE),
+    )
+    .where(Task.campaign_id == bindparam("campaign"))
+)
+
+
+class Withdrawn(Refusal):
+    def __init__(self) -> None:
+        super().__init__("That scene was withdrawn, because its data has changed.")
 
 
 @dataclass(frozen=True)
@@ -39,22 +72,20 @@ class Progress:
 
 
 def next_ballot(desk: Desk, campaign_id: int) -> tuple[Ballot | None, Progress]:
-    """The scene that lacks the fewest votes among those that this person has not dealt with."""
+    """Of the scenes that this person has not dealt with, the one nearest to having its votes.
+
+    Scenes that enough colleagues have on screen come last, so that a group shares out the work.
+    """
     name = desk.user().name
-    with desk.workspace.read() as db:
+    with desk.workspace.write() as db:
         campaign = _joined(db, campaign_id, name)
-        mine = aliased(Vote)
-        counted = (Vote.scene_id == Task.scene_id, Vote.source == PEOPLE, Vote.level.is_not(None))
-        votes = select(func.count()).where(*counted).correlate(Task).scalar_subquery()
-        own = and_(mine.scene_id == Task.scene_id, mine.rater == name, mine.source == PEOPLE)
-        tasks = select(Task).outerjoin(mine, own).where(Task.campaign_id == campaign.id)
-        due = and_(mine.level.is_(None), mine.skipped.is_not(True))
-        if not campaign.solo:
-            due = and_(due, votes < campaign.votes_per_scene)
-        counts = tasks.with_only_columns(func.count(mine.level), func.count(case((due, 1))))
-        progress = Progress(*db.execute(counts).one())
-        task = db.scalar(tasks.where(due).order_by(votes.desc(), Task.id).limit(1))
-        return _ballot(db, task) if task else None, progress
+        due, progress = _due(db, campaign, name)
+        if not due:
+            return None, progress
+        quota = campaign.votes_per_scene
+        task = min(due, key=lambda t: (t.votes + t.leases >= quota, -t.votes - t.leases, t.id))
+        scene = _leased(db, name, task.scene_id)
+    return Ballot(task.id, thawed(scene)), progress
 
 
 def vote(desk: Desk, task_id: int, level: int | None, comment: str = "") -> None:
@@ -62,19 +93,21 @@ def vote(desk: Desk, task_id: int, level: int | None, comment: str = "") -> None
     name = desk.user().name
     with desk.workspace.write() as db:
         task = _task(db, task_id, name)
+        db.execute(delete(Lease).filter_by(rater=name))
         skipped = level is None
         cast(
             db, task.scene_id, name, level, comment, skipped=skipped, at_random=task.drawn_at_random
         )
 
 
-def undo(desk: Desk, task_id: int) -> Ballot:
+def undo(desk: Desk, task_id: int) -> tuple[Ballot, Progress]:
     """Take back one's vote or skip, and get the scene again."""
     name = desk.user().name
     with desk.workspace.write() as db:
         task = _task(db, task_id, name)
         cast(db, task.scene_id, name, None)
-        return _ballot(db, task)
+        progress = _due(db, db.get_one(Campaign, task.campaign_id), name)[1]
+        return Ballot(task.id, thawed(_leased(db, name, task.scene_id))), progress
 
 
 def disagree(desk: Desk, sector: StoredSector, tick: int, level: int, comment: str = "") -> None:
@@ -99,8 +132,8 @@ def cast(
     blind: bool = True,
     at_random: bool = False,
     import_id: int | None = None,
-) -> bool:
-    """Set a rater's one vote on a scene and note the change. Says whether anything changed."""
+) -> None:
+    """Set a rater's one vote on a scene and note the change."""
     if level is not None and (type(level) is not int or level not in LEVELS):
         raise Refusal("A level is a whole number from 1 to 5.")
     comment = "".join(filter(str.isprintable, " ".join(comment.split())))
@@ -109,16 +142,18 @@ def cast(
     identity: dict[str, Any] = {"scene_id": scene_id, "rater": rater, "source": source}
     row = db.scalar(select(Vote).filter_by(**identity))
     if row is None:
-        row = Vote(**identity, blind=blind, drawn_at_random=at_random, import_id=import_id)
-        db.add(row)
-    elif (row.level, row.skipped, row.comment) == (level, skipped, comment):
-        return False
+        db.add(row := Vote(**identity, blind=blind, drawn_at_random=at_random))
+    elif not import_id and (row.level, row.skipped, row.comment) == (level, skipped, comment):
+        return  # an import is noted all the same, so that it outlasts another's removal
     row.level, row.skipped, row.comment = level, skipped, comment
     row.blind = row.blind and blind  # what was seen cannot be unseen
-    row.drawn_at_random = row.drawn_at_random or at_random
+    row.drawn_at_random = row.drawn_at_random or (at_random and not import_id)
     db.flush()
-    db.add(VoteChange(vote_id=row.id, level=level, blind=row.blind, comment=comment))
-    return True
+    db.add(
+        VoteChange(
+            vote_id=row.id, level=level, blind=row.blind, comment=comment, import_id=import_id
+        )
+    )
 
 
 def level_descriptions(desk: Desk) -> list[str]:
@@ -140,6 +175,14 @@ def takes_part(campaign: Campaign, name: str) -> bool:
     return campaign.open and (not campaign.members or name in campaign.members)
 
 
+def _due(db: Session, campaign: Campaign, name: str) -> tuple[list[Any], Progress]:
+    wanted = {"campaign": campaign.id, "name": name, "now_s": now_s()}
+    tasks = db.execute(_TASKS, wanted).all()
+    quota = math.inf if campaign.solo else campaign.votes_per_scene
+    due = [t for t in tasks if t.level is None and not t.skipped and t.votes < quota]
+    return due, Progress(sum(task.level is not None for task in tasks), len(due))
+
+
 def _joined(db: Session, campaign_id: int, name: str) -> Campaign:
     campaign = db.get(Campaign, campaign_id)
     if campaign is None or not takes_part(campaign, name):
@@ -149,10 +192,11 @@ def _joined(db: Session, campaign_id: int, name: str) -> Campaign:
 
 def _task(db: Session, task_id: int, name: str) -> Task:
     if (task := db.get(Task, task_id)) is None:
-        raise Refusal("This scene is no longer part of a campaign.")
+        raise Withdrawn
     _joined(db, task.campaign_id, name)
     return task
 
 
-def _ballot(db: Session, task: Task) -> Ballot:
-    return Ballot(task.id, thawed(db.get_one(FrozenScene, task.scene_id)))
+def _leased(db: Session, name: str, scene_id: int) -> FrozenScene:
+    db.merge(Lease(rater=name, scene_id=scene_id, until_s=now_s() + LEASE_S))
+    return db.get_one(FrozenScene, scene_id)

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from odm.learning.settings import Settings
 from odm.times import iso
-from odm.workflows import campaigns, imports
+from odm.workflows import campaigns, removal
 from odm.workflows.datasets import build_dataset
 from odm.workflows.image_imports import import_images
 from odm.workflows.sectors import list_sectors, save_sectors
@@ -84,7 +84,7 @@ def test_from_a_point_to_its_reasons_and_from_a_lasso_to_a_campaign(browser, cen
         expect(page.get_by_role("dialog")).to_contain_text("labelled by formula")
         page.keyboard.press("Escape")
 
-        imports.remove_import(centre, 1)
+        removal.remove_import(centre, 1)
         page.get_by_role("button", name="Later").click()
         expect(page.get_by_text("There are no tracks yet")).to_be_visible()
 

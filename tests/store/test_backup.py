@@ -53,6 +53,11 @@ def test_a_backup_is_private_and_holds_no_sign_in(controller, backup):
     assert b"controller-1" in tables and hashed(controller.token).encode() not in tables
 
 
+def test_a_mistyped_workspace_is_not_backed_up(desk, tmp_path):
+    with pytest.raises(Refusal, match="is empty"):
+        back_up(desk.workspace, tmp_path / "backup.zip")
+
+
 def test_nothing_is_overwritten(centre, backup):
     with pytest.raises(Refusal, match="not empty"):
         restore(centre.workspace, backup)

@@ -10,7 +10,7 @@ from odm.errors import Refusal
 from odm.learning.model import Model
 from odm.store.workspace import Workspace
 from odm.times import DAY_S, iso
-from odm.workflows import imports, sectors
+from odm.workflows import imports, removal, sectors
 from odm.workflows.demo import has_own_data, open_demo
 from odm.workflows.desk import Desk
 from tests.centre import END_S, MINUTES, START_S, add_reports, furnish, reports, timeline
@@ -64,7 +64,7 @@ def test_removal_and_redrawing_refresh_the_levels(centre, at_once):
         ),
     )
     assert timeline(centre)["aircraft"].sum() > 1.5 * at_once["aircraft"].sum()
-    imports.remove_import(centre, 2)
+    removal.remove_import(centre, 2)
     assert timeline(centre).equals(at_once)
 
     sectors.combine_sectors(centre, "BOTH", ["AVALON", "BRIGADOON"])
@@ -96,6 +96,17 @@ def test_a_hole_and_an_unreached_sector_are_no_data_and_an_empty_sector_is_level
         iso(DEMO_START_S + 7260 + 60 * i) for i in range(9)
     ]
     assert set(avalon.loc[avalon["aircraft"] == 0, "level"]) == {1}
+
+
+def test_a_recording_of_another_region_does_not_make_a_hole_an_empty_sector(desk):
+    sectors.save_sectors(desk, demo_sectors()[:1])
+    morning = reports(START_S, START_S + 600)
+    middle = morning["latitude"].median()
+    add_reports(desk, morning[(morning["latitude"] - middle).abs() < 1.5])
+    later = reports(START_S + 3600)
+    later = later[(later["latitude"] - middle).abs() < 0.6]
+    add_reports(desk, later.assign(latitude=later["latitude"] + 4.2))
+    assert timeline(desk)["level"].notna().tolist() == [True] * 11 + [False] * 109
 
 
 def test_a_recording_that_misses_the_lower_levels_is_partial(desk):

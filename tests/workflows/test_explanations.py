@@ -8,7 +8,7 @@ from odm.learning.checkpoint import save
 from odm.learning.settings import Settings
 from odm.store.workspace import Workspace
 from odm.times import DAY_S
-from odm.workflows import imports
+from odm.workflows import removal
 from odm.workflows.assessment import assess_day
 from odm.workflows.datasets import build_dataset
 from odm.workflows.desk import Desk
@@ -79,7 +79,7 @@ def test_a_precedents_picture_is_the_labelled_scene_or_none(centre, tmp_path):
     assert np.diff(sorted([TICK, *(p.tick for p in found)])).min() >= 15 * 60
     assert pictures(other, copy) == [True] * len(found)
     for desk in (centre, other):
-        imports.remove_import(desk, 1)
+        removal.remove_import(desk, 1)
     add_reports(other, reports().iloc[::-1].query("altitude > 36000"))  # the same names and times
     assert pictures(centre, model) == [True] * len(found)
     assert pictures(other, copy) == [False] * len(found)

@@ -25,7 +25,8 @@ from odm.store.workspace import Workspace
 from odm.times import DAY_S
 from odm.workflows import feeds, following
 from odm.workflows.desk import Desk
-from odm.workflows.imports import list_imports, remove_import
+from odm.workflows.imports import list_imports
+from odm.workflows.removal import remove_import
 from odm.workflows.sectors import save_sectors
 from tests.centre import END_S, add_reports, reports, timeline
 from tests.feeds import Receiver, sbs_lines, sbs_port, snapshots, wait_until

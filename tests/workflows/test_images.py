@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from odm.errors import Refusal
-from odm.workflows import campaigns, consensus, datasets, imports, sectors, voting
+from odm.learning.examples import split_by_time
+from odm.workflows import campaigns, consensus, datasets, removal, sectors, voting
 from odm.workflows.image_imports import import_images
 from odm.workflows.vote_imports import import_votes
 from tests.centre import MINUTES, signed_in, timeline, write_dotted_images, write_formula_votes
@@ -22,7 +23,7 @@ def test_uploaded_images_can_be_labelled_at_once_by_one_person(desk, tmp_path):
         assert len(ballot.shot.images) == min(ballot.shot.tick, 5)
         voting.vote(chief, ballot.task_id, ballot.shot.tick % 5 + 1)
 
-    sectors.remove_sector(desk, "../x")
+    removal.remove_sector(desk, "../x")
     datasets.build_dataset(chief, "set")
     examples = datasets.examples_of(chief, "set")
     assert (
@@ -54,9 +55,9 @@ def test_labels_go_with_their_import_and_no_other(desk, tmp_path):
     shutil.move(folder / "L-2", folder / "L-5")
     import_images(desk, folder, "S")
     assert consensus.voted_levels(desk)["level"].tolist() == [1, 1, 1, 5, 5, 5]
-    imports.remove_import(desk, 2)
+    removal.remove_import(desk, 2)
     assert consensus.voted_levels(desk)["level"].tolist() == [1, 1, 1, 2, 2, 2]
-    imports.remove_import(desk, 1)
+    removal.remove_import(desk, 1)
     assert consensus.voted_levels(desk).empty and sectors.list_sectors(desk) == []
 
 
@@ -74,3 +75,28 @@ def test_an_exported_set_reads_back_to_the_same_images_labels_and_levels(centre,
         assert np.array_equal(getattr(copy, field), getattr(original, field))
     levels = timeline(centre).pivot(index="time", columns="sector", values="level").dropna()
     assert len(levels) == 20 and levels["copy AVALON"].equals(levels["AVALON"])
+
+    with pytest.raises(Refusal, match="same scenes twice"):
+        datasets.build_dataset(centre, "both")
+
+    removal.remove_sector(centre, "copy AVALON")
+    assert consensus.voted_levels(centre)["sector"].value_counts().to_dict() == dict.fromkeys(
+        ["AVALON", "BRIGADOON", "copy BRIGADOON"], 20
+    )
+    assert not import_images(centre, tmp_path / "set.zip", "copy").known
+    assert len(consensus.voted_levels(centre)) == 80
+
+
+@pytest.mark.parametrize("numbers_run_on", [True, False])
+def test_folders_numbered_level_by_level_are_held_out_level_by_level(
+    desk, tmp_path, numbers_run_on
+):
+    files = iter(sorted(write_dotted_images(tmp_path / "all", 40, labelled=False).iterdir()))
+    for level, count in enumerate([5, 5, 20, 5, 5], 1):
+        (folder := tmp_path / "images" / f"L-{level}").mkdir(parents=True)
+        for number in range(count):
+            next(files).rename(folder / f"{number + 100 * level * numbers_run_on}.png")
+    import_images(desk, tmp_path / "images", "S")
+    datasets.build_dataset(desk, "set")
+    latest = split_by_time(datasets.examples_of(desk, "set"), 0.2)[1]
+    assert latest.levels.tolist() == [1, 2, 3, 3, 3, 3, 4, 5]

@@ -11,7 +11,8 @@ from odm.errors import Refusal
 from odm.spreadsheet import to_csv
 from odm.store.tables import VoteChange
 from odm.ui.radar import replay_view
-from odm.workflows import campaigns, consensus, datasets, imports, sectors, voting
+from odm.workflows import campaigns, consensus, datasets, removal, sectors, voting
+from odm.workflows.demo import has_own_data
 from odm.workflows.desk import audit_log
 from odm.workflows.vote_imports import import_votes
 from tests.centre import START_S, add_reports, reports, signed_in
@@ -37,7 +38,7 @@ def test_a_person_has_one_vote_a_scene_and_its_history_is_kept(centre, controlle
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda _: voting.vote(controller, ballot.task_id, 4), range(8)))
     assert consensus.votes_table(centre, "people")["level"].tolist() == [4]
-    assert voting.undo(controller, ballot.task_id).shot.tick == ballot.shot.tick
+    assert voting.undo(controller, ballot.task_id)[0].shot.tick == ballot.shot.tick
     assert consensus.pools_with_votes(centre) == []
     with centre.workspace.read() as db:
         assert db.scalars(select(VoteChange.level).order_by(VoteChange.id)).all() == [2, 4, None]
@@ -111,8 +112,8 @@ def test_what_was_rated_outlasts_imports_redrawing_and_removal(centre, controlle
 
     add_reports(centre, reports().assign(icao24=lambda r: "x" + r["icao24"]))
     sectors.save_sectors(centre, [replace(demo_sectors()[2], name="AVALON")])
-    imports.remove_import(centre, 1)
-    sectors.remove_sector(centre, "BRIGADOON")
+    removal.remove_import(centre, 1)
+    removal.remove_sector(centre, "BRIGADOON")
 
     datasets.build_dataset(centre, "after")
     for name in ("before", "after"):
@@ -158,6 +159,10 @@ def test_only_blind_votes_on_randomly_drawn_scenes_may_score_a_model(centre, con
     assert sorted(examples.levels) == [2, 3, 4]
     assert examples.ticks[examples.evaluable].tolist() == [drawn]
 
+    voting.disagree(signed_in(centre, "b"), sector, drawn, 5)
+    [label] = consensus.overview(centre, "people").labels.query("evaluable").itertuples()
+    assert (label.tick, label.level, label.disputed) == (drawn, 2, True)
+
 
 def test_own_record_compares_with_colleagues_alone(centre, controller):
     colleague = signed_in(centre, "b")
@@ -192,3 +197,45 @@ def test_a_votes_file_with_an_unknown_sector_changes_nothing(centre, tmp_path):
     with pytest.raises(Refusal, match=r"votes.csv, row 3: .*'NORTH'"):
         import_votes(centre, file)
     assert consensus.pools_with_votes(centre) == []
+
+
+def test_people_who_vote_at_once_share_out_the_scenes(centre, campaign):
+    voters, cast = [signed_in(centre, f"voter {i}") for i in range(4)], 0
+    while ballots := [(v, b) for v in voters if (b := voting.next_ballot(v, campaign)[0])]:
+        for voter, ballot in ballots:
+            voting.vote(voter, ballot.task_id, 3)
+        cast += len(ballots)
+    assert cast == 8 * 2
+
+
+def test_a_withdrawn_ballot_never_lands_on_another_scene(centre, controller):
+    sector = sectors.list_sectors(centre)[0]
+    campaigns.draw_more(controller, sector)
+    ballot = voting.next_ballot(controller, campaigns.solo_campaign(controller, sector))[0]
+    sectors.save_sectors(centre, [replace(demo_sectors()[2], name="avalon")])
+    campaigns.start_campaign(centre, "new", ["BRIGADOON"], 30)
+    assert len(sectors.list_sectors(centre)) == 2
+    with pytest.raises(voting.Withdrawn):
+        voting.vote(controller, ballot.task_id, 5)
+
+
+def test_an_export_reads_back_as_the_same_votes_and_an_import_can_be_taken_back(
+    centre, controller, tmp_path
+):
+    voting.disagree(controller, sectors.list_sectors(centre)[0], START_S + 1800, 1)
+    before = consensus.votes_table(centre, "people")
+    (tmp_path / "export.csv").write_text(to_csv(before))
+    import_votes(centre, tmp_path / "export.csv")
+    assert consensus.votes_table(centre, "people").equals(before)
+
+    (tmp_path / "wrong.csv").write_text(
+        "sector,time,rater,level\nAVALON,2026-06-01T05:00:37Z,controller-1,5\nAVALON,2026-06-01T05:10Z,x,4\n"
+    )
+    import_votes(centre, tmp_path / "wrong.csv")
+    assert consensus.votes_table(centre, "people")["level"].tolist() == [5, 4]
+    for number in (3, 2, 1):
+        removal.remove_import(centre, number)
+        assert consensus.votes_table(centre, "people").equals(before)
+    for name in ("AVALON", "BRIGADOON"):
+        removal.remove_sector(centre, name)
+    assert has_own_data(centre.home)

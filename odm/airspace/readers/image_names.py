@@ -92,7 +92,9 @@ def numbers_in_names(names: list[str]) -> tuple[list[int], list[str]]:
         ticks = [found[place] for found in numbers]
         if len(set(ticks)) == len(ticks) and max(ticks) < 100_000_000:
             return ticks, []
-    order = sorted(names, key=lambda name: (_natural(_without_level(name)), _natural(name)))
+    # Names that start again in each level's folder say nothing about the order across folders.
+    across = len(set(map(_without_level, names))) == len(names)
+    order = sorted(names, key=lambda name: _natural(_without_level(name) if across else name))
     places = {name: place for place, name in enumerate(order)}
     note = "No number tells the images apart, so they are in the order of their names."
     return [places[name] for name in names], [note]

@@ -89,7 +89,10 @@ def zone_in(header: str) -> str | None:
 def dated(clock_ms: pd.Series, date: datetime.date | None) -> pd.Series:
     """Times of day on `date`, running on into the next day when rows in order pass midnight."""
     if date is None:
-        raise Refusal("The file gives times of day but no date. Set the date (--date 2026-03-14).")
+        raise Refusal(
+            "The file gives times of day but no date. Add the dates or, for tracks, set the "
+            "first one (--date 2026-03-14)."
+        )
     known = clock_ms.dropna()
     running = np.unwrap(known, period=DAY_MS)
     if np.diff(running).min(initial=0) > -600_000:

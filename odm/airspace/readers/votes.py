@@ -29,6 +29,7 @@ SCENE_NAMES = {
 _NAMES = SCENE_NAMES | {
     "rater": "rater raterid controller atco annotator voter user username",
     "blind": "blind",
+    "drawn_at_random": "drawnatrandom",
     "comment": "comment comments remark note notes",
 }
 _LARGEST_INDEX = 100_000_000  # as a time it would be in 1973
@@ -37,7 +38,7 @@ _LARGEST_INDEX = 100_000_000  # as a time it would be in 1973
 def read_votes(
     path: Path, timezone: str | None = None, date_order: Literal["dmy", "mdy"] | None = None
 ) -> pd.DataFrame:
-    """Columns sector, tick, timed, rater, level, source, blind, comment and row.
+    """Columns sector, tick, timed, rater, level, source, blind, drawn_at_random, comment and row.
 
     One bad row refuses the whole file, because a vote is never dropped unseen.
     """
@@ -70,6 +71,7 @@ def read_votes(
                 "level": read_levels(column["level"]),
                 "source": source.where(source.isin(SOURCES), ""),
                 "blind": read_choices(column.get("blind", blank)),
+                "drawn_at_random": read_choices(column.get("drawn_at_random", blank)),
                 "comment": as_text(column.get("comment", blank)),
                 "row": cells.index,
             }

@@ -19,6 +19,7 @@ def upgrade() -> None:
         sa.Column("created_s", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_accounts"),
         sa.UniqueConstraint("folded_name", name="uq_accounts_folded_name"),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "audit",
@@ -27,6 +28,7 @@ def upgrade() -> None:
         sa.Column("action", sa.Text(), nullable=False),
         sa.Column("created_s", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_audit"),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "campaigns",
@@ -38,6 +40,7 @@ def upgrade() -> None:
         sa.Column("open", sa.Boolean(), nullable=False),
         sa.Column("created_s", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_campaigns"),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "datasets",
@@ -49,6 +52,7 @@ def upgrade() -> None:
         sa.Column("created_s", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_datasets"),
         sa.UniqueConstraint("name", name="uq_datasets_name"),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "imports",
@@ -59,6 +63,7 @@ def upgrade() -> None:
         sa.Column("created_s", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_imports"),
         sa.UniqueConstraint("digest", name="uq_imports_digest"),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "jobs",
@@ -74,6 +79,7 @@ def upgrade() -> None:
         sa.Column("heartbeat_s", sa.BigInteger(), nullable=False),
         sa.Column("created_s", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_jobs"),
+        sqlite_autoincrement=True,
     )
     op.create_index("ix_jobs_key", "jobs", ["key"], unique=False)
     op.create_table(
@@ -86,6 +92,7 @@ def upgrade() -> None:
         sa.Column("created_s", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_models"),
         sa.UniqueConstraint("name", name="uq_models_name"),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "scenes",
@@ -100,6 +107,7 @@ def upgrade() -> None:
         sa.Column("images", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_scenes"),
         sa.UniqueConstraint("sector", "tick", "digest", name="uq_scenes_sector"),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "sectors",
@@ -111,6 +119,7 @@ def upgrade() -> None:
         sa.Column("encoding", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id", name="pk_sectors"),
         sa.UniqueConstraint("name", name="uq_sectors_name"),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "settings",
@@ -159,6 +168,15 @@ def upgrade() -> None:
     )
     op.create_index("ix_labels_dataset_id", "labels", ["dataset_id"], unique=False)
     op.create_table(
+        "leases",
+        sa.Column("rater", sa.Text(), nullable=False),
+        sa.Column("scene_id", sa.Integer(), nullable=False),
+        sa.Column("until_s", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["scene_id"], ["scenes.id"], name="fk_leases_scene_id"),
+        sa.PrimaryKeyConstraint("rater", name="pk_leases"),
+    )
+    op.create_index("ix_leases_scene_id", "leases", ["scene_id"], unique=False)
+    op.create_table(
         "rulings",
         sa.Column("scene_id", sa.Integer(), nullable=False),
         sa.Column("pool", sa.Text(), nullable=False),
@@ -181,6 +199,7 @@ def upgrade() -> None:
             ["import_id"], ["imports.id"], name="fk_segments_import_id", ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("id", name="pk_segments"),
+        sqlite_autoincrement=True,
     )
     op.create_index("ix_segments_day", "segments", ["day"], unique=False)
     op.create_index("ix_segments_import_id", "segments", ["import_id"], unique=False)
@@ -207,6 +226,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["scene_id"], ["scenes.id"], name="fk_tasks_scene_id"),
         sa.PrimaryKeyConstraint("id", name="pk_tasks"),
         sa.UniqueConstraint("campaign_id", "scene_id", name="uq_tasks_campaign_id"),
+        sqlite_autoincrement=True,
     )
     op.create_index("ix_tasks_campaign_id", "tasks", ["campaign_id"], unique=False)
     op.create_table(
@@ -220,27 +240,29 @@ def upgrade() -> None:
         sa.Column("blind", sa.Boolean(), nullable=False),
         sa.Column("drawn_at_random", sa.Boolean(), nullable=False),
         sa.Column("comment", sa.Text(), nullable=False),
-        sa.Column("import_id", sa.Integer(), nullable=True),
-        sa.ForeignKeyConstraint(
-            ["import_id"], ["imports.id"], name="fk_votes_import_id", ondelete="CASCADE"
-        ),
         sa.ForeignKeyConstraint(["scene_id"], ["scenes.id"], name="fk_votes_scene_id"),
         sa.PrimaryKeyConstraint("id", name="pk_votes"),
         sa.UniqueConstraint("scene_id", "rater", "source", name="uq_votes_scene_id"),
+        sqlite_autoincrement=True,
     )
-    op.create_index("ix_votes_import_id", "votes", ["import_id"], unique=False)
     op.create_index("ix_votes_rater", "votes", ["rater"], unique=False)
     op.create_table(
         "vote_changes",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("vote_id", sa.Integer(), nullable=False),
+        sa.Column("import_id", sa.Integer(), nullable=True),
         sa.Column("level", sa.Integer(), nullable=True),
         sa.Column("blind", sa.Boolean(), nullable=False),
         sa.Column("comment", sa.Text(), nullable=False),
         sa.Column("created_s", sa.BigInteger(), nullable=False),
         sa.ForeignKeyConstraint(
+            ["import_id"], ["imports.id"], name="fk_vote_changes_import_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
             ["vote_id"], ["votes.id"], name="fk_vote_changes_vote_id", ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("id", name="pk_vote_changes"),
+        sqlite_autoincrement=True,
     )
+    op.create_index("ix_vote_changes_import_id", "vote_changes", ["import_id"], unique=False)
     op.create_index("ix_vote_changes_vote_id", "vote_changes", ["vote_id"], unique=False)
