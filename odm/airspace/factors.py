@@ -86,7 +86,7 @@ def _spreads(column: dict[str, Floats]) -> dict[str, Floats]:
         return among / np.maximum(np.bincount(scene, among)[scene], 1)
 
     def mean(values: Floats, among: Floats) -> Floats:
-        return np.bincount(scene, values * part(among))[scene]
+        return np.bincount(scene, values * part(among))[scene].astype(np.float64)
 
     def spread(values: Floats, among: Floats) -> Floats:
         squares = np.square(values - mean(values, among))

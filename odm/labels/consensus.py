@@ -66,7 +66,8 @@ def consensus(votes: pd.DataFrame, method: str = DEFAULT_METHOD) -> Consensus:
         panel = fit_panel(scene, rater, vote)
         # Rounded, so that an exact tie goes to the higher level on every machine.
         level = _highest_best(np.where(spanned, panel.probabilities.round(9), -1))
-        probabilities = _led_by(level, panel.probabilities)
+        # Around a lone vote the spread is all prior, and would teach a model the middle levels.
+        probabilities = np.where(cast[:, None] == 1, counts, _led_by(level, panel.probabilities))
         weight = panel.precision / panel.precision.mean()
         bias = np.where(comparisons > 0, panel.bias, np.nan)
 

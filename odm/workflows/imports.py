@@ -48,7 +48,10 @@ class Summary:
 def import_sectors(desk: Desk, path: Path, *, preview: bool = False) -> Summary:
     desk.supervisor()
     sectors, notes = read_sectors(path)
-    content = f"{len(sectors)} sectors of {sum(len(sector.volumes) for sector in sectors)} volumes"
+    volumes = sum(len(sector.volumes) for sector in sectors)
+    content = (
+        f"{len(sectors)} sector{'s' * (len(sectors) > 1)} of {volumes} volume{'s' * (volumes > 1)}"
+    )
     return Summary(path.name, content, notes=save_sectors(desk, sectors, preview=preview) + notes)
 
 

@@ -129,3 +129,8 @@ def test_the_simulated_swiss_panel():
     assert (result.labels["level"] == scenes["level"]).mean() >= 0.82
     errors = (votes["level"] - votes["scene"].map(scenes["level"])).abs()
     assert result.raters["weight"].idxmin() == errors.groupby(votes["rater"]).mean().idxmax()
+
+
+def test_a_lone_vote_is_not_drawn_towards_the_commonest_level():
+    votes = pd.DataFrame({"scene": range(21), "rater": "a", "level": [3] * 20 + [5]})
+    assert consensus(votes).labels.loc[20, "p5"] == 1

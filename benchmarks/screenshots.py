@@ -1,0 +1,43 @@
+"""The docs' screenshots, all of the demo: `python -m benchmarks.screenshots`."""
+
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+
+from benchmarks.data import ROOT
+from odm.airspace.demo import DEMO_START_S
+from odm.learning.settings import Settings
+from odm.store.workspace import Workspace
+from odm.times import DAY_S
+from odm.workflows.datasets import build_dataset
+from odm.workflows.demo import open_demo
+from odm.workflows.desk import Desk
+from odm.workflows.training import train_model
+from odm.workflows.vote_imports import import_votes
+from tests.centre import write_formula_votes
+from tests.dashboard import Server, chromium, new_page, visit
+
+
+def main(folder: Path) -> None:
+    demo = Desk.at_terminal(open_demo(Workspace(folder / "workspace")))
+    daytime = range(DEMO_START_S + DAY_S // 5, DEMO_START_S + 4 * DAY_S // 5, 14 * 60)
+    import_votes(demo, write_formula_votes(demo, folder / "votes.csv", daytime), simulated=True)
+    build_dataset(demo, "set-1")
+    train_model(demo, "set-1", "model-1", Settings())
+    with Server(folder / "workspace") as server, chromium() as browser:
+        page = new_page(browser)
+        for name in ("overview", "timeline", "embedding", "annotate", "models"):
+            visit(page, f"{server.url}/{name.removeprefix('overview')}")
+            page.wait_for_timeout(2000)
+            while name == "annotate" and page.locator(".flight.inside").count() < 8:
+                page.keyboard.press("s")
+                page.wait_for_timeout(1000)
+            page.screenshot(path=folder / "page.png")
+            picture = Image.open(folder / "page.png").quantize(dither=Image.Dither.NONE)
+            picture.save(ROOT / "docs" / "images" / f"{name}.png", optimize=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(temporary))
