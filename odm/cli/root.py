@@ -1,6 +1,8 @@
 """What all subcommands share: the workspace, times, output and refusals."""
 
+import atexit
 import functools
+import gc
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -104,3 +106,8 @@ class _Plain(click.Group):
 def main() -> None:
     """Assess air traffic complexity, and teach the model your controllers' judgement."""
     keep_matrices_on_one_thread()
+    if click.get_current_context().invoked_subcommand in ("serve", "follow"):
+        return
+    # In a short run, searching the libraries' objects for garbage takes a fifth of the time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
