@@ -1,6 +1,5 @@
 """The default model's training and embedding speed, as ratios to GoogLeNet in the same run."""
 
-from dataclasses import replace
 from time import perf_counter
 
 import numpy as np
@@ -8,9 +7,9 @@ import torch
 from torchvision.models import GoogLeNet
 
 from benchmarks.swiss import swiss_day
+from odm import OrderedLoss
 from odm.assets import STARTER
 from odm.learning.checkpoint import load
-from odm.learning.descent import Objective, descend
 from odm.learning.settings import PRESETS
 from odm.learning.training import new_network, train
 
@@ -33,12 +32,22 @@ def googlenet_image_s(images):
 
 
 def googlenet_epoch_s(examples):
-    """The paper preset as this product trains it: channels-last, in bfloat16 if possible."""
-    paper = replace(PRESETS["paper"], epochs=2)
-    network = new_network(paper.backbone, paper, examples)
-    epochs = descend(network, Objective(paper), examples, np.arange(SAMPLE), paper)
-    next(epochs)
-    return seconds(next, epochs) * len(examples) / SAMPLE
+    """The paper preset's gradient steps alone, at their fastest: channels-last, in bfloat16."""
+    paper = PRESETS["paper"]
+    network = new_network(paper.backbone, paper, examples).to(memory_format=torch.channels_last)
+    loss, optimiser = OrderedLoss(paper.dimensions), torch.optim.AdamW(network.parameters())
+    bfloat16 = torch.cpu._is_avx512_bf16_supported()
+
+    def step(rows):
+        with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
+            outputs = network(torch.tensor(examples.images[rows]))
+        optimiser.zero_grad()
+        loss(outputs, torch.tensor(examples.levels[rows] - 1)).backward()
+        optimiser.step()
+
+    batches = np.arange(SAMPLE).reshape(-1, paper.batch_size)
+    step(batches[0])
+    return sum(seconds(step, rows) for rows in batches) * len(examples) / SAMPLE
 
 
 def main():

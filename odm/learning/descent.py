@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.optim.swa_utils import update_bn
 
 from odm.airspace.encoding import CELL_PX, ENCODING
 from odm.errors import Refusal
@@ -16,6 +17,8 @@ from odm.learning.examples import Examples
 from odm.learning.loss import OrderedLoss
 from odm.learning.sampler import balanced_batches, number_clusters
 from odm.learning.settings import Settings
+
+_REFRESH = 8  # batches
 
 
 def ordered_loss(dimensions: int, settings: Settings) -> OrderedLoss:
@@ -85,7 +88,19 @@ def descend(
         if not np.isfinite(losses).all():
             raise Refusal("Training diverged. Try again with a lower learning rate.")
         schedule.step()
+        if any(isinstance(layer, nn.BatchNorm2d) for layer in network.modules()):
+            sample = balanced_batches(clusters, ticks, levels, settings.batch_size, rng)
+            _refresh_statistics(network, [examples.images[rows[b]] for b in sample[:_REFRESH]])
         yield float(np.mean(losses)), np.stack([seen[row] for row in range(len(rows))])
+
+
+def _refresh_statistics(network: nn.Module, batches: list[NDArray[np.uint8]]) -> None:
+    """Measure batch normalisation's statistics again, on the weights as they now stand.
+
+    The running ones trail the weights, and were gathered in bfloat16. On images that are mostly
+    background, that is enough to shift every level.
+    """
+    update_bn(map(torch.from_numpy, batches), network, device())
 
 
 def _has_bfloat16(where: torch.device) -> bool:
