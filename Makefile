@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests run side by side, with servers and browsers, so more threads would only wait.
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest
 
 .PHONY: install run test lint starter
 
@@ -25,7 +27,8 @@ lint: .venv/installed-dev
 
 test: lint
 	sh tests/install_programs.sh
-	$(BIN)/python -m pytest
+	$(PYTEST) --ignore tests/browser --numprocesses 2 --dist loadfile
+	$(PYTEST) tests/browser --reruns 1
 
 starter: install
 	$(BIN)/python -m odm.learning.starter

@@ -10,6 +10,7 @@ import urllib.request
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -95,8 +96,15 @@ def sign_in(page, url, name, password):
 
 
 def choose(page, label, option):
-    page.get_by_role("combobox", name=label).click()
-    page.get_by_role("option", name=option).first.click()
+    wanted = page.get_by_role("option", name=option).first
+    for attempts_left in reversed(range(5)):  # the list closes if the page is still moving
+        page.get_by_role("combobox", name=label).click()
+        try:
+            wanted.click(timeout=4000)
+            break
+        except PlaywrightTimeout:
+            if not attempts_left:
+                raise
     settle(page)
 
 

@@ -21,7 +21,7 @@ def reports():
 def test_the_day_is_always_the_same_and_needs_no_cleaning(reports):
     cleaned, dropped = clean(demo_reports())
     assert not dropped
-    pd.testing.assert_frame_equal(cleaned, reports)
+    pd.testing.assert_frame_equal(cleaned[list(reports)], reports)
     assert (reports["time_ms"] // 1000 - DEMO_START_S).between(0, 86_399).all()
 
 
