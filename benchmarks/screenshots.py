@@ -3,8 +3,6 @@
 import tempfile
 from pathlib import Path
 
-from PIL import Image
-
 from benchmarks.data import ROOT
 from odm.airspace.demo import DEMO_START_S
 from odm.learning.settings import Settings
@@ -33,9 +31,7 @@ def main(folder: Path) -> None:
             while name == "annotate" and page.locator(".flight.inside").count() < 8:
                 page.keyboard.press("s")
                 page.wait_for_timeout(1000)
-            page.screenshot(path=folder / "page.png")
-            picture = Image.open(folder / "page.png").quantize(dither=Image.Dither.NONE)
-            picture.save(ROOT / "docs" / "images" / f"{name}.png", optimize=True)
+            page.screenshot(path=ROOT / "docs" / "images" / f"{name}.png")
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ for campaign in existing:
         st.progress(
             campaign.finished / campaign.scenes,
             f"**{plain(campaign.name)}**: {campaign.finished} of {campaign.scenes} scenes have "
-            f"their {campaign.votes_per_scene} votes, {campaign.votes} votes in all. "
+            f"their {campaign.votes_per_scene} votes ({campaign.votes} cast). "
             f"For {plain(', '.join(campaign.members) or 'everybody')}.",
         )
         if st.button("Close" if campaign.open else "Reopen", key=f"open_{campaign.id}"):

@@ -10,6 +10,7 @@ import shapely
 import streamlit as st
 from shapely.ops import polylabel
 
+from odm.airspace.frame import Frame
 from odm.airspace.layers import layers
 from odm.learning.outlook import AHEAD_MIN
 from odm.levels import LEVEL_COLOURS, LEVEL_INK, LEVEL_NAMES
@@ -26,6 +27,7 @@ from odm.workflows.sectors import StoredSector
 OUTLOOKS = 20  # sectors. Each costs three more scenes a minute
 SHORT_SIGHT = 0.8
 _IN_OWN_ORDER = 8  # more strips do not fit the screen, so the busiest come first
+_MAP_NM = 600
 _KEY = "desk"
 _WIDER = {
     "*": "the recording does not reach far enough around the sector to see flights so early.",
@@ -55,7 +57,7 @@ def desk_view(
             {"sector": each.sector.name, "partial": each.partial, "levels": _digits(each)}
             for each in sorted(period, key=lambda each: not each.reached)
         ],
-        "layers": _map(tuple(each.sector for each in period)),
+        "layers": _map(_on_map(period)),
     }
 
 
@@ -109,6 +111,19 @@ def _outlook(
 
 def _mark(sight: float) -> str:
     return "†" if np.isnan(sight) else "*" if sight < SHORT_SIGHT else ""
+
+
+def _on_map(period: Sequence[Levels]) -> tuple[StoredSector, ...]:
+    """Not the sectors without data in another part of the world, which would shrink all to dots."""
+    drawn = [(each, Frame.of(each.sector.airspace)) for each in period if each.sector.airspace]
+    home = next((frame for each, frame in drawn if each.reached), None)
+    return tuple(
+        each.sector
+        for each, frame in drawn
+        if each.reached
+        or not home
+        or np.hypot(*home.to_xy(frame.latitude, frame.longitude)) < _MAP_NM
+    )
 
 
 @lru_cache(8)
