@@ -22,6 +22,11 @@ def spoken(tick: int, timed: bool = True) -> str:
     return f"{utc(tick):%Y-%m-%d %H:%M}{f':{tick % 60:02}' if tick % 60 else ''} UTC"
 
 
+def touches_day(first_s: float, last_s: float, day: int) -> bool:
+    """Whether a period, with both its ends, has any time in this day since 1970."""
+    return first_s < (day + 1) * DAY_S and day * DAY_S <= last_s
+
+
 def parse_time(text: str) -> int:
     """An ISO 8601 date or time, which is UTC unless it names an offset."""
     try:

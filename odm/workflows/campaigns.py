@@ -12,7 +12,7 @@ from sqlalchemy import Select, exists, func, select
 from odm.errors import Refusal
 from odm.labels.queue import choose_scenes
 from odm.store.tables import Account, Campaign, FrozenScene, Image, Task, Vote
-from odm.times import DAY_S
+from odm.times import touches_day
 from odm.workflows.assessment import PROBABILITIES, assess_day
 from odm.workflows.desk import Desk
 from odm.workflows.models import model_for
@@ -72,7 +72,7 @@ def start_campaign(
         return _add_tasks(desk, campaign, picks)
     frames, embeddings = [], []
     for day in sorted({day for sector in sectors for day in days_of(desk, sector)}):
-        in_period = period[0] < (day + 1) * DAY_S and day * DAY_S <= period[1]
+        in_period = touches_day(*period, day)
         chosen = [sector for sector in sectors if in_period or not sector.timed]
         for sector, found in zip(
             chosen, assess_day(desk, chosen, day, model).values(), strict=True

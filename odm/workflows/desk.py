@@ -10,7 +10,8 @@ from odm.errors import Refusal
 from odm.store.tables import Account, AuditEntry, SignIn, now_s
 from odm.store.workspace import Workspace
 
-CONTROLLER, SUPERVISOR = ROLES = ("controller", "supervisor")
+SUPERVISOR = "supervisor"
+ROLES = ("controller", SUPERVISOR)
 
 
 class SignedOut(Refusal):

@@ -99,9 +99,8 @@ class RecordedDay:
         bystanders, elsewhere = self.unheeded(sector)
         witnesses = [segment for segment in self.segments if segment.import_id not in bystanders]
         if bystanders:
-            reports = clean(read_reports(workspace, witnesses, int(times_s[0]), int(times_s[-1])))[
-                0
-            ]
+            heard = read_reports(workspace, witnesses, int(times_s[0]), int(times_s[-1]))
+            reports = clean(heard)[0]
         return watched(reports, signs_of_life(witnesses), sector, times_s, elsewhere)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from odm.times import DAY_S
+from odm.times import DAY_S, touches_day
 from odm.workflows.assessment import assess_day
 from odm.workflows.desk import Desk
 from odm.workflows.models import StoredModel
@@ -26,7 +26,7 @@ def timeline_tables(
     first, last = -np.inf if start_s is None else start_s, np.inf if end_s is None else end_s
     days = {sector.name: set(days_of(desk, sector)) for sector in sectors}
     for day in sorted(set().union(*days.values())):
-        in_period = first < (day + 1) * DAY_S and day * DAY_S <= last
+        in_period = touches_day(first, last, day)
         chosen = [s for s in sectors if day in days[s.name] and (in_period or not s.timed)]
         assessed = assess_day(desk, chosen, day, model)
         for sector in chosen:
