@@ -32,4 +32,4 @@ test: lint
 
 starter: install
 	$(BIN)/python -m odm.learning.starter
-	$(BIN)/python -m odm.learning.projection
+	$(BIN)/python -m odm.analysis.embedding_map

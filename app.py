@@ -4,9 +4,9 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from odm.assets import ASSETS
-from odm.ui import session
-from odm.ui.gate import Gate
-from odm.ui.warm_up import warm_up
+from odm.ui.shell import session
+from odm.ui.shell.gate import Gate
+from odm.ui.shell.warm_up import warm_up
 
 
 def page(file: str, title: str, icon: str) -> st.Page:
@@ -27,7 +27,7 @@ def main() -> None:
         ],
         "Centre": [page("account", "My account", "person")],
     }
-    if session.home_desk().user().supervises:
+    if session.home_caller().user().supervises:
         teaching = [
             page("campaigns", "Campaigns", "groups"),
             page("consensus", "Consensus", "balance"),

@@ -11,14 +11,14 @@ from benchmarks.swiss import swiss_day
 from odm.airspace.factors import factors
 from odm.airspace.simulator import SIMULATED_TIMES_S
 from odm.assets import STARTER
+from odm.experiments.baselines import baseline_levels, linear_ordinal
 from odm.learning import neighbours
 from odm.learning.checkpoint import load
 from odm.learning.evaluation import score
 from odm.learning.examples import split_by_time
-from odm.learning.experiments.baselines import baseline_levels, linear_ordinal
+from odm.learning.fitting.training import train
 from odm.learning.settings import DEFAULT_HOLDOUT, Settings
 from odm.learning.starter import formula_examples, simulated_scenes
-from odm.learning.training import train
 
 SEEDS = range(3)
 

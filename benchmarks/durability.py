@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from odm.store.workspace import Workspace
-from odm.workflows.desk import Desk
+from odm.workflows.base.caller import Caller
 from tests.centre import START_S, furnish
 from tests.postgres import postgresql
 from tests.voters import vote_through_a_crash
@@ -15,9 +15,9 @@ from tests.voters import vote_through_a_crash
 def run(title: str, processes: int, database_url: str | None = None) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         workspace = Workspace(Path(folder) / "workspace", database_url)
-        desk = furnish(Desk.at_terminal(workspace), end_s=START_S + 16 * 3600)
+        caller = furnish(Caller.at_terminal(workspace), end_s=START_S + 16 * 3600)
         start = time.perf_counter()
-        counts = vote_through_a_crash(desk, people=20, scenes=500, processes=processes)
+        counts = vote_through_a_crash(caller, people=20, scenes=500, processes=processes)
     print(f"{title}, {time.perf_counter() - start:.0f} s: {counts}", flush=True)
     return not (counts["lost"] or counts["doubled"] or counts["missing from the backup"])
 

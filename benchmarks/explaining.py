@@ -10,23 +10,23 @@ from sklearn.manifold import trustworthiness
 from benchmarks.swiss import swiss_day
 from odm.airspace.indicators import shares
 from odm.airspace.states import steady_rate_fpm
+from odm.analysis.attribution import contributions
+from odm.analysis.embedding_map import fit, read_map
+from odm.analysis.precedents import doubtful_labels
 from odm.assets import STARTER, STARTER_MAP
-from odm.learning.attribution import contributions
 from odm.learning.card import Gallery
 from odm.learning.checkpoint import load
-from odm.learning.precedents import doubtful_labels
-from odm.learning.projection import fit, read_projection
+from odm.learning.fitting.training import train
 from odm.learning.settings import Settings
-from odm.learning.training import train
 
 FEW = 300
 
 
-def placement(name, model, projection, embeddings, levels):
+def placement(name, model, embedding_map, embeddings, levels):
     """Beside a linear map, and one that knows each scene's level and nothing else."""
     noise = np.random.default_rng(0).random((len(levels), 2))
     maps = (
-        projection.place(embeddings)[0],
+        embedding_map.place(embeddings)[0],
         PCA(2).fit(model.gallery.embeddings).transform(embeddings),
         10 * levels[:, None] + noise,
     )
@@ -70,10 +70,10 @@ def main():
     print("| Model | New scenes | Trustworthiness | PCA | Level alone |\n|---|---|---|---|---|")
     for name, model in models.items():
         if model is starter:
-            new, projection = slice(None), read_projection(STARTER_MAP, starter.gallery)
+            new, embedding_map = slice(None), read_map(STARTER_MAP, starter.gallery)
         else:
-            new, projection = day.late, fit(model, lambda *_: None)
-        placement(name, model, projection, found[name].embeddings[new], found[name].levels[new])
+            new, embedding_map = day.late, fit(model, lambda *_: None)
+        placement(name, model, embedding_map, found[name].embeddings[new], found[name].levels[new])
     print("\n| Model | Scenes | Top three | Other flights | Ratio |\n|---|---|---|---|---|")
     for name, model in models.items():
         flights(name, model, day, found[name].levels)

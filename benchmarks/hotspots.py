@@ -10,8 +10,8 @@ from itertools import product
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from benchmarks.workspaces import demo_desk, swiss_desk, whole_day
-from odm.workflows.hotspots import Thresholds, in_words, stretches
+from benchmarks.workspaces import demo_caller, swiss_caller, whole_day
+from odm.workflows.monitor.hotspots import Thresholds, in_words, stretches
 
 
 def hot_minutes(level, rule):
@@ -45,14 +45,14 @@ def compare(levels, rule):
 
 
 def choose():
-    levels = [each["level"] for each in whole_day(demo_desk())]
+    levels = [each["level"] for each in whole_day(demo_caller())]
     for peak_min, sustained_min, calm_min in product((1, 2), (2, 3, 4), (2, 3, 4)):
         rule = Thresholds(peak_min=peak_min, sustained_min=sustained_min, calm_min=calm_min)
         print(f"{peak_min} {sustained_min} {calm_min}: {compare(levels, rule)}")
 
 
 def report():
-    rule, levels = Thresholds(), [each["level"] for each in whole_day(swiss_desk())]
+    rule, levels = Thresholds(), [each["level"] for each in whole_day(swiss_caller())]
     print(f"{in_words(rule)}\n{compare(levels, rule)}")
     changed = sum(
         hot_minutes(level[: i + 1], rule)[-1] != on

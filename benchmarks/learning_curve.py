@@ -15,8 +15,8 @@ from odm.errors import Refusal
 from odm.labels.queue import choose_scenes
 from odm.learning.checkpoint import load
 from odm.learning.examples import DEFAULT_HOLDOUT, split_by_time
+from odm.learning.fitting.training import train
 from odm.learning.settings import Settings
-from odm.learning.training import train
 
 COUNTS = (50, 100, 200, 300, 600, 1200, 2142)
 SEEDS = range(12)

@@ -13,15 +13,15 @@ import sys
 import pandas as pd
 
 from benchmarks.data import OUT
-from benchmarks.workspaces import swiss_desk
-from odm.airspace.readers.recordings import read_recording
+from benchmarks.workspaces import swiss_caller
 from odm.assets import ASSETS
+from odm.sources.tracks.formats import read_recording
 from odm.store.tracks import segments_between
 from odm.store.workspace import Workspace
-from odm.workflows.desk import Desk
-from odm.workflows.feeds import feed_states
-from odm.workflows.imports import import_sectors
-from odm.workflows.samples import recording
+from odm.workflows.base.caller import Caller
+from odm.workflows.ingest.feeds import feed_states
+from odm.workflows.ingest.imports import import_sectors
+from odm.workflows.ingest.samples import recording
 from tests.feeds import Receiver, snapshots, wait_until
 
 ROOT = OUT / "followed"
@@ -43,13 +43,13 @@ def timeline(root):
 
 def main():
     shutil.rmtree(ROOT, ignore_errors=True)
-    desk = Desk.at_terminal(Workspace(ROOT))
-    import_sectors(desk, ASSETS / "switzerland.geojson")
+    caller = Caller.at_terminal(Workspace(ROOT))
+    import_sectors(caller, ASSETS / "switzerland.geojson")
     reports = read_recording(recording("switzerland")).reports
     day = snapshots(reports)
 
     def reached_s():
-        return max((feed.minute_s for feed in feed_states(desk).values()), default=0)
+        return max((feed.minute_s for feed in feed_states(caller).values()), default=0)
 
     with Receiver(day) as receiver, (ROOT / "printed.csv").open("w+") as printed:
         command = odm(ROOT, "follow", receiver.url, "--interval", "0.001")
@@ -64,12 +64,12 @@ def main():
         header, *rows = printed
         at_once = levels(header + "".join(row for row in rows if row != header))
 
-    imported = timeline(swiss_desk().workspace.root)
+    imported = timeline(swiss_caller().workspace.root)
     for name, followed in (("as printed on the way", at_once), ("as stored", timeline(ROOT))):
         same = (followed.reindex(imported.index) == imported)[["level", "aircraft"]].mean()
         print(f"Of {len(imported):,} scenes, {name}: {same['level']:.2%} have the same level, "
               f"{same['aircraft']:.2%} the same count")  # fmt: skip
-    segments = segments_between(desk.workspace, 0, 2**32)
+    segments = segments_between(caller.workspace, 0, 2**32)
     rows = sum(segment.rows for segment in segments)
     print(f"Stored {rows:,} of {len(reports):,} reports in {len(segments)} files")
 

@@ -12,21 +12,21 @@ import numpy as np
 from sqlalchemy import select
 
 from benchmarks.data import OUT
-from odm.airspace.demo import demo_reports, demo_sectors
-from odm.airspace.readers.recordings import Recording
 from odm.learning.settings import Settings
-from odm.store.tables import Job
+from odm.sources.demo import demo_reports, demo_sectors
+from odm.sources.tracks.formats import Recording
+from odm.store.schema import Job
 from odm.store.workspace import Workspace
 from odm.times import DAY_S, utc
-from odm.workflows.datasets import build_dataset
-from odm.workflows.desk import Desk
-from odm.workflows.imports import add_recordings, list_imports
-from odm.workflows.sectors import days_of, list_sectors, save_sectors
-from odm.workflows.training import train_model
-from odm.workflows.vote_imports import import_votes
+from odm.workflows.base.caller import Caller
+from odm.workflows.base.sectors import days_of, list_sectors, save_sectors
+from odm.workflows.ingest.imports import add_recordings, list_imports
+from odm.workflows.ingest.vote_imports import import_votes
+from odm.workflows.teach.datasets import build_dataset
+from odm.workflows.teach.training import train_model
 from tests.centre import PASSWORD, furnish, signed_in, write_formula_votes
 from tests.dashboard import Server, chromium, new_page, settle, sign_in, visit
-from tests.maps import atlas_of, lasso
+from tests.maps import lasso, mapped_scenes_of
 
 DAYS, USERS = 9, 5
 SCHEMES = ["Sector", "Cluster", "Time of day", "Traffic pattern", "Confidence", "Predicted level"]
@@ -73,16 +73,16 @@ BARE_SELECTION = [(".answer", "textContent")]
 
 def stocked():
     """The demo's centre on nine days, each without a different tenth of its aircraft."""
-    desk = Desk.at_terminal(Workspace(OUT / "map-speed"))
-    save_sectors(desk, demo_sectors()[:4])
+    caller = Caller.at_terminal(Workspace(OUT / "map-speed"))
+    save_sectors(caller, demo_sectors()[:4])
     reports = demo_reports()
     aircraft = reports["icao24"].factorize()[0]
-    for back in range(len(list_imports(desk)), DAYS):
+    for back in range(len(list_imports(caller)), DAYS):
         kept = reports[np.random.default_rng(back).random(aircraft.max() + 1)[aircraft] > 0.1]
         moved = kept.assign(time_ms=kept["time_ms"] - back * DAY_S * 1000)
         recording = Recording("simulated", len(moved), {}, [], moved, np.empty(0, np.int64))
-        add_recordings(desk, [(f"day {back}", recording)])
-    return desk
+        add_recordings(caller, [(f"day {back}", recording)])
+    return caller
 
 
 def timed_ms(page, readings, act):
@@ -106,15 +106,15 @@ def selection_ms(page, readings, area, corners):
 
 
 def measure_speed(browser):
-    desk, folder = stocked(), OUT / "bare-map"
-    scenes = atlas_of(desk).scenes
+    caller, folder = stocked(), OUT / "bare-map"
+    scenes = mapped_scenes_of(caller).scenes
     folder.mkdir(exist_ok=True)
     np.save(folder / "places.npy", scenes[["x", "y"]].to_numpy())
     (folder / "bare.py").write_text(BARE_PAGE)
-    first_day = utc(days_of(desk, list_sectors(desk)[0])[0] * DAY_S)
+    first_day = utc(days_of(caller, list_sectors(caller)[0])[0] * DAY_S)
     local = ("--server.address=127.0.0.1", "--browser.gatherUsageStats=false")
     with ExitStack() as stack:
-        root, ours, bare = desk.workspace.root, new_page(browser), new_page(browser)
+        root, ours, bare = caller.workspace.root, new_page(browser), new_page(browser)
         visit(ours, f"{stack.enter_context(Server(root)).url}/embedding?from={first_day:%Y-%m-%d}")
         ours.locator(f'.map[data-points="{len(scenes)}"]').wait_for()
         visit(bare, stack.enter_context(Server(root, *local, script="bare.py", cwd=folder)).url)
@@ -140,15 +140,15 @@ def measure_speed(browser):
 def measure_crowd(browser):
     root = OUT / "map-crowd"
     shutil.rmtree(root, ignore_errors=True)
-    desk = furnish(Desk.at_terminal(Workspace(root)))
-    import_votes(desk, write_formula_votes(desk, root / "votes.csv"), simulated=True)
-    build_dataset(desk, "set")
-    train_model(desk, "set", "new", Settings())
-    signed_in(desk, "chief", "supervisor")
+    caller = furnish(Caller.at_terminal(Workspace(root)))
+    import_votes(caller, write_formula_votes(caller, root / "votes.csv"), simulated=True)
+    build_dataset(caller, "set")
+    train_model(caller, "set", "new", Settings())
+    signed_in(caller, "chief", "supervisor")
     pages = [new_page(browser) for _ in range(USERS)]
     with Server(root) as server:
         for number, page in enumerate(pages):
-            signed_in(desk, f"controller-{number}")
+            signed_in(caller, f"controller-{number}")
             sign_in(page, server.url, f"controller-{number}", PASSWORD)
         start = time.perf_counter()
         for page in pages:
@@ -158,7 +158,7 @@ def measure_crowd(browser):
         elapsed = time.perf_counter() - start
         errors = sum(page.get_by_test_id("stAlertContentError").count() for page in pages)
         alive = server.process.poll() is None
-    with desk.workspace.read() as db:
+    with caller.workspace.read() as db:
         fits = db.scalars(select(Job.state)).all()
     print(
         f"{USERS} users had the map after {elapsed:.0f} s. Fits: {len(fits)} ({', '.join(fits)}). "

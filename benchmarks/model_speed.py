@@ -10,8 +10,8 @@ from benchmarks.swiss import swiss_day
 from odm import OrderedLoss
 from odm.assets import STARTER
 from odm.learning.checkpoint import load
+from odm.learning.fitting.training import new_network, train
 from odm.learning.settings import PRESETS
-from odm.learning.training import new_network, train
 
 SAMPLE = 192  # GoogLeNet is timed on this many images, after a warm-up, and scaled up
 

@@ -1,7 +1,7 @@
 """The outlook against the level later assessed, beside three forecasts that need no projection.
 
 python -m benchmarks.outlook        the demo and the Swiss day
-python -m benchmarks.outlook fit    the weights in odm/learning/outlook.py, from neither of them
+python -m benchmarks.outlook fit    the weights in odm/analysis/outlook.py, from neither of them
 """
 
 import sys
@@ -12,17 +12,17 @@ import pandas as pd
 import shapely
 from scipy.optimize import nnls
 
-from benchmarks.workspaces import demo_desk, swiss_desk, whole_day
-from odm.airspace.demo import DEMO_START_S, demo_reports, demo_sectors
-from odm.airspace.encoding import ENCODING, encode
+from benchmarks.workspaces import demo_caller, swiss_caller, whole_day
 from odm.airspace.frame import Frame
-from odm.airspace.projection import known_for_s
 from odm.airspace.scenes import build_scenes
 from odm.airspace.simulator import SIMULATED_TIMES_S, random_airspace
 from odm.airspace.states import states_at
-from odm.learning.outlook import AHEAD_MIN, Evidence, gather, nearest_level
-from odm.workflows.models import starter
-from odm.workflows.outlook import outlooks
+from odm.analysis.extrapolation import known_for_s
+from odm.analysis.outlook import AHEAD_MIN, Evidence, gather, nearest_level
+from odm.imaging.encoding import ENCODING, encode
+from odm.sources.demo import DEMO_START_S, demo_reports, demo_sectors
+from odm.workflows.base.models import starter
+from odm.workflows.monitor.outlook import outlooks
 
 SEEDS = range(900_000, 900_120)
 REACH_NM = (300, 300, 80, 40, 20, 5)  # how far around its sector each recording sees
@@ -79,9 +79,9 @@ def fit():
         print(f"{ahead_min} min: weights {weights.tolist()}, spreads {spreads.round(2).tolist()}")
 
 
-def scenes_with_outlook(desk):
-    day = whole_day(desk)
-    forecasts = outlooks(desk, day, day[0].minutes)
+def scenes_with_outlook(caller):
+    day = whole_day(caller)
+    forecasts = outlooks(caller, day, day[0].minutes)
     for each in day:
         level, rows = pd.Series(each["level"], each.minutes), forecasts[each.sector.name]
         target = rows["tick"] + 60 * rows["ahead_min"]
@@ -98,8 +98,8 @@ def scenes_with_outlook(desk):
 def report():
     print("| Day | Ahead | Scenes | Outlook | Same as now | Usual level | Usual at that hour | Range holds | Its width | In sight |")  # noqa: E501 # fmt: skip
     print("|---" * 10 + "|")
-    for name, desk in (("Demo", demo_desk()), ("Swiss", swiss_desk())):
-        for ahead_min, rows in pd.concat(scenes_with_outlook(desk)).groupby("ahead_min"):
+    for name, caller in (("Demo", demo_caller()), ("Swiss", swiss_caller())):
+        for ahead_min, rows in pd.concat(scenes_with_outlook(caller)).groupby("ahead_min"):
             ours, *others = (
                 (rows[guess] - rows["later"]).abs().mean()
                 for guess in ("level", "now", "usual", "of_hour")

@@ -13,22 +13,22 @@ import numpy as np
 import shapely
 
 from benchmarks.data import OUT
-from odm.airspace.demo import DEMO_START_S, demo_reports, demo_sectors
-from odm.airspace.encoding import ENCODING
-from odm.airspace.readers.recordings import Recording
 from odm.airspace.sectors import Sector, Volume
+from odm.imaging.encoding import ENCODING
+from odm.sources.demo import DEMO_START_S, demo_reports, demo_sectors
+from odm.sources.tracks.formats import Recording
 from odm.store.workspace import Workspace
 from odm.times import DAY_S
-from odm.workflows.assessment import assess_day
-from odm.workflows.desk import Desk
-from odm.workflows.imports import add_recordings, list_imports
-from odm.workflows.models import model_for
-from odm.workflows.sectors import list_sectors, save_sectors
+from odm.workflows.assess.assessment import assess_day
+from odm.workflows.base.caller import Caller
+from odm.workflows.base.models import model_for
+from odm.workflows.base.sectors import list_sectors, save_sectors
+from odm.workflows.ingest.imports import add_recordings, list_imports
 from tests.dashboard import Server, chromium, new_page, settle, visit
 
 DAYS = 30
 ROUNDS, CLICKS = 3, 15
-READY = {"Overview": ("", ".desk .strip"), "Timeline": ("timeline", ".radar .mark")}
+READY = {"Overview": ("", ".board .strip"), "Timeline": ("timeline", ".radar .mark")}
 
 BARE_PAGE = """
 import numpy as np, plotly.graph_objects as go, streamlit as st
@@ -76,16 +76,16 @@ def grid_of_sectors():
 
 def stocked(days):
     """The demo's traffic on each of the days. A page that touched another would assess it."""
-    desk = Desk.at_terminal(Workspace(OUT / f"pages-{days}"))
-    save_sectors(desk, grid_of_sectors())
-    reports, known = demo_reports(), len(list_imports(desk))
+    caller = Caller.at_terminal(Workspace(OUT / f"pages-{days}"))
+    save_sectors(caller, grid_of_sectors())
+    reports, known = demo_reports(), len(list_imports(caller))
     for back in range(days):
         if back >= known:
             moved = reports.assign(time_ms=reports["time_ms"] - back * DAY_S * 1000)
             recording = Recording("simulated", len(moved), {}, [], moved, np.empty(0, np.int64))
-            add_recordings(desk, [(f"day {back}", recording)])
-    assess_day(desk, list_sectors(desk), DEMO_START_S // DAY_S, model_for(desk, ENCODING))
-    return desk.workspace.root
+            add_recordings(caller, [(f"day {back}", recording)])
+    assess_day(caller, list_sectors(caller), DEMO_START_S // DAY_S, model_for(caller, ENCODING))
+    return caller.workspace.root
 
 
 def opening_s(browser, server, name):

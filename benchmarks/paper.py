@@ -7,8 +7,8 @@ import numpy as np
 from benchmarks.data import OUT
 from benchmarks.swiss import swiss_day
 from odm.assets import STARTER
+from odm.experiments import run_experiments
 from odm.learning.checkpoint import load
-from odm.learning.experiments import run_experiments
 
 
 def main():

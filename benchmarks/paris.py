@@ -15,14 +15,14 @@ from typing import Any
 import numpy as np
 
 from odm.airspace.cleaning import clean
-from odm.airspace.encoding import ENCODING, encode
-from odm.airspace.readers.recordings import read_recording
-from odm.airspace.readers.sectors import typed_sector
 from odm.airspace.scenes import build_scenes
 from odm.airspace.states import states_at
 from odm.assets import STARTER
+from odm.imaging.encoding import ENCODING, encode
 from odm.learning.checkpoint import load
-from odm.workflows.samples import recording
+from odm.sources.sectors.features import typed_sector
+from odm.sources.tracks.formats import read_recording
+from odm.workflows.ingest.samples import recording
 
 SOUTH, NORTH, WEST, EAST, CEILING_FT = 48.4, 49.4, 1.8, 3.2, 19_500
 WINDOW_S = 10

@@ -12,11 +12,11 @@ from threadpoolctl import threadpool_limits
 from benchmarks.swiss import swiss_day
 from odm.assets import STARTER
 from odm.labels.queue import choose_scenes
-from odm.learning.cells import read_factors
 from odm.learning.checkpoint import load
 from odm.learning.examples import DEFAULT_HOLDOUT
-from odm.learning.scale import level_of
-from odm.learning.scale_fit import fit_scale
+from odm.learning.fitting.scale_fit import fit_scale
+from odm.learning.networks.cell_network import read_factors
+from odm.learning.networks.scale import level_of
 
 COUNTS = (100, 200, 300)
 SEEDS = range(60)

@@ -4,21 +4,21 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.data import ROOT
-from odm.airspace.demo import DEMO_START_S
 from odm.learning.settings import Settings
+from odm.sources.demo import DEMO_START_S
 from odm.store.workspace import Workspace
 from odm.times import DAY_S
-from odm.workflows.datasets import build_dataset
-from odm.workflows.demo import open_demo
-from odm.workflows.desk import Desk
-from odm.workflows.training import train_model
-from odm.workflows.vote_imports import import_votes
+from odm.workflows.base.caller import Caller
+from odm.workflows.ingest.demo import open_demo
+from odm.workflows.ingest.vote_imports import import_votes
+from odm.workflows.teach.datasets import build_dataset
+from odm.workflows.teach.training import train_model
 from tests.centre import write_formula_votes
 from tests.dashboard import Server, chromium, new_page, visit
 
 
 def main(folder: Path) -> None:
-    demo = Desk.at_terminal(open_demo(Workspace(folder / "workspace")))
+    demo = Caller.at_terminal(open_demo(Workspace(folder / "workspace")))
     daytime = range(DEMO_START_S + DAY_S // 5, DEMO_START_S + 4 * DAY_S // 5, 14 * 60)
     import_votes(demo, write_formula_votes(demo, folder / "votes.csv", daytime), simulated=True)
     build_dataset(demo, "set-1")

@@ -7,15 +7,15 @@ import pandas as pd
 
 from benchmarks.data import CUT_S, SWISS
 from odm.airspace.cleaning import clean
-from odm.airspace.readers.recordings import read_recording
-from odm.airspace.readers.sectors import read_sectors
-from odm.airspace.readers.votes import read_votes
 from odm.airspace.scenes import Scenes, build_scenes
 from odm.airspace.states import states_at
 from odm.labels.consensus import consensus
 from odm.learning.examples import Examples
 from odm.learning.starter import formula_examples
-from odm.workflows.samples import recording
+from odm.sources.sectors.features import read_sectors
+from odm.sources.tracks.formats import read_recording
+from odm.sources.votes import read_votes
+from odm.workflows.ingest.samples import recording
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from benchmarks.data import SWISS
 from benchmarks.processes import Cost, odm
-from odm.workflows.samples import recording
+from odm.workflows.ingest.samples import recording
 
 SCENES, REPEATS = 3060, 3
 

@@ -5,8 +5,8 @@ import tempfile
 from pathlib import Path
 
 from odm.store.workspace import Workspace
-from odm.workflows.campaigns import start_campaign
-from odm.workflows.desk import Desk
+from odm.workflows.base.caller import Caller
+from odm.workflows.voting.campaigns import start_campaign
 from tests.centre import PASSWORD, START_S, furnish, signed_in
 from tests.dashboard import Server, chromium, new_page, sign_in, visit
 
@@ -30,13 +30,13 @@ ROUND_TRIP = """async (element, voting) => {
 
 
 def main(folder: Path) -> None:
-    desk = furnish(Desk.at_terminal(Workspace(folder / "workspace")), end_s=START_S + 16 * 3600)
-    signed_in(desk, "controller-1")
-    start_campaign(desk, "benchmark", ["AVALON", "BRIGADOON"], 300, seed=0)
+    caller = furnish(Caller.at_terminal(Workspace(folder / "workspace")), end_s=START_S + 16 * 3600)
+    signed_in(caller, "controller-1")
+    start_campaign(caller, "benchmark", ["AVALON", "BRIGADOON"], 300, seed=0)
     (folder / "bare.py").write_text(BARE)
     with (
-        Server(desk.home.root) as app,
-        Server(desk.home.root, script=folder / "bare.py") as bare,
+        Server(caller.home.root) as app,
+        Server(caller.home.root, script=folder / "bare.py") as bare,
         chromium() as browser,
     ):
         ours, theirs = new_page(browser), new_page(browser)

@@ -3,25 +3,25 @@
 from benchmarks.data import OUT
 from odm.store.workspace import Workspace
 from odm.times import DAY_S
-from odm.workflows.demo import open_demo
-from odm.workflows.desk import Desk
-from odm.workflows.imports import list_imports
-from odm.workflows.periods import levels_between, timed_days
-from odm.workflows.samples import import_switzerland
-from odm.workflows.sectors import list_sectors
+from odm.workflows.assess.periods import levels_between, timed_days
+from odm.workflows.base.caller import Caller
+from odm.workflows.base.sectors import list_sectors
+from odm.workflows.ingest.demo import open_demo
+from odm.workflows.ingest.imports import list_imports
+from odm.workflows.ingest.samples import import_switzerland
 
 
-def demo_desk():
-    return Desk.at_terminal(open_demo(Workspace(OUT / "empty")))
+def demo_caller():
+    return Caller.at_terminal(open_demo(Workspace(OUT / "empty")))
 
 
-def swiss_desk():
-    desk = Desk.at_terminal(Workspace(OUT / "switzerland"))
-    if not list_imports(desk):
-        import_switzerland(desk)
-    return desk
+def swiss_caller():
+    caller = Caller.at_terminal(Workspace(OUT / "switzerland"))
+    if not list_imports(caller):
+        import_switzerland(caller)
+    return caller
 
 
-def whole_day(desk):
-    start_s = timed_days(desk)[0] * DAY_S
-    return levels_between(desk, list_sectors(desk), start_s, start_s + DAY_S - 1)
+def whole_day(caller):
+    start_s = timed_days(caller)[0] * DAY_S
+    return levels_between(caller, list_sectors(caller), start_s, start_s + DAY_S - 1)

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from odm.ui import session
-from odm.workflows.accounts import change_own_password
-from odm.workflows.consensus import MIN_SHARED, own_record
-from odm.workflows.desk import LOCAL
+from odm.ui.shell import session
+from odm.workflows.base.accounts import change_own_password
+from odm.workflows.base.caller import LOCAL
+from odm.workflows.voting.consensus import MIN_SHARED, own_record
 
-desk = session.desk()
-record = own_record(desk)
+caller = session.caller()
+record = own_record(caller)
 st.title("My account", anchor=False)
 st.caption("Only you can see these figures.")
 
@@ -25,7 +25,7 @@ else:
     direction = "higher" if record.bias >= 0 else "lower"
     bias.metric("On average you rate", f"{abs(record.bias):.2f} levels {direction}", help=shared)
 
-if desk.user() != LOCAL:
+if caller.user() != LOCAL:
     with st.form("password", clear_on_submit=True, width=420):
         current = st.text_input(
             "Current password", type="password", autocomplete="current-password"
@@ -33,5 +33,5 @@ if desk.user() != LOCAL:
         new = st.text_input("New password", type="password")
         if st.form_submit_button("Change my password"):
             with session.refusals():
-                change_own_password(desk, current, new)
+                change_own_password(caller, current, new)
                 session.done("Changed. You are signed out everywhere else.")

@@ -2,15 +2,15 @@
 
 import streamlit as st
 
-from odm.ui import session
-from odm.ui.ballot import booth
-from odm.workflows.campaigns import own_campaigns, solo_campaign
-from odm.workflows.sectors import StoredSector, list_sectors
+from odm.ui.shell import session
+from odm.ui.teaching.ballot import booth
+from odm.workflows.base.sectors import StoredSector, list_sectors
+from odm.workflows.voting.campaigns import own_campaigns, solo_campaign
 
-desk = session.desk()
+caller = session.caller()
 sources: dict[str, int | StoredSector] = {
-    **{f"Campaign: {name}": number for number, name in own_campaigns(desk).items()},
-    **{f"Any scene of {s.name} ({s.description})": s for s in list_sectors(desk)},
+    **{f"Campaign: {name}": number for number, name in own_campaigns(caller).items()},
+    **{f"Any scene of {s.name} ({s.description})": s for s in list_sectors(caller)},
 }
 
 title, choice = st.columns([2, 1], vertical_alignment="bottom")
@@ -30,6 +30,6 @@ chosen = sources[
 ]
 
 if isinstance(chosen, StoredSector):
-    booth(desk, solo_campaign(desk, chosen), refill_from=chosen)
+    booth(caller, solo_campaign(caller, chosen), refill_from=chosen)
 else:
-    booth(desk, chosen)
+    booth(caller, chosen)

@@ -3,19 +3,19 @@
 import streamlit as st
 
 from odm.levels import LEVELS
-from odm.ui import session
-from odm.ui.periods import choose_period
-from odm.ui.text import plain
-from odm.ui.theme import level_label
-from odm.workflows import campaigns, voting
-from odm.workflows.accounts import list_accounts
-from odm.workflows.sectors import days_of, list_sectors
+from odm.ui.drawing.text import plain
+from odm.ui.drawing.theme import level_label
+from odm.ui.shell import session
+from odm.ui.teaching.period_picker import choose_period
+from odm.workflows.base.accounts import list_accounts
+from odm.workflows.base.sectors import days_of, list_sectors
+from odm.workflows.voting import ballots, campaigns
 
-desk = session.desk()
-people = [account.name for account in list_accounts(desk) if account.active]
+caller = session.caller()
+people = [account.name for account in list_accounts(caller) if account.active]
 st.title("Campaigns", anchor=False)
 
-existing = campaigns.list_campaigns(desk)
+existing = campaigns.list_campaigns(caller)
 for campaign in existing:
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.progress(
@@ -25,7 +25,7 @@ for campaign in existing:
             f"For {plain(', '.join(campaign.members) or 'everybody')}.",
         )
         if st.button("Close" if campaign.open else "Reopen", key=f"open_{campaign.id}"):
-            campaigns.set_campaign_open(desk, campaign.id, not campaign.open)
+            campaigns.set_campaign_open(caller, campaign.id, not campaign.open)
             st.rerun()
 if not existing:
     st.caption(
@@ -33,13 +33,13 @@ if not existing:
         "Working alone, you can go straight to Annotate."
     )
 
-sectors = list_sectors(desk)
+sectors = list_sectors(caller)
 with st.expander("Start a campaign", expanded=not existing), st.form("campaign", border=False):
     left, right = st.columns(2)
     name = left.text_input("Name", placeholder="Summer peaks")
     names = [sector.name for sector in sectors]
     chosen = right.multiselect("Sectors", names, placeholder="All")
-    days = {day for sector in sectors if sector.timed for day in days_of(desk, sector)}
+    days = {day for sector in sectors if sector.timed for day in days_of(caller, sector)}
     start_s, end_s = choose_period(sorted(days)) if days else (None, None)
     size, depth, who = st.columns([1, 1, 2])
     scenes = size.number_input("Scenes", 1, campaigns.MAX_SCENES, 300)
@@ -48,7 +48,7 @@ with st.expander("Start a campaign", expanded=not existing), st.form("campaign",
     if st.form_submit_button("Start the campaign", type="primary"):
         with session.refusals(), st.spinner("Choosing the scenes…"):
             campaigns.start_campaign(
-                desk,
+                caller,
                 name,
                 chosen or names,
                 scenes,
@@ -61,10 +61,10 @@ with st.expander("Start a campaign", expanded=not existing), st.form("campaign",
 
 with st.expander("What each level means in this centre"), st.form("wording", border=False):
     descriptions = [
-        st.text_input(level_label(level), text, max_chars=voting.MAX_DESCRIPTION)
-        for level, text in zip(LEVELS, voting.level_descriptions(desk), strict=True)
+        st.text_input(level_label(level), text, max_chars=ballots.MAX_DESCRIPTION)
+        for level, text in zip(LEVELS, ballots.level_descriptions(caller), strict=True)
     ]
     if st.form_submit_button("Save the wording"):
         with session.refusals():
-            voting.describe_levels(desk, descriptions)
+            ballots.describe_levels(caller, descriptions)
             session.done("Saved. Voters see the new wording with their next scene.")

@@ -4,22 +4,22 @@ import streamlit as st
 
 from odm.spreadsheet import to_csv
 from odm.times import DAY_S, utc
-from odm.ui import session
-from odm.ui.comparison_figures import day_figure, figures_table, merged_figure
-from odm.ui.text import plain
-from odm.ui.theme import PLOT_CONFIG
-from odm.workflows.comparison import CALM_MIN, calm_periods, figures, merged_levels
-from odm.workflows.hotspots import Thresholds, find_hotspots
-from odm.workflows.periods import levels_between, provenance, timed_days
-from odm.workflows.sectors import list_sectors
+from odm.ui.drawing.text import plain
+from odm.ui.drawing.theme import PLOT_CONFIG
+from odm.ui.overview.comparison_figures import day_figure, figures_table, merged_figure
+from odm.ui.shell import session
+from odm.workflows.assess.periods import levels_between, provenance, timed_days
+from odm.workflows.base.sectors import list_sectors
+from odm.workflows.monitor.comparison import CALM_MIN, calm_periods, figures, merged_levels
+from odm.workflows.monitor.hotspots import Thresholds, find_hotspots
 
 MOST_SECTORS, MOST_DAYS = 12, 7
 
-desk = session.desk()
+caller = session.caller()
 top = st.container(horizontal=True, vertical_alignment="bottom")
 top.title("Compare", anchor=False)
-sectors = {sector.name: sector for sector in list_sectors(desk) if sector.timed}
-starts_s = {f"{utc(day * DAY_S):%Y-%m-%d}": day * DAY_S for day in reversed(timed_days(desk))}
+sectors = {sector.name: sector for sector in list_sectors(caller) if sector.timed}
+starts_s = {f"{utc(day * DAY_S):%Y-%m-%d}": day * DAY_S for day in reversed(timed_days(caller))}
 if not (sectors and starts_s):
     st.info("There is nothing to compare yet. A supervisor can add sectors and tracks on Import.")
     st.stop()
@@ -53,9 +53,9 @@ chosen, found = [sectors[name] for name in names], []
 with st.spinner("Assessing…"):
     for date in sorted(dates):
         span = starts_s[date], starts_s[date] + DAY_S - 1
-        period = levels_between(desk, chosen, *span)
-        period += [merged_levels(desk, chosen, *span)] if merging else []
-        hotspots = find_hotspots(desk, period)
+        period = levels_between(caller, chosen, *span)
+        period += [merged_levels(caller, chosen, *span)] if merging else []
+        hotspots = find_hotspots(caller, period)
         found += [(i, date, each, figures(each, hotspots)) for i, each in enumerate(period)]
 days, rows = {}, {}
 for i, date, each, numbers in sorted(found, key=lambda entry: entry[:2]):

@@ -5,24 +5,24 @@ import streamlit as st
 from odm.levels import LEVELS
 from odm.spreadsheet import to_csv
 from odm.times import spoken
-from odm.ui import session
-from odm.ui.radar import radar
-from odm.ui.teaching_figures import spread_figure
-from odm.ui.theme import level_label
-from odm.workflows import consensus
-from odm.workflows.models import SOURCES
+from odm.ui.drawing.theme import level_label
+from odm.ui.radar.view import radar
+from odm.ui.shell import session
+from odm.ui.teaching.figures import spread_figure
+from odm.workflows.base.models import SOURCES
+from odm.workflows.voting import consensus
 
-desk = session.desk()
-desk.supervisor()
+caller = session.caller()
+caller.supervisor()
 title, source, download = st.columns([2.5, 1.2, 1], vertical_alignment="bottom")
 title.title("Consensus", anchor=False)
-if not (pools := consensus.pools_with_votes(desk)):
+if not (pools := consensus.pools_with_votes(caller)):
     st.info("There are no votes yet. Start a campaign, or vote on the Annotate page.")
     st.stop()
 pool = source.selectbox("Votes", pools, format_func=str.capitalize) if len(pools) > 1 else pools[0]
 download.download_button(
     "Votes as CSV",
-    lambda: to_csv(consensus.votes_table(desk, pool)),
+    lambda: to_csv(consensus.votes_table(caller, pool)),
     "votes.csv",
     "text/csv",
     help="Raters appear under pseudonyms.",
@@ -32,7 +32,7 @@ download.download_button(
 if pool != "people":
     st.caption(f"These labels come from {SOURCES[pool]}.")
 
-overview = consensus.overview(desk, pool)
+overview = consensus.overview(caller, pool)
 labels = overview.labels
 scenes, votes, alpha, spread = st.columns([1, 1, 1.2, 3], vertical_alignment="center")
 scenes.metric("Scenes", f"{len(labels):,}")
@@ -65,14 +65,14 @@ with ruling:
             for case in cases.itertuples()
         }.__getitem__,
     )
-    shot, cast = consensus.case(desk, scene_id, pool)
+    replay, cast = consensus.case(caller, scene_id, pool)
     st.text("\n".join(level_label(level) + (f": {said}" if said else "") for level, said in cast))
     standing = "Ruled" if ruled[scene_id] else "Until you rule, its label is"
     st.caption(f"{standing} {level_label(cases.at[scene_id, 'level'])}.")
     with st.container(horizontal=True):
         for level in LEVELS:
             if st.button(level_label(level), key=f"rule_{scene_id}_{level}"):
-                consensus.rule(desk, scene_id, pool, level)
+                consensus.rule(caller, scene_id, pool, level)
                 session.done(f"Ruled {level_label(level)}.")
 with picture:
-    radar(desk, shot, key="case", loop=True)
+    radar(caller, replay, key="case", loop=True)

@@ -2,12 +2,14 @@
 
 import streamlit as st
 
-from odm.airspace.readers.sectors import typed_sector
-from odm.ui import import_forms, session
-from odm.workflows import imports, removal, samples, sectors
+from odm.sources.sectors.features import typed_sector
+from odm.ui.importing import forms
+from odm.ui.shell import session
+from odm.workflows.base import sectors
+from odm.workflows.ingest import imports, removal, samples
 
-desk = session.home_desk()
-stored, known = imports.list_imports(desk), sectors.list_sectors(desk)
+caller = session.home_caller()
+stored, known = imports.list_imports(caller), sectors.list_sectors(caller)
 st.title("Import", anchor=False)
 if st.session_state["in_demo"]:
     st.caption("What you import goes to your own workspace, never into the demo.")
@@ -18,7 +20,7 @@ sectors_tab, tracks_tab, images_tab, votes_tab, stored_tab = st.tabs(
 )
 
 with sectors_tab:
-    import_forms.sectors(desk)
+    forms.sectors(caller)
     with st.expander("Type a sector"), st.form("typed", border=False):
         boxes = st.columns([2, 1, 1])
         name = boxes[0].text_input("Name", help="A sector of the same name is redrawn.")
@@ -30,28 +32,28 @@ with sectors_tab:
         if st.form_submit_button("Save the sector"):
             with session.refusals():
                 sector, notes = typed_sector(name, corners, floor, ceiling)
-                session.done(" ".join([*sectors.save_sectors(desk, [sector]), *notes]))
+                session.done(" ".join([*sectors.save_sectors(caller, [sector]), *notes]))
     with st.expander("Combine sectors"), st.form("combined", border=False):
         parts = st.multiselect("Positions worked as one", [s.name for s in known if s.volumes])
         name = st.text_input("Name of the combination")
         if st.form_submit_button("Combine"):
             with session.refusals():
-                sectors.combine_sectors(desk, name or "+".join(parts), parts)
+                sectors.combine_sectors(caller, name or "+".join(parts), parts)
                 session.done("The combination is a sector now, beside its parts.")
 
 with tracks_tab:
-    import_forms.tracks(desk)
+    forms.tracks(caller)
     with st.expander("No recording at hand? Try a real day over Switzerland"):
         st.text(samples.TERMS)
         if st.button("Download and import it"):
             with session.refusals(), st.spinner("Downloading…"):
-                session.done(samples.import_switzerland(desk).lines()[0])
+                session.done(samples.import_switzerland(caller).lines()[0])
 
 with images_tab:
-    import_forms.images(desk)
+    forms.images(caller)
 
 with votes_tab:
-    import_forms.votes(desk)
+    forms.votes(caller)
 
 with stored_tab:
     if not (stored or known):
@@ -63,7 +65,7 @@ with stored_tab:
         by_label = {f"{s.name} ({s.description})": s.name for s in known}
         name = by_label[left.selectbox(f"Sectors ({len(known)})", list(by_label))]
         if left.popover("Remove this sector").button("Yes, remove it", key=f"remove_{name}"):
-            removal.remove_sector(desk, name)
+            removal.remove_sector(caller, name)
             session.done(f"Removed {name}.")
     if stored:
         titles = {number: f"{number}: {summary.name}" for number, summary in stored.items()}
@@ -72,5 +74,5 @@ with stored_tab:
         )
         right.text("\n".join(stored[number].lines()))
         if right.popover("Remove this import").button("Yes, remove it", key=f"discard_{number}"):
-            removal.remove_import(desk, number)
+            removal.remove_import(caller, number)
             session.done(f"Removed {stored[number].name}.")

@@ -4,38 +4,39 @@ import pandas as pd
 import streamlit as st
 
 from odm.learning.settings import PRESETS
-from odm.store.tables import Job
-from odm.ui import session
-from odm.ui.job_status import follow_job
-from odm.ui.teaching_figures import confusion_figure, curves_figure
-from odm.ui.text import plain
-from odm.ui.uploads import on_disk
-from odm.workflows import jobs, models, training
-from odm.workflows.datasets import list_datasets
-from odm.workflows.names import file_stem
+from odm.store.schema import Job
+from odm.ui.drawing.text import plain
+from odm.ui.shell import session
+from odm.ui.shell.job_status import follow_job
+from odm.ui.shell.uploads import on_disk
+from odm.ui.teaching.figures import confusion_figure, curves_figure
+from odm.workflows.base import jobs, models
+from odm.workflows.base.names import file_stem
+from odm.workflows.teach import training
+from odm.workflows.teach.datasets import list_datasets
 
 RECIPES = {"Default (seconds to minutes)": "default", "The paper's (hours without a GPU)": "paper"}
 
-desk = session.desk()
-datasets = [dataset.name for dataset in reversed(list_datasets(desk))]
-stored = {model.name: model for model in reversed(models.list_models(desk))}
-*earlier, active = models.promotions(desk)
+caller = session.caller()
+datasets = [dataset.name for dataset in reversed(list_datasets(caller))]
+stored = {model.name: model for model in reversed(models.list_models(caller))}
+*earlier, active = models.promotions(caller)
 with st.container(horizontal=True, vertical_alignment="bottom"):
     st.title("Models", anchor=False)
     st.markdown(f"In use: **{plain(active)}**", width="content")
     if earlier and st.button(f"Roll back to {plain(earlier[-1])}", key=f"back_{len(earlier)}"):
-        session.done(f"{models.roll_back(desk)} is in use again.")
+        session.done(f"{models.roll_back(caller)} is in use again.")
 
 
 def live(job: Job) -> None:
-    st.button("Cancel", on_click=jobs.cancel, args=(desk, job.id))
+    st.button("Cancel", on_click=jobs.cancel, args=(caller, job.id))
     if job.points:
         st.plotly_chart(curves_figure(job.points), config={"staticPlot": True})
 
 
-job = training.training_job(desk)
+job = training.training_job(caller)
 if job and job.state == jobs.RUNNING:
-    follow_job(desk, job.key, live)
+    follow_job(caller, job.key, live)
 elif not datasets:
     st.info("To teach the model your centre's judgement, collect votes and build a training set.")
 else:
@@ -46,7 +47,7 @@ else:
         settings = PRESETS[RECIPES[boxes[2].selectbox("Recipe", list(RECIPES))]]
         if boxes[3].form_submit_button("Train", type="primary", width="stretch"):
             with session.refusals():
-                training.start_training(desk, dataset, name, settings)
+                training.start_training(caller, dataset, name, settings)
                 st.rerun()
     if job and job.state != jobs.DONE:
         (st.error if job.state == jobs.FAILED else st.caption)(plain(f"{job.title}: {job.message}"))
@@ -54,11 +55,11 @@ else:
 choice, promote, download, upload = st.columns([3, 1, 1, 1], vertical_alignment="bottom")
 model = stored[choice.selectbox("Model", list(stored))]
 if promote.button("Promote", type="primary", disabled=model.name == active, width="stretch"):
-    models.promote(desk, model.name)
+    models.promote(caller, model.name)
     session.done(f"{model.name} is now in use.")
 download.download_button(
     "Download",
-    lambda: models.export_model(desk, model.name),
+    lambda: models.export_model(caller, model.name),
     f"{file_stem(model.name)}.safetensors",
     help="The checkpoint holds no tracks, callsigns or raters' names.",
     on_click="ignore",
@@ -69,7 +70,7 @@ with upload.popover("Upload", width="stretch"), st.form("upload", border=False):
     given = st.text_input("Name", placeholder="The file's name")
     if st.form_submit_button("Add the model") and file:
         with session.refusals(), on_disk([file]) as [path], st.spinner("Checking it…"):
-            session.done(f"Added {models.import_model(desk, path, given)}.")
+            session.done(f"Added {models.import_model(caller, path, given)}.")
 st.caption(plain(f"{model.provenance} It was trained on {model.card.trained_scenes:,} scenes."))
 
 if model.comparison:

@@ -3,24 +3,25 @@
 import streamlit as st
 
 from odm.times import DAY_S
-from odm.ui import desk_clock, desk_forms, desk_screens, session
-from odm.ui.live import expected_feeds, follow_live
-from odm.workflows.periods import timed_days
-from odm.workflows.sectors import list_sectors
+from odm.ui.overview import clock, forms, screens
+from odm.ui.shell import session
+from odm.ui.shell.live import expected_feeds, follow_live
+from odm.workflows.assess.periods import timed_days
+from odm.workflows.base.sectors import list_sectors
 
-desk = session.desk()
-follow_live(desk, DAY_S)  # the live screen draws each minute itself, which leaves dialogs open
+caller = session.caller()
+follow_live(caller, DAY_S)  # the live screen draws each minute itself, which leaves dialogs open
 top = st.container(horizontal=True, vertical_alignment="bottom")
 top.title("Overview", anchor=False)
 
-sectors, days = list_sectors(desk), timed_days(desk)
+sectors, days = list_sectors(caller), timed_days(caller)
 timed = [sector for sector in sectors if sector.timed]
 numbered = [sector for sector in sectors if not sector.timed]
 if not sectors:
     st.info("There are no sectors yet. A supervisor can add them on the Import page.")
 elif not timed:
     st.info("The map and the hotspots need tracks or images with times. Add some on Import.")
-elif not (days or expected_feeds(desk)):
+elif not (days or expected_feeds(caller)):
     st.info(
         "There are no tracks yet. A supervisor can add a recording on the Import page, "
         "or start a live feed with `odm follow`."
@@ -28,19 +29,19 @@ elif not (days or expected_feeds(desk)):
 else:
     with top:
         with st.container(width=135):
-            day = desk_clock.choose_day_or_live(desk, days)
+            day = clock.choose_day_or_live(caller, days)
         if day is not None:
-            desk_clock.replay_controls()
-        shown = desk_forms.choose_sectors(timed)
+            clock.replay_controls()
+        shown = forms.choose_sectors(timed)
         wants_thresholds, wants_report = st.button("Thresholds"), st.button("Report")
     screen = st.container()
     with st.spinner("Assessing the day…"), screen:
         if day is None:
-            desk_screens.live_screen(desk, shown)
+            screens.live_screen(caller, shown)
         else:
-            desk_screens.recorded_screen(desk, shown, day)
+            screens.recorded_screen(caller, shown, day)
     if wants_thresholds:
-        desk_forms.thresholds_dialog(desk, shown)
+        forms.thresholds_dialog(caller, shown)
     if wants_report:
-        desk_forms.report_dialog(desk, shown, st.session_state["desk_tick"])
-desk_forms.numbered_images(desk, numbered)
+        forms.report_dialog(caller, shown, st.session_state["overview_tick"])
+forms.numbered_images(caller, numbered)

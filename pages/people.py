@@ -5,12 +5,12 @@ import streamlit as st
 
 from odm.errors import Refusal
 from odm.times import spoken
-from odm.ui import session
-from odm.workflows import accounts
-from odm.workflows.desk import ROLES, SUPERVISOR, audit_log
+from odm.ui.shell import session
+from odm.workflows.base import accounts
+from odm.workflows.base.caller import ROLES, SUPERVISOR, audit_log
 
-desk = session.desk()
-people = {account.name: account for account in accounts.list_accounts(desk)}
+caller = session.caller()
+people = {account.name: account for account in accounts.list_accounts(caller)}
 st.title("People", anchor=False)
 if not people:
     st.info(
@@ -34,7 +34,9 @@ with adding.form("add", clear_on_submit=True):
         with session.refusals():
             if password != repeated:
                 raise Refusal("The two passwords differ.")
-            session.done(f"Created the account {accounts.add_account(desk, name, role, password)}.")
+            session.done(
+                f"Created the account {accounts.add_account(caller, name, role, password)}."
+            )
 
 if people:
     with changing.container(border=True):
@@ -51,12 +53,12 @@ if people:
             if st.form_submit_button("Save"):
                 with session.refusals():
                     if password:
-                        accounts.reset_password(desk, account.name, password)
+                        accounts.reset_password(caller, account.name, password)
                     if (role, active) != (account.role, account.active):
-                        accounts.change_account(desk, account.name, role=role, active=active)
+                        accounts.change_account(caller, account.name, role=role, active=active)
                     session.done(f"Saved {account.name}.")
 
-if entries := audit_log(desk):
+if entries := audit_log(caller):
     st.subheader("Audit log", anchor=False)
     rows = [{"When": spoken(e.created_s), "Who": e.actor, "What": e.action} for e in entries]
     st.dataframe(pd.DataFrame(rows), hide_index=True)

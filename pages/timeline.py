@@ -4,37 +4,38 @@ import streamlit as st
 
 from odm.spreadsheet import to_csv
 from odm.times import DAY_S, utc
-from odm.ui import choices, scene_panel, session
-from odm.ui.chosen_scene import chosen_scene
-from odm.ui.live import follow_live
-from odm.ui.text import plain
-from odm.ui.timeline_chart import timeline_chart
-from odm.workflows.assessment import assess_day
-from odm.workflows.names import file_stem
-from odm.workflows.sectors import days_of
-from odm.workflows.timeline import export_table
+from odm.ui.drawing.text import plain
+from odm.ui.shell import choices, session
+from odm.ui.shell.live import follow_live
+from odm.ui.timeline import scene_panel
+from odm.ui.timeline.chart import timeline_chart
+from odm.ui.timeline.chosen_scene import chosen_scene
+from odm.workflows.assess.assessment import assess_day
+from odm.workflows.assess.timeline import export_table
+from odm.workflows.base.names import file_stem
+from odm.workflows.base.sectors import days_of
 
-desk = session.desk()
-follow_live(desk)
+caller = session.caller()
+follow_live(caller)
 title, sector_box, day_box, model_box, download = st.columns(
     [1.2, 1.4, 1, 1.2, 0.7], vertical_alignment="bottom"
 )
 title.title("Timeline", anchor=False)
 with sector_box:
-    sector = choices.choose_sector(desk)
-if not (days := days_of(desk, sector)):
+    sector = choices.choose_sector(caller)
+if not (days := days_of(caller, sector)):
     st.info("There are no tracks yet. A supervisor can add a recording on the Import page.")
     st.stop()
 with day_box:
     day = choices.choose_day(days) if sector.timed else 0
 with model_box:
-    model = choices.choose_model(desk, sector.encoding)
+    model = choices.choose_model(caller, sector.encoding)
 if model.card.encoding != sector.encoding:
-    scene_panel.unassessed(desk, sector, day, model)
+    scene_panel.unassessed(caller, sector, day, model)
     st.stop()
 
 with st.spinner("Assessing the day…"):
-    assessed = assess_day(desk, [sector], day, model)[sector.name]
+    assessed = assess_day(caller, [sector], day, model)[sector.name]
 timeline = assessed.timeline
 if assessed.scenes.empty:
     st.info(
@@ -55,4 +56,4 @@ partial = " :orange[**Partial:** the recording covers only part of this sector's
 st.caption(plain(model.provenance) + (partial if assessed.coverage == "partial" else ""))
 
 timeline_chart(timeline, sector.timed)
-chosen_scene(desk, sector, day, model, assessed)
+chosen_scene(caller, sector, day, model, assessed)

@@ -6,25 +6,25 @@ import streamlit as st
 
 from odm.labels.consensus import DEFAULT_METHOD, METHODS
 from odm.times import spoken
-from odm.ui import session
-from odm.ui.teaching_figures import spread_figure
-from odm.ui.text import plain
-from odm.workflows import datasets
-from odm.workflows.consensus import pools_with_votes, voted_sectors
-from odm.workflows.models import SOURCES
-from odm.workflows.names import file_stem
+from odm.ui.drawing.text import plain
+from odm.ui.shell import session
+from odm.ui.teaching.figures import spread_figure
+from odm.workflows.base.models import SOURCES
+from odm.workflows.base.names import file_stem
+from odm.workflows.teach import datasets
+from odm.workflows.voting.consensus import pools_with_votes, voted_sectors
 
-desk = session.desk()
-existing = datasets.list_datasets(desk)
+caller = session.caller()
+existing = datasets.list_datasets(caller)
 st.title("Training sets", anchor=False)
-if not (pools := pools_with_votes(desk)) and not existing:
+if not (pools := pools_with_votes(caller)) and not existing:
     st.info("There are no labels yet. Vote on the Annotate page, or import labelled images.")
     st.stop()
 
 with st.form("build"):
     name_box, sector_box, pool_box = st.columns([2, 2, 1])
     name = name_box.text_input("Name", f"set-{len(existing) + 1}")
-    sectors = sector_box.multiselect("Sectors", voted_sectors(desk), placeholder="All")
+    sectors = sector_box.multiselect("Sectors", voted_sectors(caller), placeholder="All")
     pool = pool_box.selectbox("Votes", pools, format_func=str.capitalize)
     methods = sorted(METHODS, key=lambda method: method != DEFAULT_METHOD)
     method = st.radio(
@@ -35,7 +35,7 @@ with st.form("build"):
     )
     if st.form_submit_button("Build the set", type="primary"):
         with session.refusals(), st.spinner("Labelling the scenes…"):
-            notes = datasets.build_dataset(desk, name, pool=pool, method=method, sectors=sectors)
+            notes = datasets.build_dataset(caller, name, pool=pool, method=method, sectors=sectors)
             session.done(" ".join([f"Built {name}. Train on it on the Models page.", *notes]))
 
 for dataset in reversed(existing):
@@ -54,7 +54,7 @@ for dataset in reversed(existing):
     )
     download.download_button(
         "Images and labels",
-        partial(datasets.dataset_zip, desk, dataset.name),
+        partial(datasets.dataset_zip, caller, dataset.name),
         f"{file_stem(dataset.name)}.zip",
         "application/zip",
         key=f"export_{dataset.id}",

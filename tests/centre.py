@@ -6,17 +6,17 @@ import numpy as np
 import pandas as pd
 from PIL import Image, ImageDraw
 
-from odm.airspace.demo import DEMO_START_S, demo_reports, demo_sectors
 from odm.airspace.indicators import formula_level, indicators
-from odm.airspace.readers.recordings import Recording
+from odm.sources.demo import DEMO_START_S, demo_reports, demo_sectors
+from odm.sources.tracks.formats import Recording
 from odm.times import iso
-from odm.workflows import accounts
-from odm.workflows.desk import Desk
-from odm.workflows.imports import add_recordings
-from odm.workflows.models import find_model
-from odm.workflows.scenes import shots
-from odm.workflows.sectors import list_sectors, save_sectors
-from odm.workflows.timeline import timeline_tables
+from odm.workflows.assess.replays import replays
+from odm.workflows.assess.timeline import timeline_tables
+from odm.workflows.base import accounts
+from odm.workflows.base.caller import Caller
+from odm.workflows.base.models import find_model
+from odm.workflows.base.sectors import list_sectors, save_sectors
+from odm.workflows.ingest.imports import add_recordings
 
 START_S = DEMO_START_S + 4 * 3600 + 1800  # from the quiet night into the morning's peak
 END_S = START_S + 2 * 3600
@@ -30,7 +30,7 @@ def reports(start_s=START_S, end_s=END_S):
     return _day()[_day()["time_ms"].between(start_s * 1000, end_s * 1000 - 1)].copy()
 
 
-def add_reports(desk, frame, name="recording"):
+def add_reports(caller, frame, name="recording"):
     recording = Recording(
         format="test",
         rows_read=len(frame),
@@ -39,32 +39,32 @@ def add_reports(desk, frame, name="recording"):
         reports=frame,
         alive_s=np.empty(0, np.int64),
     )
-    return add_recordings(desk, [(name, recording)])[0]
+    return add_recordings(caller, [(name, recording)])[0]
 
 
-def furnish(desk, start_s=START_S, end_s=END_S):
+def furnish(caller, start_s=START_S, end_s=END_S):
     """The sectors AVALON and BRIGADOON, with traffic."""
-    save_sectors(desk, demo_sectors()[:2])
-    add_reports(desk, reports(start_s, end_s))
-    return desk
+    save_sectors(caller, demo_sectors()[:2])
+    add_reports(caller, reports(start_s, end_s))
+    return caller
 
 
-def timeline(desk, model=None):
-    tables = timeline_tables(desk, list_sectors(desk), find_model(desk, model))
+def timeline(caller, model=None):
+    tables = timeline_tables(caller, list_sectors(caller), find_model(caller, model))
     return pd.concat(tables, ignore_index=True)
 
 
-def signed_in(desk, name, role="controller"):
-    accounts.add_account(Desk.at_terminal(desk.home), name, role, PASSWORD)
-    return Desk(desk.workspace, desk.home, accounts.sign_in(desk.home, name, PASSWORD))
+def signed_in(caller, name, role="controller"):
+    accounts.add_account(Caller.at_terminal(caller.home), name, role, PASSWORD)
+    return Caller(caller.workspace, caller.home, accounts.sign_in(caller.home, name, PASSWORD))
 
 
-def write_formula_votes(desk, path, minutes=MINUTES):
+def write_formula_votes(caller, path, minutes=MINUTES):
     """One vote a scene, by the starter's formula."""
     rows = [
-        (sector.name, iso(shot.tick), "formula", formula_level(indicators(shot.scenes()))[0])
-        for sector in list_sectors(desk)
-        for shot in shots(desk, sector, minutes, replay_s=0)
+        (sector.name, iso(replay.tick), "formula", formula_level(indicators(replay.scenes()))[0])
+        for sector in list_sectors(caller)
+        for replay in replays(caller, sector, minutes, replay_s=0)
     ]
     pd.DataFrame(rows, columns=["sector", "time", "rater", "level"]).to_csv(path, index=False)
     return path

@@ -4,10 +4,12 @@ import shutil
 import pytest
 
 from odm.store.workspace import Workspace
-from odm.workflows.desk import Desk
+from odm.workflows.base.caller import Caller
 from tests import postgres
 from tests.centre import furnish, signed_in
 from tests.dashboard import chromium
+
+pytest_plugins = ["tests.trained"]
 
 
 def require(found, program):
@@ -41,20 +43,20 @@ def database_url(request):
 
 
 @pytest.fixture
-def desk(tmp_path, database_url):
+def caller(tmp_path, database_url):
     workspace = Workspace(tmp_path / "workspace", database_url)
-    yield Desk.at_terminal(workspace)
+    yield Caller.at_terminal(workspace)
     workspace.engine.dispose()
 
 
 @pytest.fixture
-def centre(desk):
-    return furnish(desk)
+def centre(caller):
+    return furnish(caller)
 
 
 @pytest.fixture
-def controller(desk):
-    return signed_in(desk, "controller-1")
+def controller(caller):
+    return signed_in(caller, "controller-1")
 
 
 @pytest.fixture(scope="module")

@@ -2,28 +2,28 @@
 
 import numpy as np
 
-from odm.learning.projection import Projection, save_projection
-from odm.workflows.atlas import build_atlas
-from odm.workflows.maps import gallery_of, stored_map
-from odm.workflows.models import find_model
-from odm.workflows.sectors import days_of, list_sectors
+from odm.analysis.embedding_map import EmbeddingMap, save_map
+from odm.workflows.base.models import find_model
+from odm.workflows.base.sectors import days_of, list_sectors
+from odm.workflows.explain.embedding_map import gallery_of, stored_map
+from odm.workflows.explain.mapped_scenes import map_scenes
 
 
-def store_plain_map(desk, name):
+def store_plain_map(caller, name):
     """The gallery's two principal components, where a fit would have put its map."""
-    model = find_model(desk, name)
+    model = find_model(caller, name)
     gallery = gallery_of(model.path)
     centred = gallery.embeddings - gallery.embeddings.mean(axis=0)
     places = 5 * centred @ np.linalg.svd(centred, full_matrices=False)[2][:2].T
-    path = desk.workspace.cache / "maps" / f"{model.digest}.safetensors"
-    save_projection(Projection(gallery.embeddings, places, gallery.levels - 1), gallery, path)
+    path = caller.workspace.cache / "maps" / f"{model.digest}.safetensors"
+    save_map(EmbeddingMap(gallery.embeddings, places, gallery.levels - 1), gallery, path)
     return path
 
 
-def atlas_of(desk, name=None, sectors=None):
-    model, sectors = find_model(desk, name), sectors or list_sectors(desk)
-    days = days_of(desk, sectors[0])
-    return build_atlas(desk, model, stored_map(desk, model), sectors, days, lambda _: None)
+def mapped_scenes_of(caller, name=None, sectors=None):
+    model, sectors = find_model(caller, name), sectors or list_sectors(caller)
+    days = days_of(caller, sectors[0])
+    return map_scenes(caller, model, stored_map(caller, model), sectors, days, lambda _: None)
 
 
 def lasso(page, start, end, *, area=".stage", release=True):

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from odm.airspace.cleaning import clean
-from odm.airspace.readers.recordings import ReadOptions, read_recording
-from odm.airspace.readers.sectors import read_sectors
 from odm.airspace.states import states_at
+from odm.sources.sectors.features import read_sectors
+from odm.sources.tracks.formats import ReadOptions, read_recording
 from tests.data import SHARED
 from tests.traffic import flight, square
 

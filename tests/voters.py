@@ -14,11 +14,11 @@ from websockets.exceptions import WebSocketException
 from websockets.sync.client import connect
 
 from odm.store.backup import back_up, restore
-from odm.store.tables import Vote, VoteChange
+from odm.store.schema import Vote, VoteChange
 from odm.store.workspace import Workspace
-from odm.ui.gate import COOKIE
-from odm.workflows.campaigns import start_campaign
-from odm.workflows.sectors import list_sectors
+from odm.ui.shell.gate import COOKIE
+from odm.workflows.base.sectors import list_sectors
+from odm.workflows.voting.campaigns import start_campaign
 from tests.centre import signed_in
 from tests.dashboard import Server
 
@@ -62,16 +62,16 @@ class Tab:
         assert self.ballot or self.finished, "the page shows an error"
 
 
-def vote_through_a_crash(desk, *, people, scenes, processes):
+def vote_through_a_crash(caller, *, people, scenes, processes):
     """Everybody rates every scene. A backup is taken a quarter in, and a server killed halfway.
 
     Returns counts by name. `lost`, `doubled` and `missing from the backup` must be 0.
     """
-    tokens = [signed_in(desk, f"controller-{i}").token for i in range(people)]
+    tokens = [signed_in(caller, f"controller-{i}").token for i in range(people)]
     start_campaign(
-        desk, "load", [s.name for s in list_sectors(desk)], scenes, votes_per_scene=people
+        caller, "load", [s.name for s in list_sectors(caller)], scenes, votes_per_scene=people
     )
-    workspace, acknowledged, dropped, stop = desk.workspace, [], [], threading.Event()
+    workspace, acknowledged, dropped, stop = caller.workspace, [], [], threading.Event()
     servers = [
         Server(workspace.root, database_url=workspace.database_url or "") for _ in range(processes)
     ]

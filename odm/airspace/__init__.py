@@ -1,1 +1,1 @@
-"""From recordings to images: tracks, sectors, scenes and their indicators."""
+"""From position reports to scenes: tracks, sectors, indicators and the simulator."""

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from odm.cli.root import EXISTING_FILE, at_desk, note, print_table, workspace_option
+from odm.cli.root import EXISTING_FILE, note, print_table, with_caller, workspace_option
 
 if TYPE_CHECKING:
-    from odm.workflows.desk import Desk
-    from odm.workflows.imports import Summary
+    from odm.workflows.base.caller import Caller
+    from odm.workflows.ingest.imports import Summary
 
 _dry_run = click.option(
     "--dry-run", "preview", is_flag=True, help="Say what would be read, and stop."
@@ -44,12 +44,12 @@ def import_() -> None:
 @import_.command()
 @click.argument("file", type=EXISTING_FILE)
 @_dry_run
-@at_desk
-def sectors(desk: "Desk", file: Path, preview: bool) -> None:
+@with_caller
+def sectors(caller: "Caller", file: Path, preview: bool) -> None:
     """Add the sectors of a GeoJSON file, or redraw those of the same name."""
-    from odm.workflows.imports import import_sectors
+    from odm.workflows.ingest.imports import import_sectors
 
-    _tell(import_sectors(desk, file, preview=preview))
+    _tell(import_sectors(caller, file, preview=preview))
 
 
 @import_.command()
@@ -61,9 +61,9 @@ def sectors(desk: "Desk", file: Path, preview: bool) -> None:
     "--date", type=click.DateTime(["%Y-%m-%d"]), help="The first day, if the file has none."
 )
 @_reading_options
-@at_desk
+@with_caller
 def tracks(
-    desk: "Desk",
+    caller: "Caller",
     files: tuple[Path, ...],
     pairs: tuple[str, ...],
     date: datetime | None,
@@ -71,14 +71,14 @@ def tracks(
     **reading: Any,
 ) -> None:
     """Import recordings. If one file is refused, none is imported."""
-    from odm.airspace.readers.recordings import ReadOptions
-    from odm.workflows.imports import import_tracks
+    from odm.sources.tracks.formats import ReadOptions
+    from odm.workflows.ingest.imports import import_tracks
 
     if not all("=" in pair for pair in pairs):
         raise click.BadParameter("write it like altitude=Height", param_hint="--column")
     columns = dict(pair.split("=", 1) for pair in pairs)
     options = ReadOptions(columns=columns, date=date.date() if date else None, **reading)
-    for summary in import_tracks(desk, files, options, preview=preview):
+    for summary in import_tracks(caller, files, options, preview=preview):
         _tell(summary)
 
 
@@ -87,15 +87,15 @@ def tracks(
 @click.option("--sector", required=True, metavar="NAME", help="What to call the sequence.")
 @click.option("--labels", type=EXISTING_FILE, help="A table of file names with levels or times.")
 @_reading_options
-@at_desk
+@with_caller
 def images(
-    desk: "Desk", folder: Path, sector: str, labels: Path | None, preview: bool, **reading: Any
+    caller: "Caller", folder: Path, sector: str, labels: Path | None, preview: bool, **reading: Any
 ) -> None:
     """Import a folder or zip of PNG or JPEG files."""
-    from odm.airspace.readers.recordings import ReadOptions
-    from odm.workflows.image_imports import import_images
+    from odm.sources.tracks.formats import ReadOptions
+    from odm.workflows.ingest.image_imports import import_images
 
-    _tell(import_images(desk, folder, sector, labels, ReadOptions(**reading), preview=preview))
+    _tell(import_images(caller, folder, sector, labels, ReadOptions(**reading), preview=preview))
 
 
 @import_.command()
@@ -104,33 +104,33 @@ def images(
     "--simulated", is_flag=True, help="No person cast these. They never mix with people's."
 )
 @_reading_options
-@at_desk
-def votes(desk: "Desk", file: Path, simulated: bool, preview: bool, **reading: Any) -> None:
+@with_caller
+def votes(caller: "Caller", file: Path, simulated: bool, preview: bool, **reading: Any) -> None:
     """Import a table with the columns sector, time, rater and level."""
-    from odm.airspace.readers.recordings import ReadOptions
-    from odm.workflows.vote_imports import import_votes
+    from odm.sources.tracks.formats import ReadOptions
+    from odm.workflows.ingest.vote_imports import import_votes
 
-    _tell(import_votes(desk, file, ReadOptions(**reading), simulated=simulated, preview=preview))
+    _tell(import_votes(caller, file, ReadOptions(**reading), simulated=simulated, preview=preview))
 
 
 @import_.command("list")
-@at_desk
-def list_imports(desk: "Desk") -> None:
+@with_caller
+def list_imports(caller: "Caller") -> None:
     """List the imported recordings, images and votes."""
-    from odm.workflows.imports import list_imports
+    from odm.workflows.ingest.imports import list_imports
 
-    rows = ({"number": number, **vars(summary)} for number, summary in list_imports(desk).items())
+    rows = ({"number": number, **vars(summary)} for number, summary in list_imports(caller).items())
     print_table(rows, ["number", "name", "period", "content"])
 
 
 @import_.command("remove")
 @click.argument("number", type=click.IntRange(1, 2**31 - 1))
-@at_desk
-def remove_import(desk: "Desk", number: int) -> None:
+@with_caller
+def remove_import(caller: "Caller", number: int) -> None:
     """Remove an import, by its number in the list. Votes cast here and training sets stay."""
-    from odm.workflows.removal import remove_import
+    from odm.workflows.ingest.removal import remove_import
 
-    remove_import(desk, number)
+    remove_import(caller, number)
 
 
 @click.group()
@@ -140,45 +140,45 @@ def sector() -> None:
 
 
 @sector.command("list")
-@at_desk
-def list_sectors(desk: "Desk") -> None:
+@with_caller
+def list_sectors(caller: "Caller") -> None:
     """List the sectors."""
-    from odm.workflows.sectors import list_sectors
+    from odm.workflows.base.sectors import list_sectors
 
-    rows = ({"name": s.name, "content": s.description} for s in list_sectors(desk))
+    rows = ({"name": s.name, "content": s.description} for s in list_sectors(caller))
     print_table(rows, ["name", "content"])
 
 
 @sector.command()
 @click.argument("parts", metavar="SECTOR...", nargs=-1, required=True)
 @click.option("--name", required=True, help="What to call the combination.")
-@at_desk
-def combine(desk: "Desk", parts: tuple[str, ...], name: str) -> None:
+@with_caller
+def combine(caller: "Caller", parts: tuple[str, ...], name: str) -> None:
     """Add a sector made of others, as when positions are merged at night."""
-    from odm.workflows.sectors import combine_sectors
+    from odm.workflows.base.sectors import combine_sectors
 
-    combine_sectors(desk, name, parts)
+    combine_sectors(caller, name, parts)
 
 
 @sector.command("remove")
 @click.argument("name")
-@at_desk
-def remove_sector(desk: "Desk", name: str) -> None:
+@with_caller
+def remove_sector(caller: "Caller", name: str) -> None:
     """Remove a sector. Votes and training sets stay."""
-    from odm.workflows.removal import remove_sector
+    from odm.workflows.ingest.removal import remove_sector
 
-    remove_sector(desk, name)
+    remove_sector(caller, name)
 
 
 @click.command()
 @click.argument("name", type=click.Choice(["switzerland"], case_sensitive=False))
-@at_desk
-def sample(desk: "Desk", name: str) -> None:
+@with_caller
+def sample(caller: "Caller", name: str) -> None:
     """Show the data's terms, then download a real day of traffic and import it."""
-    from odm.workflows.samples import TERMS, import_switzerland
+    from odm.workflows.ingest.samples import TERMS, import_switzerland
 
     note(TERMS)
-    _tell(import_switzerland(desk))
+    _tell(import_switzerland(caller))
 
 
 COMMANDS = [import_, sector, sample]

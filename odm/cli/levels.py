@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from odm.cli.root import NEW_FILE, at_desk, note, time_option, write_new
+from odm.cli.root import NEW_FILE, note, time_option, with_caller, write_new
 from odm.errors import Refusal
 
 if TYPE_CHECKING:
-    from odm.workflows.desk import Desk
+    from odm.workflows.base.caller import Caller
 
 
 @click.command()
@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 @click.option("--model", "model_name", metavar="NAME", help="Default: the active model.")
 @time_option("--from", "start_s", "The first time, like 2018-08-01T05:00Z.")
 @time_option("--to", "end_s", "The last time.")
-@at_desk
+@with_caller
 def timeline(
-    desk: "Desk",
+    caller: "Caller",
     names: tuple[str, ...],
     model_name: str | None,
     start_s: int | None,
@@ -29,14 +29,14 @@ def timeline(
 ) -> None:
     """Print levels as CSV, assessing whatever is new or has changed."""
     from odm.spreadsheet import to_csv
-    from odm.workflows.models import find_model
-    from odm.workflows.sectors import find_sectors, list_sectors
-    from odm.workflows.timeline import CSV_COLUMNS, timeline_tables
+    from odm.workflows.assess.timeline import CSV_COLUMNS, timeline_tables
+    from odm.workflows.base.models import find_model
+    from odm.workflows.base.sectors import find_sectors, list_sectors
 
     if start_s is not None and end_s is not None and start_s > end_s:
         raise Refusal("--from is later than --to.")
-    model = find_model(desk, model_name)
-    sectors = find_sectors(desk, names) if names else list_sectors(desk)
+    model = find_model(caller, model_name)
+    sectors = find_sectors(caller, names) if names else list_sectors(caller)
     if not sectors:
         raise Refusal("The workspace has no sectors. Try `odm sample switzerland` or `odm import`.")
     readable = [sector for sector in sectors if sector.encoding == model.card.encoding]
@@ -46,7 +46,7 @@ def timeline(
         note(f"Left out {sector.name}: the model was not trained on its kind of image.")
     note(model.provenance)
     click.echo(",".join(CSV_COLUMNS))
-    for table in timeline_tables(desk, readable, model, start_s, end_s):
+    for table in timeline_tables(caller, readable, model, start_s, end_s):
         click.echo(to_csv(table).partition("\n")[2], nl=False)
 
 
@@ -71,29 +71,29 @@ def timeline(
 @click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2026.")
 @click.option("--altitude-unit", type=click.Choice(["ft", "m", "fl"], case_sensitive=False))
 @click.option("--speed-unit", type=click.Choice(["kt", "m/s", "km/h"], case_sensitive=False))
-@at_desk
-def follow(desk: "Desk", source: str, interval_s: float, speed: int, **reading: Any) -> None:
+@with_caller
+def follow(caller: "Caller", source: str, interval_s: float, speed: int, **reading: Any) -> None:
     """Follow a live feed, and print each minute's levels as CSV. Stop it with Ctrl-C.
 
     SOURCE is a folder to watch, the URL of a readsb aircraft.json, an SBS-1 port as HOST:30003,
     or a recording to replay.
     """
-    from odm.airspace.feeds.sources import open_feed
-    from odm.airspace.readers.recordings import ReadOptions
+    from odm.sources.feeds.opening import open_feed
+    from odm.sources.tracks.formats import ReadOptions
     from odm.spreadsheet import to_csv
-    from odm.workflows.following import follow
-    from odm.workflows.sectors import list_sectors
-    from odm.workflows.timeline import CSV_COLUMNS
+    from odm.workflows.assess.timeline import CSV_COLUMNS
+    from odm.workflows.base.sectors import list_sectors
+    from odm.workflows.ingest.following import follow
 
-    memory = desk.workspace.cache / "feeds"
+    memory = caller.workspace.cache / "feeds"
     options = ReadOptions(**reading)
     feed = open_feed(source, options, interval_s=interval_s, speed=speed, memory=memory)
-    if not any(sector.volumes for sector in list_sectors(desk)):
+    if not any(sector.volumes for sector in list_sectors(caller)):
         note("There are no sectors yet. Reports are stored, and assessed once you import some.")
     stop = threading.Event()
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, lambda *_: stop.set())
-    for number, table in enumerate(follow(desk, feed, stop, note)):
+    for number, table in enumerate(follow(caller, feed, stop, note)):
         rows = to_csv(table).partition("\n")[2]
         click.echo(rows if number else f"{','.join(CSV_COLUMNS)}\n{rows}", nl=False)
 
@@ -103,14 +103,14 @@ def follow(desk: "Desk", source: str, interval_s: float, speed: int, **reading: 
 @time_option("--from", "start_s", "The first time, like 2018-08-01T06:00Z.", required=True)
 @time_option("--to", "end_s", "The last time.", required=True)
 @click.option("--sector", "names", multiple=True, metavar="NAME", help="Default: all of them.")
-@at_desk
-def report(desk: "Desk", file: Path, start_s: int, end_s: int, names: tuple[str, ...]) -> None:
+@with_caller
+def report(caller: "Caller", file: Path, start_s: int, end_s: int, names: tuple[str, ...]) -> None:
     """Write a shift report: one printable HTML file."""
-    from odm.workflows.report import shift_report
-    from odm.workflows.sectors import find_sectors, list_sectors
+    from odm.workflows.base.sectors import find_sectors, list_sectors
+    from odm.workflows.monitor.report import shift_report
 
-    sectors = find_sectors(desk, names) if names else list_sectors(desk)
-    write_new(file, shift_report(desk, sectors, start_s, end_s).encode())
+    sectors = find_sectors(caller, names) if names else list_sectors(caller)
+    write_new(file, shift_report(caller, sectors, start_s, end_s).encode())
 
 
 COMMANDS = [timeline, follow, report]

@@ -15,7 +15,7 @@ from odm.threads import keep_matrices_on_one_thread
 from odm.times import parse_time
 
 if TYPE_CHECKING:
-    from odm.workflows.desk import Desk
+    from odm.workflows.base.caller import Caller
 
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
@@ -44,23 +44,23 @@ def time_option(flag: str, name: str, text: str, *, required: bool = False) -> C
     return click.option(flag, name, metavar="TIME", callback=parsed, required=required, help=text)
 
 
-def at_desk(command: Callable[..., None]) -> Callable[..., None]:
-    """Open the workspace, and pass the command its `Desk`."""
+def with_caller(command: Callable[..., None]) -> Callable[..., None]:
+    """Open the workspace, and pass the command its `Caller`."""
 
     @workspace_option
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
-        command(open_desk(), **arguments)
+        command(terminal_caller(), **arguments)
 
     return run
 
 
-def open_desk() -> "Desk":
+def terminal_caller() -> "Caller":
     from odm.store.workspace import Workspace
-    from odm.workflows.desk import Desk
+    from odm.workflows.base.caller import Caller
 
     folder = click.get_current_context().meta.get("workspace")
-    return Desk.at_terminal(Workspace.from_environment(folder))
+    return Caller.at_terminal(Workspace.from_environment(folder))
 
 
 def note(*lines: str) -> None:
@@ -77,7 +77,7 @@ def print_table(rows: Iterable[dict[str, Any]], columns: list[str]) -> None:
 
 
 def write_new(path: Path, content: bytes) -> None:
-    from odm.store.files import write_atomically
+    from odm.files import write_atomically
 
     if path.exists():
         raise Refusal(f"{path} exists. Choose another name, or remove it first.")

@@ -10,10 +10,10 @@ from odm.cli.root import (
     EXISTING_FILE,
     FOLDER,
     NEW_FILE,
-    at_desk,
     note,
     print_table,
     time_option,
+    with_caller,
     workspace_option,
     write_new,
 )
@@ -21,7 +21,7 @@ from odm.learning.settings import BACKBONES, PRESETS
 from odm.levels import LEVELS
 
 if TYPE_CHECKING:
-    from odm.workflows.desk import Desk
+    from odm.workflows.base.caller import Caller
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:
@@ -46,22 +46,22 @@ def dataset() -> None:
 @click.option("--sector", "sectors", multiple=True, help="Only these sectors.")
 @time_option("--from", "start_s", "Only scenes from this time on.")
 @time_option("--to", "end_s", "Only scenes before this time.")
-@at_desk
-def build(desk: "Desk", name: str, **choices: Any) -> None:
+@with_caller
+def build(caller: "Caller", name: str, **choices: Any) -> None:
     """Turn the votes into a named set of labelled scenes, which never changes."""
-    from odm.workflows.datasets import build_dataset, find_dataset
+    from odm.workflows.teach.datasets import build_dataset, find_dataset
 
-    note(*build_dataset(desk, name, **_given(choices)))
-    built = find_dataset(desk, name)
+    note(*build_dataset(caller, name, **_given(choices)))
+    built = find_dataset(caller, name)
     spread = ", ".join(f"{n} at level {i + 1}" for i, n in enumerate(built.scenes_per_level))
     click.echo(f"{built.name}: {sum(built.scenes_per_level)} scenes ({built.source}): {spread}")
 
 
 @dataset.command("list")
-@at_desk
-def list_datasets(desk: "Desk") -> None:
+@with_caller
+def list_datasets(caller: "Caller") -> None:
     """List the training sets."""
-    from odm.workflows.datasets import list_datasets
+    from odm.workflows.teach.datasets import list_datasets
 
     levels = [f"level_{level}" for level in LEVELS]
     rows = (
@@ -70,7 +70,7 @@ def list_datasets(desk: "Desk") -> None:
             "scenes": sum(d.scenes_per_level),
             **dict(zip(levels, d.scenes_per_level, strict=True)),
         }
-        for d in list_datasets(desk)
+        for d in list_datasets(caller)
     )
     print_table(rows, ["name", "scenes", "source", "method", *levels])
 
@@ -78,18 +78,18 @@ def list_datasets(desk: "Desk") -> None:
 @dataset.command("export")
 @click.argument("name")
 @click.argument("folder", metavar="DIR", type=FOLDER)
-@at_desk
-def export_dataset(desk: "Desk", name: str, folder: Path) -> None:
+@with_caller
+def export_dataset(caller: "Caller", name: str, folder: Path) -> None:
     """Write a set as PNG files and labels.csv, which `odm import images` reads back."""
-    from odm.workflows.datasets import export_dataset
+    from odm.workflows.teach.datasets import export_dataset
 
-    export_dataset(desk, name, folder)
+    export_dataset(caller, name, folder)
     note(f"Wrote {folder}.")
 
 
 def _print_comparison(comparison: dict[str, Any]) -> None:
-    from odm.workflows.models import SOURCES
-    from odm.workflows.training import verdict
+    from odm.workflows.base.models import SOURCES
+    from odm.workflows.teach.training import verdict
 
     note(verdict(comparison), f"The labels come from {SOURCES[comparison['source']]}.")
     figures = ["accuracy", "accuracy_low", "accuracy_high", "mae", "f1"]
@@ -121,12 +121,12 @@ def _print_comparison(comparison: dict[str, Any]) -> None:
 @click.option("--alpha", type=float, help="The ordered loss's boundary.")
 @click.option("--margin", type=float, help="The ordered loss's margin m.")
 @click.option("--temperature", type=float, help="The ordered loss's T.")
-@at_desk
-def train(desk: "Desk", dataset_name: str, name: str, preset: str, **changes: Any) -> None:
+@with_caller
+def train(caller: "Caller", dataset_name: str, name: str, preset: str, **changes: Any) -> None:
     """Train a model on the earlier part of a set, and score it on the latest."""
     from tqdm import tqdm
 
-    from odm.workflows.training import train_model
+    from odm.workflows.teach.training import train_model
 
     settings = replace(PRESETS[preset], **_given(changes))
     with tqdm(total=settings.epochs, unit="epoch", disable=None, leave=False) as bar:
@@ -136,7 +136,7 @@ def train(desk: "Desk", dataset_name: str, name: str, preset: str, **changes: An
             bar.set_postfix(loss=point["loss"], refresh=False)
             bar.update()
 
-        model = train_model(desk, dataset_name, name, settings, on_epoch)
+        model = train_model(caller, dataset_name, name, settings, on_epoch)
     _print_comparison(model.comparison)
     note(f"Saved the model {model.name}. `odm model use` puts it in use.")
 
@@ -145,12 +145,12 @@ def train(desk: "Desk", dataset_name: str, name: str, preset: str, **changes: An
 @click.argument("model_name", metavar="MODEL")
 @click.argument("dataset_name", metavar="DATASET")
 @click.option("--holdout", type=float, help="Score on this latest share of the set.")
-@at_desk
-def evaluate(desk: "Desk", model_name: str, dataset_name: str, holdout: float | None) -> None:
+@with_caller
+def evaluate(caller: "Caller", model_name: str, dataset_name: str, holdout: float | None) -> None:
     """Score a model, beside the active one and a baseline, on scenes that are new to it."""
-    from odm.workflows.training import evaluate_model
+    from odm.workflows.teach.training import evaluate_model
 
-    _print_comparison(evaluate_model(desk, model_name, dataset_name, holdout))
+    _print_comparison(evaluate_model(caller, model_name, dataset_name, holdout))
 
 
 @click.command()
@@ -159,14 +159,14 @@ def evaluate(desk: "Desk", model_name: str, dataset_name: str, holdout: float | 
 @click.option("--epochs", type=int, help="Of the small network.")
 @click.option("--googlenet-epochs", type=int, help="The paper has 80. 0 leaves GoogLeNet out.")
 @click.option("--seeds", type=int, help="How often to repeat the ablation.")
-@at_desk
-def experiments(desk: "Desk", dataset_name: str, folder: Path, **choices: int | None) -> None:
+@with_caller
+def experiments(caller: "Caller", dataset_name: str, folder: Path, **choices: int | None) -> None:
     """Run the paper's experiments, and write tables and plots. Run it again to resume."""
-    from odm.learning.experiments import run_experiments
-    from odm.workflows.datasets import examples_of
-    from odm.workflows.models import starter
+    from odm.experiments import run_experiments
+    from odm.workflows.base.models import starter
+    from odm.workflows.teach.datasets import examples_of
 
-    examples = examples_of(desk, dataset_name)
+    examples = examples_of(caller, dataset_name)
     click.echo(run_experiments(examples, folder, starter().load(), **_given(choices)))
 
 
@@ -177,47 +177,49 @@ def model() -> None:
 
 
 @model.command("list")
-@at_desk
-def list_models(desk: "Desk") -> None:
+@with_caller
+def list_models(caller: "Caller") -> None:
     """List the models."""
-    from odm.workflows.models import find_model, list_models
+    from odm.workflows.base.models import find_model, list_models
 
-    active = find_model(desk).name
-    rows = ({**vars(m.card), **vars(m), "active": int(m.name == active)} for m in list_models(desk))
+    active = find_model(caller).name
+    rows = (
+        {**vars(m.card), **vars(m), "active": int(m.name == active)} for m in list_models(caller)
+    )
     print_table(rows, ["name", "active", "source", "dataset", "trained_scenes", "encoding"])
 
 
 @model.command()
 @click.argument("name", metavar="MODEL")
-@at_desk
-def use(desk: "Desk", name: str) -> None:
+@with_caller
+def use(caller: "Caller", name: str) -> None:
     """Make a model the active one."""
-    from odm.workflows.models import find_model, promote
+    from odm.workflows.base.models import find_model, promote
 
-    promote(desk, name)
-    note(find_model(desk).provenance)
+    promote(caller, name)
+    note(find_model(caller).provenance)
 
 
 @model.command("export")
 @click.argument("name", metavar="MODEL")
 @click.argument("file", type=NEW_FILE)
-@at_desk
-def export_model(desk: "Desk", name: str, file: Path) -> None:
+@with_caller
+def export_model(caller: "Caller", name: str, file: Path) -> None:
     """Write a model's checkpoint. It holds no tracks, callsigns or raters' names."""
-    from odm.workflows.models import export_model
+    from odm.workflows.base.models import export_model
 
-    write_new(file, export_model(desk, name))
+    write_new(file, export_model(caller, name))
 
 
 @model.command("import")
 @click.argument("file", type=EXISTING_FILE)
 @click.option("--name", help="Default: the file's name.")
-@at_desk
-def import_model(desk: "Desk", file: Path, name: str | None) -> None:
+@with_caller
+def import_model(caller: "Caller", file: Path, name: str | None) -> None:
     """Add a checkpoint to the workspace."""
-    from odm.workflows.models import import_model
+    from odm.workflows.base.models import import_model
 
-    click.echo(import_model(desk, file, name))
+    click.echo(import_model(caller, file, name))
 
 
 COMMANDS = [dataset, train, evaluate, experiments, model]

@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING
 import click
 
 from odm.assets import APP_ROOT
-from odm.cli.root import EXISTING_FILE, NEW_FILE, at_desk, note, workspace_option
+from odm.cli.root import EXISTING_FILE, NEW_FILE, note, with_caller, workspace_option
 
 if TYPE_CHECKING:
-    from odm.workflows.desk import Desk
+    from odm.workflows.base.caller import Caller
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("options", metavar="[STREAMLIT OPTIONS]", nargs=-1, type=click.UNPROCESSED)
-@at_desk
-def serve(desk: "Desk", options: tuple[str, ...]) -> None:
+@with_caller
+def serve(caller: "Caller", options: tuple[str, ...]) -> None:
     """Run the dashboard, as `streamlit run app.py` does."""
     from streamlit.web.cli import main as streamlit
 
-    os.environ["ODM_WORKSPACE"] = str(desk.home.root)
+    os.environ["ODM_WORKSPACE"] = str(caller.home.root)
     streamlit(["run", str(APP_ROOT / "app.py"), *options], prog_name="streamlit")
 
 
@@ -46,45 +46,47 @@ def _password(from_stdin: bool) -> str:
 @click.argument("name")
 @click.option("--role", type=click.Choice(["controller", "supervisor"]), required=True)
 @_from_stdin
-@at_desk
-def add(desk: "Desk", name: str, role: str, password_stdin: bool) -> None:
+@with_caller
+def add(caller: "Caller", name: str, role: str, password_stdin: bool) -> None:
     """Create an account. From the first one on, everybody has to sign in."""
-    from odm.workflows.accounts import add_account
+    from odm.workflows.base.accounts import add_account
 
-    note(f"Created the {role} account {add_account(desk, name, role, _password(password_stdin))}.")
+    note(
+        f"Created the {role} account {add_account(caller, name, role, _password(password_stdin))}."
+    )
 
 
 @user.command()
 @click.argument("name")
 @_from_stdin
-@at_desk
-def password(desk: "Desk", name: str, password_stdin: bool) -> None:
+@with_caller
+def password(caller: "Caller", name: str, password_stdin: bool) -> None:
     """Set a new password, and sign the person out everywhere."""
-    from odm.workflows.accounts import reset_password
+    from odm.workflows.base.accounts import reset_password
 
-    reset_password(desk, name, _password(password_stdin))
+    reset_password(caller, name, _password(password_stdin))
 
 
 @click.command()
 @click.argument("file", type=NEW_FILE)
-@at_desk
-def backup(desk: "Desk", file: Path) -> None:
+@with_caller
+def backup(caller: "Caller", file: Path) -> None:
     """Write the whole workspace to one file. People can go on voting."""
     from odm.store.backup import back_up
 
-    back_up(desk.workspace, file)
-    note(f"Wrote {file}, a backup of {desk.workspace.root}.")
+    back_up(caller.workspace, file)
+    note(f"Wrote {file}, a backup of {caller.workspace.root}.")
 
 
 @click.command()
 @click.argument("file", type=EXISTING_FILE)
-@at_desk
-def restore(desk: "Desk", file: Path) -> None:
+@with_caller
+def restore(caller: "Caller", file: Path) -> None:
     """Bring a backup back, into an empty workspace."""
     from odm.store.backup import restore
 
-    restore(desk.workspace, file)
-    note(f"Restored into {desk.workspace.root}.")
+    restore(caller.workspace, file)
+    note(f"Restored into {caller.workspace.root}.")
 
 
 COMMANDS = [serve, user, backup, restore]

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from odm.airspace.encoding import ENCODING, SIZE_PX
 from odm.errors import Refusal
-from odm.learning import cells, container
+from odm.imaging.encoding import ENCODING, SIZE_PX
+from odm.learning import container
 from odm.learning.calibration import Calibration
 from odm.learning.card import card_from, gallery_from
 from odm.learning.model import Model
+from odm.learning.networks import cell_network
 
 _NETWORK = "network."
 
@@ -49,7 +50,7 @@ def load(path: Path) -> Model:
                     f"version of ODM draws '{ENCODING}'. Build a training set from the same votes "
                     "and train again."
                 )
-            if {name: array.shape for name, array in weights.items()} != cells.SHAPES:
+            if {name: array.shape for name, array in weights.items()} != cell_network.SHAPES:
                 raise ValueError("its weights are not those of the cell network")
         gallery = gallery_from(description, tensors)
         model = Model(card, gallery, weights, Calibration(**description["calibration"]))

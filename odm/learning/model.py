@@ -7,23 +7,24 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from odm.airspace.encoding import ENCODING, SIZE_PX, count_aircraft
 from odm.errors import Refusal
-from odm.learning import cells, neighbours, scale
+from odm.imaging.encoding import ENCODING, SIZE_PX, count_aircraft
+from odm.learning import neighbours
 from odm.learning.calibration import Calibration, level_range
 from odm.learning.card import Gallery, ModelCard
-from odm.learning.cells import Floats, Weights
+from odm.learning.networks import cell_network, scale
+from odm.learning.networks.cell_network import Floats, Weights
 from odm.levels import LEVELS
 
 if TYPE_CHECKING:
-    from odm.learning.backbones import Embedder
+    from odm.learning.networks.backbones import Embedder
 
 # Embeddings before normalising, extents, levels, probabilities and scores.
 _Judgement = tuple[Floats, Floats, NDArray[np.int64], Floats, Floats]
 
 
 @dataclass(frozen=True)
-class Assessment:
+class Prediction:
     """One row an image."""
 
     embeddings: NDArray[np.float32]  # of unit length
@@ -49,13 +50,13 @@ class Model:
     def embed(self, images: NDArray[np.uint8]) -> Floats:
         """The network's output, before normalising."""
         if self.card.backbone == "cells":
-            factors = cells.read_factors(self.weights, images)
-            return cells.embed(self.weights, factors, self._scale.score(factors))
-        from odm.learning.backbones import embed
+            factors = cell_network.read_factors(self.weights, images)
+            return cell_network.embed(self.weights, factors, self._scale.score(factors))
+        from odm.learning.networks.backbones import embed
 
         return embed(self._network, images)
 
-    def assess(self, images: NDArray[np.uint8], encoding: str) -> Assessment:
+    def assess(self, images: NDArray[np.uint8], encoding: str) -> Prediction:
         """Assess N × 224 × 224 × 3 images. No image's result depends on the others."""
         if encoding != self.card.encoding:
             raise Refusal(
@@ -79,18 +80,18 @@ class Model:
             probabilities[empty] = np.equal(LEVELS, 1)
         confidence = probabilities[np.arange(len(levels)), levels - 1]
         low, high = level_range(probabilities, levels, self.calibration.range_mass)
-        return Assessment(
+        return Prediction(
             embeddings, levels, probabilities, confidence, low, high, unfamiliar, score
         )
 
     def _by_scale(self, images: NDArray[np.uint8]) -> _Judgement:
-        factors = cells.read_factors(self.weights, images)
+        factors = cell_network.read_factors(self.weights, images)
         margins, score = self._scale.margins(factors), self._scale.score(factors)
         probabilities = scale.probabilities_of(margins, self.calibration.blur)
-        outputs = cells.embed(self.weights, factors, score)
+        outputs = cell_network.embed(self.weights, factors, score)
         return (
             outputs,
-            cells.extent(self.weights, factors),
+            cell_network.extent(self.weights, factors),
             scale.level_of(margins),
             probabilities,
             score,
@@ -109,6 +110,6 @@ class Model:
 
     @cached_property
     def _network(self) -> "Embedder":
-        from odm.learning.backbones import restore
+        from odm.learning.networks.backbones import restore
 
         return restore(self.card.backbone, self.card.settings, self.weights)

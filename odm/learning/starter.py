@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from odm.airspace.encoding import ENCODING, encode
 from odm.airspace.indicators import formula_level, indicators
 from odm.airspace.scenes import Scenes, build_scenes
 from odm.airspace.simulator import SIMULATED_TIMES_S, random_airspace
 from odm.airspace.states import states_at
 from odm.assets import STARTER
+from odm.imaging.encoding import ENCODING, encode
 from odm.learning.checkpoint import save
 from odm.learning.evaluation import score
 from odm.learning.examples import Examples
@@ -56,8 +56,8 @@ def formula_examples(traffic: list[Scenes]) -> Examples:
 
 def build_starter() -> Model:
     # Drawing a gallery scene must not wait for torch.
-    from odm.learning.pretraining import pretrain
-    from odm.learning.training import train_with_reader
+    from odm.learning.fitting.pretraining import pretrain
+    from odm.learning.fitting.training import train_with_reader
 
     traffic = (simulated_scenes(seed, _READER_TIMES_S) for seed in _READER_SEEDS)
     reader = pretrain(traffic, _READER_STEPS, seed=0)

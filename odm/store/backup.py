@@ -10,9 +10,9 @@ from sqlalchemy import Connection, Table, delete, func, insert, select
 from sqlalchemy.orm import Session
 
 from odm.errors import Refusal
+from odm.files import replacing
 from odm.store import database
-from odm.store.files import replacing
-from odm.store.tables import Base, Job, Lease, Setting, SignIn, SignInFailure
+from odm.store.schema import Base, Job, Lease, Setting, SignIn, SignInFailure
 from odm.store.workspace import FILE_NAME, Workspace, read_setting, referenced_files, write_setting
 
 FORMAT = 1

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import select
 
-from odm.airspace.png import from_png
-from odm.store.tables import Image
+from odm.imaging.png import from_png
+from odm.store.schema import Image
 from odm.store.workspace import Workspace
 
 

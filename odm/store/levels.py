@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from odm.store.files import write_atomically
+from odm.files import write_atomically
 from odm.store.workspace import Workspace
 
 

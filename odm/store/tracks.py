@@ -15,7 +15,7 @@ from odm.airspace.cleaning import LOOKBACK_S, clean
 from odm.airspace.coverage import footprint
 from odm.airspace.states import HISTORY_S
 from odm.airspace.tracks import REPORT_COLUMNS
-from odm.store.tables import Segment
+from odm.store.schema import Segment
 from odm.store.workspace import Workspace, file_name
 from odm.times import DAY_S
 

@@ -15,9 +15,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from odm.errors import Refusal
+from odm.files import write_atomically
 from odm.store import database
-from odm.store.files import write_atomically
-from odm.store.tables import FrozenScene, Image, ModelRow, Segment, Setting
+from odm.store.schema import FrozenScene, Image, ModelRow, Segment, Setting
 
 FILE_NAME = re.compile(r"[0-9a-f]{32}\.(parquet|png|safetensors)")
 

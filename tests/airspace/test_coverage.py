@@ -4,9 +4,9 @@ import pytest
 import shapely
 
 from odm.airspace.coverage import coverage, footprint, watched
-from odm.airspace.readers.recordings import read_recording
-from odm.airspace.readers.sectors import read_sectors
 from odm.airspace.sectors import Sector, Volume
+from odm.sources.sectors.features import read_sectors
+from odm.sources.tracks.formats import read_recording
 from tests.data import SHARED, needs_shared
 from tests.traffic import NOON_S, SQUARE, flight, sky, square
 

@@ -4,11 +4,11 @@ import pytest
 
 from odm.airspace.cleaning import clean
 from odm.airspace.indicators import indicators
-from odm.airspace.readers.recordings import read_recording
-from odm.airspace.readers.sectors import read_sectors
 from odm.airspace.scenes import build_scenes, near, without_each
 from odm.airspace.simulator import SIMULATED_TIMES_S, random_airspace
 from odm.airspace.states import states_at
+from odm.sources.sectors.features import read_sectors
+from odm.sources.tracks.formats import read_recording
 from tests.data import SHARED, needs_shared
 from tests.traffic import NOON_S, SQUARE, flight, scene_at_noon, square
 

@@ -7,15 +7,16 @@ from playwright.sync_api import expect
 
 from odm.learning.settings import Settings
 from odm.times import iso
-from odm.workflows import campaigns, removal
-from odm.workflows.datasets import build_dataset
-from odm.workflows.image_imports import import_images
-from odm.workflows.sectors import list_sectors, save_sectors
-from odm.workflows.training import train_model
-from odm.workflows.vote_imports import import_votes
+from odm.workflows.base.sectors import list_sectors, save_sectors
+from odm.workflows.ingest import removal
+from odm.workflows.ingest.image_imports import import_images
+from odm.workflows.ingest.vote_imports import import_votes
+from odm.workflows.teach.datasets import build_dataset
+from odm.workflows.teach.training import train_model
+from odm.workflows.voting import campaigns
 from tests.centre import MINUTES, write_dotted_images, write_formula_votes
 from tests.dashboard import Server, choose, new_page, settle, visit
-from tests.maps import atlas_of, lasso, screen_place, store_plain_map
+from tests.maps import lasso, mapped_scenes_of, screen_place, store_plain_map
 
 pytestmark = pytest.mark.slow
 NAME = "<img src=x> *A*"
@@ -29,7 +30,7 @@ def test_from_a_point_to_its_reasons_and_from_a_lasso_to_a_campaign(browser, cen
     airspace = list_sectors(centre)[0].airspace
     import_votes(centre, write_formula_votes(centre, tmp_path / "v.csv"), simulated=True)
     save_sectors(centre, [type(airspace)(NAME, list_sectors(centre)[1].airspace.volumes)])
-    scenes, page = atlas_of(centre).scenes, new_page(browser)
+    scenes, page = mapped_scenes_of(centre).scenes, new_page(browser)
     with Server(centre.workspace.root) as server:
         visit(page, f"{server.url}/embedding")
         lit(page, len(scenes))
@@ -93,19 +94,19 @@ def test_from_a_point_to_its_reasons_and_from_a_lasso_to_a_campaign(browser, cen
 
 
 @pytest.mark.parametrize("timed", [False, True])
-def test_imported_images_have_a_map_and_precedents(browser, desk, tmp_path, timed):
+def test_imported_images_have_a_map_and_precedents(browser, caller, tmp_path, timed):
     folder = write_dotted_images(tmp_path / "images", 60)
     for path in list(folder.rglob("*.png")) if timed else ():
         moment = datetime.fromtimestamp(MINUTES[int(path.stem)], UTC)
         path.rename(path.with_name(f"{moment:%Y%m%dT%H%M%SZ}.png"))
-    import_images(desk, folder, "S")
+    import_images(caller, folder, "S")
     page = new_page(browser)
-    with Server(desk.workspace.root) as server:
+    with Server(caller.workspace.root) as server:
         visit(page, f"{server.url}/embedding")
         expect(page.get_by_text("odm train")).to_be_visible()
-        build_dataset(desk, "set")
-        train_model(desk, "set", "dots", Settings(epochs=2))
-        store_plain_map(desk, "dots")
+        build_dataset(caller, "set")
+        train_model(caller, "set", "dots", Settings(epochs=2))
+        store_plain_map(caller, "dots")
         visit(page, f"{server.url}/embedding")
         expect(page.locator(".radar img")).to_be_visible()
         for scheme in ("Cluster", "Traffic pattern", "Time of day" if timed else "Place in the"):

@@ -5,8 +5,11 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
-from odm.airspace.demo import demo_sectors
-from odm.workflows import campaigns, datasets, imports, models, sectors, voting
+from odm.sources.demo import demo_sectors
+from odm.workflows.base import models, sectors
+from odm.workflows.ingest import imports
+from odm.workflows.teach import datasets
+from odm.workflows.voting import ballots, campaigns
 from tests.centre import PASSWORD, START_S, add_reports, reports, signed_in, write_dotted_images
 from tests.dashboard import Server, choose, new_page, press_for_next, settle, sign_in, visit
 
@@ -26,7 +29,7 @@ def confirm(page, preview, name):
     settle(page)
 
 
-def test_files_are_previewed_then_imported(browser, desk, tmp_path):
+def test_files_are_previewed_then_imported(browser, caller, tmp_path):
     outline = demo_sectors()[0].volumes[0].outline.__geo_interface__
     feature = {
         "type": "Feature",
@@ -44,11 +47,11 @@ def test_files_are_previewed_then_imported(browser, desk, tmp_path):
         tmp_path / "dots", "zip", write_dotted_images(tmp_path / "d", 6, labelled=False)
     )
     page = new_page(browser)
-    with Server(desk.home.root) as server:
+    with Server(caller.home.root) as server:
         visit(page, f"{server.url}/import")
         upload(page, "Sectors", tmp_path / "a.geojson")
         expect(page.get_by_text("Added: A.")).to_be_visible()
-        assert sectors.list_sectors(desk) == []
+        assert sectors.list_sectors(caller) == []
         confirm(page, "Added: A.", "a.geojson")
 
         upload(page, "Tracks", tmp_path / "radar.csv")
@@ -59,7 +62,7 @@ def test_files_are_previewed_then_imported(browser, desk, tmp_path):
         confirm(page, "Sectors: A", "radar.csv")
         upload(page, "Images", pictures)
         confirm(page, "6 images", "dots.zip")
-        assert [summary.name for summary in imports.list_imports(desk).values()] == [
+        assert [summary.name for summary in imports.list_imports(caller).values()] == [
             "radar.csv",
             "dots.zip",
         ]
@@ -73,20 +76,20 @@ def test_files_are_previewed_then_imported(browser, desk, tmp_path):
         expect(page.get_by_text("1 rated")).to_be_visible()
 
 
-def test_users_text_stays_text_on_every_page(browser, desk):
+def test_users_text_stays_text_on_every_page(browser, caller):
     text = "![x](y) <b>b</b> =1+1 ../x :red[r] :smile: $a$ www.a.test *i*"
-    sectors.save_sectors(desk, [replace(demo_sectors()[0], name=text)])
-    add_reports(desk, reports().assign(callsign="<b>![x](y)"), text)
-    chief, other = signed_in(desk, text, "supervisor"), signed_in(desk, "other")
-    voting.describe_levels(chief, [text] * 5)
+    sectors.save_sectors(caller, [replace(demo_sectors()[0], name=text)])
+    add_reports(caller, reports().assign(callsign="<b>![x](y)"), text)
+    chief, other = signed_in(caller, text, "supervisor"), signed_in(caller, "other")
+    ballots.describe_levels(chief, [text] * 5)
     campaign = campaigns.start_campaign(chief, text, [text], 3)
     for voter, level in ((chief, 1), (other, 4)):
-        voting.vote(voter, voting.next_ballot(voter, campaign)[0].task_id, level, text)
+        ballots.vote(voter, ballots.next_ballot(voter, campaign)[0].task_id, level, text)
     datasets.build_dataset(chief, text)
     models.promote(chief, models.import_model(chief, models.STARTER, text))
     page, fetched = new_page(browser), []
     page.on("request", lambda request: fetched.append(request.url))
-    with Server(desk.home.root) as server:
+    with Server(caller.home.root) as server:
         sign_in(page, f"{server.url}/people", text, PASSWORD)
         for name in (
             "",

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from odm.airspace.demo import demo_sectors
-from odm.airspace.feeds.events import Feed
-from odm.airspace.readers.recordings import ReadOptions
+from odm.sources.demo import demo_sectors
+from odm.sources.feeds.events import Feed
+from odm.sources.tracks.formats import ReadOptions
 from odm.times import iso
-from odm.workflows import feeds
-from odm.workflows.hotspots import thresholds
-from odm.workflows.image_imports import import_images
-from odm.workflows.sectors import save_sectors
+from odm.workflows.base.sectors import save_sectors
+from odm.workflows.ingest import feeds
+from odm.workflows.ingest.image_imports import import_images
+from odm.workflows.monitor.hotspots import thresholds
 from tests.centre import END_S, START_S, reports, timeline, write_dotted_images
 from tests.dashboard import Server, new_page, settle, visit
 from tests.traffic import square
@@ -39,17 +39,17 @@ def test_a_supervisor_reviews_replays_compares_and_reports_a_morning(centre, bro
         expect(cells.nth(1)).to_have_text(str(scene["aircraft"]))
         expect(strip(page, "BRIGADOON").locator(".expected")).to_have_count(3)
         expect(strip(page, MARKUP)).to_contain_text("No data")
-        assert page.locator(".desk img").count() == 0
+        assert page.locator(".board img").count() == 0
         assert page.locator(".hotspot").count() > 0
 
         page.get_by_label("Time (UTC)").fill(str(START_S + 600))
-        expect(page.locator(".desk .time")).to_have_text("04:40")
+        expect(page.locator(".board .time")).to_have_text("04:40")
         page.get_by_role("button", name="Replay").click()
-        expect(page.locator(".desk .mode")).to_have_text("Replay")
+        expect(page.locator(".board .mode")).to_have_text("Replay")
         assert page.locator(".hotspot").count() == 0  # they are all still to come
-        expect(page.locator(".desk .time")).not_to_have_text("04:40")
+        expect(page.locator(".board .time")).not_to_have_text("04:40")
         page.get_by_role("button", name="Pause").click()
-        expect(page.locator(".desk .mode")).to_have_text("Recorded")
+        expect(page.locator(".board .mode")).to_have_text("Recorded")
 
         page.get_by_role("button", name="Thresholds").click()
         page.get_by_label("Minutes that it lasts at least").fill("9")
@@ -73,25 +73,25 @@ def test_a_supervisor_reviews_replays_compares_and_reports_a_morning(centre, bro
         expect(page.get_by_text("Merged, below level 4")).to_contain_text("04:30–")
 
 
-def test_open_pages_follow_a_feed_and_notice_that_its_follower_has_died(desk, browser):
+def test_open_pages_follow_a_feed_and_notice_that_its_follower_has_died(caller, browser):
     feed, nothing = Feed("the test's receiver", "test", None), np.empty(0, np.int64)
 
     def deliver(start_s, minute_s, ago_s=0):
-        feeds.append(desk, feed, reports(start_s, minute_s + 1), nothing, [minute_s])
+        feeds.append(caller, feed, reports(start_s, minute_s + 1), nothing, [minute_s])
         feeds.save_state(
-            desk, feed, feeds.FeedState(feed.name, time.time() - ago_s, minute_s, minute_s)
+            caller, feed, feeds.FeedState(feed.name, time.time() - ago_s, minute_s, minute_s)
         )
 
-    save_sectors(desk, demo_sectors()[:2])
-    with Server(desk.workspace.root) as server:
+    save_sectors(caller, demo_sectors()[:2])
+    with Server(caller.workspace.root) as server:
         page, chart = new_page(browser), new_page(browser)
         visit(page, server.url)
         expect(page.get_by_text("There are no tracks yet")).to_be_visible()
         deliver(END_S - 1200, END_S - 60)
-        expect(page.locator(".desk .mode")).to_have_text("Live")
+        expect(page.locator(".board .mode")).to_have_text("Live")
         visit(chart, f"{server.url}/timeline")
         deliver(END_S - 60, END_S)
-        expect(page.locator(".desk .time")).to_have_text("06:30")
+        expect(page.locator(".board .time")).to_have_text("06:30")
         expect(page.locator(".strip .level:not(.expected)")).to_have_count(2)
         chart.wait_for_function(
             "ms => document.querySelector('.js-plotly-plot')?.layout.xaxis.range.includes(ms)",
@@ -99,29 +99,29 @@ def test_open_pages_follow_a_feed_and_notice_that_its_follower_has_died(desk, br
         )
 
         deliver(END_S, END_S, ago_s=feeds.DEAD_S - 3)  # and nothing is written after that
-        expect(page.locator(".desk .mode")).to_have_text("No data")
+        expect(page.locator(".board .mode")).to_have_text("No data")
         expect(page.locator(".strip .level, .map .figure")).to_have_count(0)
         expect(chart.get_by_test_id("stSidebar")).to_contain_text("No data")
 
 
-def test_a_live_screen_shows_no_data_once_its_server_is_gone(desk, browser):
+def test_a_live_screen_shows_no_data_once_its_server_is_gone(caller, browser):
     feed = Feed("a receiver", "test", None)
-    save_sectors(desk, demo_sectors()[:1])
-    feeds.append(desk, feed, reports(END_S - 300, END_S + 1), np.empty(0, np.int64), [])
+    save_sectors(caller, demo_sectors()[:1])
+    feeds.append(caller, feed, reports(END_S - 300, END_S + 1), np.empty(0, np.int64), [])
     page = new_page(browser)
     page.clock.install()
-    with Server(desk.workspace.root) as server:
-        feeds.save_state(desk, feed, feeds.FeedState(feed.name, time.time(), END_S, END_S))
+    with Server(caller.workspace.root) as server:
+        feeds.save_state(caller, feed, feeds.FeedState(feed.name, time.time(), END_S, END_S))
         visit(page, server.url)
-        expect(page.locator(".desk .mode")).to_have_text("Live")
+        expect(page.locator(".board .mode")).to_have_text("Live")
     page.wait_for_timeout(500)
     page.clock.fast_forward(61_000)
     expect(page.locator(".strip")).to_contain_text("No data")
 
 
-def test_a_workspace_of_images_has_an_overview(desk, browser, tmp_path):
-    import_images(desk, write_dotted_images(tmp_path / "dots", 6), "DOTS", None, ReadOptions())
-    with Server(desk.workspace.root) as server:
+def test_a_workspace_of_images_has_an_overview(caller, browser, tmp_path):
+    import_images(caller, write_dotted_images(tmp_path / "dots", 6), "DOTS", None, ReadOptions())
+    with Server(caller.workspace.root) as server:
         page = new_page(browser)
         visit(page, server.url)
         page.get_by_role("link", name="DOTS: 6 images without times").click()
@@ -131,7 +131,7 @@ def test_a_workspace_of_images_has_an_overview(desk, browser, tmp_path):
         timed = write_dotted_images(tmp_path / "timed", 3, labelled=False)
         for path in list(timed.iterdir()):
             path.rename(path.with_stem(f"20260601T12{path.stem}000Z"))
-        import_images(desk, timed, "TIMED", None, ReadOptions())
+        import_images(caller, timed, "TIMED", None, ReadOptions())
         visit(page, server.url)
         expect(strip(page, "TIMED")).to_contain_text("No model reads these images yet")
         expect(page.locator(".map")).to_be_hidden()

@@ -3,9 +3,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from odm.workflows import campaigns, consensus, models
-from odm.workflows.desk import Desk
-from odm.workflows.vote_imports import import_votes
+from odm.workflows.base import models
+from odm.workflows.base.caller import Caller
+from odm.workflows.ingest.vote_imports import import_votes
+from odm.workflows.voting import campaigns, consensus
 from tests.centre import PASSWORD, START_S, furnish, signed_in, write_formula_votes
 from tests.dashboard import Server, choose, new_page, press_for_next, settle, sign_in, visit
 
@@ -89,19 +90,19 @@ def test_one_press_is_one_blind_vote(browser, centre, controller):
     assert b'"frames"' in sent and not re.search(rb"2026-06|17802\d{5}|\d\d:\d\d|confidence", sent)
 
 
-def test_from_three_peoples_votes_to_a_promoted_model(browser, desk, tmp_path):
-    furnish(desk, end_s=START_S + 3 * 3600)
+def test_from_three_peoples_votes_to_a_promoted_model(browser, caller, tmp_path):
+    furnish(caller, end_s=START_S + 3 * 3600)
     earlier = range(START_S, START_S + 3 * 3600, 120)
-    import_votes(desk, write_formula_votes(desk, tmp_path / "votes.csv", earlier))
+    import_votes(caller, write_formula_votes(caller, tmp_path / "votes.csv", earlier))
     chief = new_page(browser)
-    with Server(desk.home.root) as server:
+    with Server(caller.home.root) as server:
         visit(chief, f"{server.url}/people")
         chief.get_by_label("Name", exact=True).fill("chief")
         for label in ("Password", "Password again"):
             chief.get_by_label(label, exact=True).fill(PASSWORD)
         chief.get_by_role("button", name="Create the account").click()
         expect(chief.get_by_role("link", name="Sign in")).to_be_visible()
-        signed_in(desk, "second"), signed_in(desk, "third")
+        signed_in(caller, "second"), signed_in(caller, "third")
 
         sign_in(chief, f"{server.url}/campaigns", "chief", PASSWORD)
         chief.get_by_label("Name", exact=True).fill("Morning")
@@ -137,7 +138,7 @@ def test_from_three_peoples_votes_to_a_promoted_model(browser, desk, tmp_path):
             chief.get_by_text("model-1 learnt its levels from controllers' votes").first
         ).to_be_visible()
         expect(chief.locator(".odm-headline")).to_contain_text("confidence")
-        assert models.find_model(Desk.at_terminal(desk.home)).card.source == "people"
+        assert models.find_model(Caller.at_terminal(caller.home)).card.source == "people"
 
         choose(chief, "Model", "starter")
         chief.get_by_role("button", name="Sign out").click()

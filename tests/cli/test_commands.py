@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from odm.cli import main
-from odm.workflows import accounts
+from odm.workflows.base import accounts
 from tests.centre import write_dotted_images
 
 
@@ -88,16 +88,16 @@ def test_a_refusal_is_one_message(centre, arguments, cause):
     assert result.stdout == "" and cause in result.stderr and result.stderr.count("\n") == 1
 
 
-def test_a_password_comes_from_standard_input(desk):
+def test_a_password_comes_from_standard_input(caller):
     odm("user", "add", "chief", "--role", "supervisor", "--password-stdin", input="open sesame \n")
-    assert accounts.sign_in(desk.home, "chief", "open sesame ")
+    assert accounts.sign_in(caller.home, "chief", "open sesame ")
 
 
 def test_a_read_only_workspace_gives_a_message_and_stays_as_it_is(centre):
     centre.workspace.engine.dispose()
     # Permissions do not bind root, so the command gives that up once it has loaded its code.
     code = """
-import os, sys, odm.workflows.sectors, odm.store.faults, sqlalchemy.dialects.sqlite, sqlite3
+import os, sys, odm.workflows.base.sectors, odm.store.faults, sqlalchemy.dialects.sqlite, sqlite3
 from odm.cli import main
 if os.geteuid() == 0: os.setuid(65534)
 main(["sector", "remove", "AVALON", "--workspace", sys.argv[1]])"""

@@ -3,12 +3,12 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from odm.airspace.encoding import ENCODING, encode
 from odm.airspace.indicators import INDICATORS
 from odm.airspace.scenes import without_each
 from odm.errors import Refusal
+from odm.imaging.encoding import ENCODING, encode
+from odm.learning.fitting.training import train
 from odm.learning.settings import Settings
-from odm.learning.training import train
 from tests.traffic import flight, scene_at_noon
 
 

@@ -4,12 +4,12 @@ import sys
 import numpy as np
 import pytest
 
-from odm.airspace.encoding import ENCODING, encode
 from odm.airspace.factors import FACTORS, factors
 from odm.airspace.indicators import formula_level, indicators
 from odm.assets import STARTER
-from odm.learning.cells import read_factors
-from odm.learning.pretraining import pretrain
+from odm.imaging.encoding import ENCODING, encode
+from odm.learning.fitting.pretraining import pretrain
+from odm.learning.networks.cell_network import read_factors
 from odm.learning.starter import starter_scene
 
 

@@ -8,8 +8,10 @@ import pytest
 from odm.errors import Refusal
 from odm.store.backup import back_up, restore
 from odm.store.workspace import Workspace
-from odm.workflows import accounts, campaigns, consensus, datasets, models, voting
-from odm.workflows.desk import Desk, SignedOut, hashed
+from odm.workflows.base import accounts, models
+from odm.workflows.base.caller import Caller, SignedOut, hashed
+from odm.workflows.teach import datasets
+from odm.workflows.voting import ballots, campaigns, consensus
 from tests.centre import PASSWORD, timeline
 
 
@@ -17,7 +19,7 @@ from tests.centre import PASSWORD, timeline
 def backup(centre, controller, tmp_path):
     campaign = campaigns.start_campaign(centre, "c", ["AVALON"], 4)
     for level in (1, 2, 3):
-        voting.vote(controller, voting.next_ballot(controller, campaign)[0].task_id, level)
+        ballots.vote(controller, ballots.next_ballot(controller, campaign)[0].task_id, level)
     datasets.build_dataset(centre, "set")
     models.promote(centre, models.import_model(centre, models.STARTER, "copy"))
     back_up(centre.workspace, tmp_path / "backup.zip")
@@ -29,7 +31,7 @@ def backup(centre, controller, tmp_path):
 def test_a_backup_restores_whole_into_either_database(centre, controller, backup, target, request):
     url = request.getfixturevalue("new_postgresql_database")() if target == "postgresql" else None
     restore(Workspace(backup.parent / "new", url), backup)
-    restored = Desk.at_terminal(Workspace(backup.parent / "new", url))
+    restored = Caller.at_terminal(Workspace(backup.parent / "new", url))
 
     assert consensus.votes_table(restored, "people").equals(consensus.votes_table(centre, "people"))
     assert (
@@ -38,11 +40,11 @@ def test_a_backup_restores_whole_into_either_database(centre, controller, backup
     assert models.find_model(restored).name == "copy"
     assert timeline(restored).equals(timeline(centre))
     with pytest.raises(SignedOut):
-        Desk(restored.home, restored.home, controller.token).user()
-    voter = Desk(
+        Caller(restored.home, restored.home, controller.token).user()
+    voter = Caller(
         restored.home, restored.home, accounts.sign_in(restored.home, "controller-1", PASSWORD)
     )
-    voting.vote(voter, voting.next_ballot(voter, 1)[0].task_id, 5)
+    ballots.vote(voter, ballots.next_ballot(voter, 1)[0].task_id, 5)
     assert consensus.own_record(voter).votes == 4
 
 
@@ -53,9 +55,9 @@ def test_a_backup_is_private_and_holds_no_sign_in(controller, backup):
     assert b"controller-1" in tables and hashed(controller.token).encode() not in tables
 
 
-def test_a_mistyped_workspace_is_not_backed_up(desk, tmp_path):
+def test_a_mistyped_workspace_is_not_backed_up(caller, tmp_path):
     with pytest.raises(Refusal, match="is empty"):
-        back_up(desk.workspace, tmp_path / "backup.zip")
+        back_up(caller.workspace, tmp_path / "backup.zip")
 
 
 def test_nothing_is_overwritten(centre, backup):

@@ -14,9 +14,9 @@ from sqlalchemy.exc import DBAPIError
 from odm.errors import Refusal
 from odm.store import database
 from odm.store.faults import explain
-from odm.store.tables import Base
+from odm.store.schema import Base
 from odm.store.workspace import Workspace, write_setting
-from odm.workflows.imports import list_imports
+from odm.workflows.ingest.imports import list_imports
 from tests.centre import END_S, add_reports, reports, timeline
 
 
@@ -25,35 +25,35 @@ def contents(folder):
 
 
 @pytest.mark.both_databases
-def test_the_migrations_make_the_tables_that_the_code_expects(desk):
-    with desk.workspace.engine.connect() as connection:
+def test_the_migrations_make_the_tables_that_the_code_expects(caller):
+    with caller.workspace.engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
     scripts = ScriptDirectory(str(database.MIGRATIONS)).walk_revisions()
     assert tuple(script.revision for script in scripts)[::-1] == database.REVISIONS
 
 
 @pytest.mark.both_databases
-def test_a_workspace_from_a_newer_release_is_refused_untouched(desk, database_url):
-    with desk.workspace.write() as db:
+def test_a_workspace_from_a_newer_release_is_refused_untouched(caller, database_url):
+    with caller.workspace.write() as db:
         db.execute(text("UPDATE alembic_version SET version_num = '9999'"))
-    desk.workspace.engine.dispose()
-    before = contents(desk.workspace.root)[
-        desk.workspace.root / ("workspace.id" if database_url else "odm.sqlite")
+    caller.workspace.engine.dispose()
+    before = contents(caller.workspace.root)[
+        caller.workspace.root / ("workspace.id" if database_url else "odm.sqlite")
     ]
     with pytest.raises(Refusal, match="newer release"):
-        Workspace(desk.workspace.root, database_url)
-    assert before in contents(desk.workspace.root).values()
+        Workspace(caller.workspace.root, database_url)
+    assert before in contents(caller.workspace.root).values()
 
 
 @pytest.mark.both_databases
-def test_a_failed_or_rehearsed_transaction_changes_nothing(desk):
-    with pytest.raises(ZeroDivisionError), desk.workspace.write() as db:
+def test_a_failed_or_rehearsed_transaction_changes_nothing(caller):
+    with pytest.raises(ZeroDivisionError), caller.workspace.write() as db:
         write_setting(db, "key", 1)
         db.flush()
         raise ZeroDivisionError
-    with desk.workspace.write(keep=False) as db:
+    with caller.workspace.write(keep=False) as db:
         write_setting(db, "key", 2)
-    assert desk.workspace.setting("key") is None
+    assert caller.workspace.setting("key") is None
 
 
 def test_a_folder_refuses_another_database_and_keeps_its_files(centre, new_postgresql_database):
@@ -94,12 +94,12 @@ def test_a_disk_that_fills_during_an_import_damages_nothing(centre, monkeypatch)
     ("pragma", "message"),
     [("max_page_count = 1", "disk is full"), ("query_only = 1", "cannot be written")],
 )
-def test_sqlite_that_cannot_write_says_why(desk, pragma, message):
-    with pytest.raises(DBAPIError) as caught, desk.workspace.write() as db:
+def test_sqlite_that_cannot_write_says_why(caller, pragma, message):
+    with pytest.raises(DBAPIError) as caught, caller.workspace.write() as db:
         db.execute(text(f"PRAGMA {pragma}"))
         write_setting(db, "key", "x" * 100_000)
     assert message in explain(caught.value)
-    with sqlite3.connect(desk.workspace.root / "odm.sqlite") as connection:
+    with sqlite3.connect(caller.workspace.root / "odm.sqlite") as connection:
         assert connection.execute("PRAGMA integrity_check").fetchone() == ("ok",)
 
 

@@ -1,1 +1,0 @@
-"""Reading users' files: recordings, sectors, votes and image sequences."""

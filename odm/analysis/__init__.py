@@ -1,0 +1,1 @@
+"""What is computed from levels and embeddings: hotspots, the outlook, the map and precedents."""

@@ -1,5 +1,0 @@
-"""The paper's experiments, on any training set."""
-
-from odm.learning.experiments.runner import run_experiments
-
-__all__ = ["run_experiments"]

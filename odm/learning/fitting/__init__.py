@@ -1,0 +1,1 @@
+"""Training: from labelled scenes to a network's weights."""

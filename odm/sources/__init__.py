@@ -1,0 +1,1 @@
+"""Other people's formats: recordings, live feeds, sectors, votes and image sequences."""

@@ -1,0 +1,108 @@
+"""A folder into which recordings are written, whole or bit by bit."""
+
+import hashlib
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+from threading import Event
+
+from odm.errors import Refusal
+from odm.sources.feeds.events import Events, Heard, Trouble
+from odm.sources.files import MAX_BYTES
+from odm.sources.tracks.formats import ReadOptions, Recording, read_recording
+
+GROWING_S = 20  # a file that never stops changing is read this often
+FINISHED_S = 30  # a file that has not changed for so long is no longer being written
+
+_LINES = (".csv", ".tsv", ".txt", ".log", ".sbs", ".jsonl", ".ndjson")
+_UNFINISHED = (".part", ".partial", ".filepart", ".tmp", ".temp", ".crdownload", ".swp")
+
+
+def listen(
+    folder: Path,
+    options: ReadOptions,
+    interval_s: float,
+    memory: Path,
+    stop: Event,
+    last_clock_s: float,
+) -> Events:
+    """A file that changes is read again, so whoever stores the reports must drop known ones."""
+    notes = memory / f"{_hashed(str(folder))}.txt"
+    finished = set(notes.read_text().split()) if notes.exists() else set()
+    changed: dict[Path, tuple[str, float]] = {}  # each file's version, and when it took that on
+    waiting: dict[Path, float] = {}  # since when a file has had something unread
+    clock_s = last_clock_s
+    while not stop.is_set():
+        try:
+            versions = _versions(folder)
+        except OSError as error:
+            versions = {}
+            yield Trouble(f"The folder cannot be read: {error.strerror}.")
+        now = time.monotonic()
+        previous, changed = changed, {}
+        for path, version in versions.items():
+            if version in finished or stop.is_set():
+                continue
+            steady = path in previous and previous[path][0] == version
+            changed[path] = previous[path] if steady else (version, now)
+            if not steady:
+                waiting.setdefault(path, now)
+            whole = now - changed[path][1] >= FINISHED_S
+            if not (whole or (path in waiting and (steady or now - waiting[path] >= GROWING_S))):
+                continue
+            waiting.pop(path, None)
+            try:
+                recording, complete = _read(path, options, whole=whole)
+            except Exception as error:  # whatever is wrong with one file, the others go on
+                if whole:
+                    finished.add(version)  # until it changes, or until a restart with new options
+                    cause = error if isinstance(error, Refusal) else f"{path.name}: {error!r}"
+                    yield Trouble(f"Skipped {cause}")
+                continue
+            clock_s = max(clock_s, _latest_s(recording, clock_s))
+            finished.update([version] * complete)
+            yield Heard(recording, clock_s, partial(_note, notes, [version] * complete))
+        stop.wait(interval_s)
+
+
+def _versions(folder: Path) -> dict[Path, str]:
+    """Oldest first."""
+    found = []
+    for path in folder.iterdir():
+        if not path.name.startswith((".", "~")) and path.suffix.lower() not in _UNFINISHED:
+            try:
+                if path.is_file() and (stat := path.stat()).st_size:
+                    found.append((stat.st_mtime_ns, path, stat.st_size))
+            except OSError:  # moved away just now
+                continue
+    return {path: _hashed(f"{path.name} {size} {ns}") for ns, path, size in sorted(found)}
+
+
+def _read(path: Path, options: ReadOptions, *, whole: bool) -> tuple[Recording, bool]:
+    """A line that is cut short can still be read, as wrong numbers. Other formats cannot."""
+    if not whole and path.suffix.lower() in _LINES and path.stat().st_size <= MAX_BYTES:
+        lines, end, unfinished = path.read_bytes().rpartition(b"\n")
+        with tempfile.TemporaryDirectory() as scratch:
+            (copy := Path(scratch) / path.name).write_bytes(lines + end)
+            return read_recording(copy, options), not unfinished
+    return read_recording(path, options), True
+
+
+def _latest_s(recording: Recording, clock_s: float) -> float:
+    """One row with a wrong year must not set the clock, or no later file would count as life."""
+    times_s = recording.reports["time_ms"].to_numpy() / 1000
+    times_s = times_s[times_s < time.time() + 86_400]
+    # Of an empty sky, only the end of its minute is known.
+    alive_s = min(recording.alive_s.max(initial=0), time.time())
+    return float(max(times_s.max(initial=clock_s), alive_s))
+
+
+def _note(notes: Path, versions: list[str]) -> None:
+    notes.parent.mkdir(parents=True, exist_ok=True)
+    with notes.open("a") as file:
+        file.writelines(f"{version}\n" for version in versions)
+
+
+def _hashed(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:20]

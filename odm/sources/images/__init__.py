@@ -1,0 +1,1 @@
+"""Users' own image sequences, and the labels that come with them."""

@@ -1,0 +1,172 @@
+"""Image sequences: a folder or zip of PNG and JPEG files, with or without labels."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path, PurePosixPath
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from odm.errors import Refusal
+from odm.sources.files import naming, quoted, read_content, unpack
+from odm.sources.images.file_names import folder_levels, numbers_in_names, times_in_names
+from odm.sources.images.label_files import LABEL_COLUMNS, Labels, read_labels
+from odm.sources.images.members import (
+    MAX_FILE_BYTES,
+    SIDE,
+    Member,
+    decode_pixels,
+    describe,
+    open_members,
+)
+from odm.sources.recording import ReadOptions
+
+_LABELS_FILES = [f"labels.{kind}" for kind in ("csv", "tsv", "txt", "xlsx", "json")]
+
+
+@dataclass(frozen=True)
+class ImageItem:
+    name: str  # the path within the folder or archive
+    tick: int  # epoch seconds, or the image's number where the sequence is not timed
+    level: int | None
+    sector: str | None
+    evaluable: bool = True  # false where an exported set says that the label may be biased
+
+
+@dataclass(frozen=True)
+class ImageSequence:
+    items: list[ImageItem]
+    timed: bool
+    encoding: str
+    source: str | None
+    notes: list[str]
+    members: dict[str, Member] = field(repr=False)
+
+    def pixels(self, item: ImageItem) -> NDArray[np.uint8]:
+        """224 × 224 × 3. An image that is damaged past its header is only refused here."""
+        with naming(item.name):
+            return decode_pixels(self.members[item.name].read())
+
+
+@contextmanager
+def open_images(
+    path: Path,
+    labels: Path | None = None,
+    timezone: str | None = None,
+    date_order: Literal["dmy", "mdy"] | None = None,
+) -> Iterator[ImageSequence]:
+    options = ReadOptions(timezone=timezone, date_order=date_order)
+    with ExitStack() as stack:
+        with naming(path.name or str(path)):
+            members = stack.enter_context(open_members(path))
+            names = sorted(n for n in members if n.lower().endswith((".png", ".jpg", ".jpeg")))
+            if not names:
+                raise Refusal("There is no PNG or JPEG image in it.")
+            encoding, notes = _encoding(names, members)
+            given = _labels(labels, members, names, options)
+            items, timed, order_notes = _items(names, given, options)
+        if others := [n for n in members.keys() - names if not _is_labels(n, labels)]:
+            notes.append(
+                f"Other files were left out: {len(others)}, such as {quoted(min(others))}."
+            )
+        source = given.source if given else None
+        yield ImageSequence(items, timed, encoding, source, order_notes + notes, members)
+
+
+def _encoding(names: list[str], members: dict[str, Member]) -> tuple[str, list[str]]:
+    examples, resized = {}, 0
+    for name in names:
+        with naming(name):
+            encoding, size = describe(members[name].read())
+        examples[encoding] = name
+        resized += size != (SIDE, SIDE)
+    if len(examples) > 1:
+        kinds = ", ".join(f"{quoted(name)} is {quoted(kind)}" for kind, name in examples.items())
+        raise Refusal(f"The images are in different encodings ({kinds}). Import each kind apart.")
+    return encoding, [f"Images resized to {SIDE} × {SIDE}: {resized:,}."] if resized else []
+
+
+def _is_labels(name: str, chosen: Path | None) -> bool:
+    return PurePosixPath(name).name.lower() in ([chosen.name.lower()] if chosen else _LABELS_FILES)
+
+
+def _labels(
+    chosen: Path | None, members: dict[str, Member], names: list[str], options: ReadOptions
+) -> Labels | None:
+    if chosen:
+        with naming(chosen.name):
+            return read_labels(read_content(chosen, MAX_FILE_BYTES), names, options)
+    found = sorted(name for name in members if _is_labels(name, None))
+    if len(found) > 1:
+        raise Refusal(f"Both {quoted(found[0])} and {quoted(found[1])} hold labels. Choose one.")
+    if not found:
+        return None
+    with naming(found[0]):
+        return read_labels(unpack(members[found[0]].read(), MAX_FILE_BYTES), names, options)
+
+
+def _items(
+    names: list[str], labels: Labels | None, options: ReadOptions
+) -> tuple[list[ImageItem], bool, list[str]]:
+    rows = labels.rows if labels else pd.DataFrame(columns=LABEL_COLUMNS)
+    rows = rows.reindex(names)
+    notes = list(labels.notes) if labels else []
+
+    in_folders = pd.Series(folder_levels(names), dtype=float).reindex(names)
+    levels = rows["level"].astype(float)
+    if overruled := int(((levels - in_folders).abs() > 0).sum()):
+        notes.append(f"Images whose label overrules their folder's level: {overruled:,}.")
+    if (levels.isna() & in_folders.notna()).any():
+        notes.append("Levels come from the names of the folders.")
+    levels = levels.fillna(in_folders)
+    if 0 < (unlabelled := int(levels.isna().sum())) < len(names):
+        notes.append(f"Images without a level: {unlabelled:,}.")
+
+    sectors = {name: None if pd.isna(sector) else sector for name, sector in rows["sector"].items()}
+    ticks, timed, tick_notes = _ticks(rows["tick"], bool(labels and labels.timed), sectors, options)
+    items = [
+        ImageItem(name, ticks[name], None if np.isnan(level) else int(level), sectors[name], fit)
+        for name, level, fit in zip(names, levels, rows["evaluable"].ne(False), strict=True)
+    ]
+    items.sort(key=lambda item: (item.sector or "", item.tick))
+    for one, other in pairwise(items):
+        if (one.sector, one.tick) == (other.sector, other.tick):
+            raise Refusal(
+                f"{quoted(one.name)} and {quoted(other.name)} have the same "
+                f"{'time' if timed else 'number'}. Import each sector's images by themselves."
+            )
+    return items, timed, notes + tick_notes
+
+
+def _ticks(
+    given: pd.Series, timed: bool, sectors: dict[str, str | None], options: ReadOptions
+) -> tuple[dict[str, int], bool, list[str]]:
+    """Times from the labels, else from the names. Numbers likewise, where there are no times."""
+    names = list(given.index)
+    if timed and given.notna().all():
+        return given.astype("int64").to_dict(), True, []
+    times, notes = times_in_names(names, options)
+    if times:
+        named = pd.Series(times, names)
+        return (given.fillna(named) if timed else named).astype("int64").to_dict(), True, notes
+    if timed:
+        raise Refusal(
+            f"The labels give times, but none for {quoted(given.isna().idxmax())}. "
+            "Add a row for it, or remove the image."
+        )
+    if given.notna().all():
+        return given.astype("int64").to_dict(), False, notes
+    sequences = defaultdict(list)
+    ticks: dict[str, int] = {}
+    for name in names:
+        sequences[sectors[name]].append(name)
+    for sequence in sequences.values():
+        numbers, order_notes = numbers_in_names(sequence)
+        ticks.update(zip(sequence, numbers, strict=True))
+        notes += [note for note in order_notes if note not in notes]
+    return ticks, False, notes

@@ -1,0 +1,1 @@
+"""Sectors from GeoJSON, or as a user types them."""

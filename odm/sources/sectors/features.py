@@ -1,0 +1,154 @@
+"""Sectors from GeoJSON, or from coordinates and limits that a user types."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import shapely
+
+from odm.airspace.sectors import Sector, Volume
+from odm.errors import Refusal
+from odm.sources.files import decode, json_documents, naming, quoted, read_content
+from odm.sources.sectors.coordinates import parse_corners
+from odm.sources.sectors.outlines import Outline, build_outline
+from odm.sources.sectors.vertical_limits import (
+    Limit,
+    find_limit,
+    in_feet,
+    parse_limit,
+    unit_of_bare_numbers,
+)
+
+MAX_BYTES = 50_000_000
+MAX_NAME_LENGTH = 100
+MAX_TYPED_CHARACTERS = 20_000
+
+# Most specific first: where a feature has both, `name` is the volume's and `sector` the sector's.
+_NAME_KEYS = (
+    *("elementarysector", "sector", "sectorname", "name", "sectorid", "designator", "airspace"),
+    *("ident", "identifier", "code", "label", "title", "nom", "id"),
+)
+_CENTRE_KEYS = ("acc", "centre", "center", "artcc", "fir")
+
+
+@dataclass(frozen=True)
+class _Feature:
+    name: str
+    centre: str
+    outline: Outline
+    repairs: list[str]
+    floor: Limit | None
+    ceiling: Limit | None
+
+
+def read_sectors(path: Path) -> tuple[list[Sector], list[str]]:
+    """The sectors in a GeoJSON file, and notes on what was repaired, assumed or left out."""
+    with naming(path.name):
+        text = decode(read_content(path, MAX_BYTES))
+        if not text.lstrip().startswith(("{", "[")):
+            raise Refusal("This is not GeoJSON. Export the sectors as GeoJSON, or type them in.")
+        found = [feature for document in json_documents(text) for feature in _features(document)]
+        features = []
+        for number, feature in enumerate(found, start=1):
+            with naming(f"Feature {number}"):
+                if polygons := _polygons(feature.get("geometry")):
+                    lone_name = path.name.split(".")[0] if len(found) == 1 else ""
+                    features.append(_read_feature(feature, polygons, lone_name))
+        if not features:
+            raise Refusal("The file holds no GeoJSON polygon, so no sector.")
+        sectors, notes = _assemble(features)
+    if skipped := len(found) - len(features):
+        notes.append(f"Features left out because they are not polygons: {skipped}.")
+    return sectors, notes
+
+
+def typed_sector(name: str, coordinates: str, floor: str, ceiling: str) -> tuple[Sector, list[str]]:
+    """A sector of one volume. Two corners stand for the box between them."""
+    if len(coordinates) > MAX_TYPED_CHARACTERS:
+        raise Refusal(f"That is over {MAX_TYPED_CHARACTERS:,} characters. Import it as GeoJSON.")
+    corners = parse_corners(coordinates)
+    if len(corners) == 2:
+        (west, south), (east, north) = corners
+        corners = [(west, south), (east, south), (east, north), (west, north)]
+    if len(corners) < 3:
+        raise Refusal("Give at least three corners, or two opposite corners of a box.")
+    limits = [parse_limit(text) if text.strip() else None for text in (floor, ceiling)]
+    outline, repairs = build_outline([[corners]])
+    sectors, notes = _assemble([_Feature(_checked(name), "", outline, repairs, *limits)])
+    return sectors[0], notes
+
+
+def _features(document: Any) -> list[dict[str, Any]]:
+    if isinstance(document, dict):
+        if "features" not in document:
+            return [document if "geometry" in document else {"geometry": document}]
+        document = document["features"]
+    return [item for item in document if isinstance(item, dict)] if type(document) is list else []
+
+
+def _polygons(geometry: Any) -> list[Any]:
+    match geometry:
+        case {"type": "Polygon", "coordinates": rings}:
+            return [rings]
+        case {"type": "MultiPolygon", "coordinates": list(polygons)}:
+            return polygons
+        case {"type": "LineString", "coordinates": [first, _, _, *_, last] as ring} if (
+            first == last
+        ):
+            return [[ring]]
+        case {"type": "GeometryCollection", "geometries": list(members)}:
+            return [polygon for member in members for polygon in _polygons(member)]
+    return []
+
+
+def _read_feature(feature: dict[str, Any], polygons: list[Any], lone_name: str) -> _Feature:
+    given = feature.get("properties")
+    properties = {
+        re.sub(r"[\W_]", "", key.casefold()): value
+        for key, value in (given.items() if isinstance(given, dict) else ())
+        if value is not None and str(value).strip()
+    }
+    names = [properties[key] for key in _NAME_KEYS if key in properties]
+    name = str(names[0] if names else feature.get("id", lone_name))
+    centre = next((str(properties[key]).strip() for key in _CENTRE_KEYS if key in properties), "")
+    if not name:
+        raise Refusal("It has no name. Give it a `name` property.")
+    limits = find_limit(properties, "floor"), find_limit(properties, "ceiling")
+    return _Feature(_checked(name), centre, *build_outline(polygons), *limits)
+
+
+def _checked(name: str) -> str:
+    name = unicodedata.normalize("NFC", " ".join(name.split()))
+    if not 0 < len(name) <= MAX_NAME_LENGTH or {"Cc", "Cs"} & set(map(unicodedata.category, name)):
+        raise Refusal(f"A sector needs a name of 1 to {MAX_NAME_LENGTH} printable characters.")
+    return name
+
+
+def _assemble(features: list[_Feature]) -> tuple[list[Sector], list[str]]:
+    notes = []
+    limits = [limit for f in features for limit in (f.floor, f.ceiling) if limit]
+    if bare_unit := unit_of_bare_numbers(limits):
+        unit = {"fl": "flight levels", "ft": "feet"}[bare_unit]
+        notes.append(f"Limits without a unit were read as {unit}: no other unit fits them.")
+    # Centres choose their sectors' names independently, so equal names need not be one sector.
+    qualify = len({(f.centre, f.name) for f in features}) > len({f.name for f in features})
+
+    volumes = defaultdict(list)
+    for feature in features:
+        name = f"{feature.centre}-{feature.name}" if qualify and feature.centre else feature.name
+        floor, ceiling = feature.floor or parse_limit("GND"), feature.ceiling or parse_limit("UNL")
+        with naming(f"Sector {quoted(name)}"):
+            outline = shapely.normalize(feature.outline)
+            volumes[name].append(Volume(outline, *in_feet(floor, ceiling, bare_unit)))
+        if feature.repairs:
+            notes.append(f"{name}: repaired an invalid outline ({', '.join(feature.repairs)}).")
+        if not feature.floor:
+            notes.append(f"{name}: no floor (min_fl) is given, so it starts at the surface.")
+        if not feature.ceiling:
+            notes.append(f"{name}: no ceiling (max_fl) is given, so it is unlimited.")
+        if floor.above_ground or ceiling.above_ground:
+            notes.append(f"{name}: a height above ground was taken as an altitude.")
+    return [Sector(name, tuple(dict.fromkeys(stack))) for name, stack in volumes.items()], notes

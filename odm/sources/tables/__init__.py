@@ -1,0 +1,1 @@
+"""Tables in any container, and the text, numbers and times in their columns."""

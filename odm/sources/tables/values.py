@@ -1,0 +1,93 @@
+"""Turning a column into text or numbers, however the file stored it."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from odm.errors import Refusal
+from odm.sources.files import quoted
+
+_MISSING = ["", "-", "--", "?", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "unknown"]
+_PLAIN_NUMBER = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
+_TRUE = ["true", "t", "yes", "y", "1", "-1", "ground", "wahr", "vrai", "verdadero", "vero"]
+_TOLERATED_SHARE = 0.05  # beyond it, unreadable cells are a spelling that we miss, not dirt
+
+
+def header_key(header: str) -> str:
+    """A header without its case, punctuation and any remark in brackets."""
+    return re.sub(r"[(\[].*?[)\]]|[\W_]", "", header[:200].casefold())
+
+
+def as_text(cells: pd.Series) -> pd.Series:
+    """Text without padding, empty where a value is missing."""
+    if cells.dtype == object:
+        cells = cells.map(_cell_text, na_action="ignore")
+    elif pd.api.types.is_float_dtype(cells):
+        cells = cells.astype("str").str.removesuffix(".0")
+    return cells.astype("str").fillna("").str.strip()
+
+
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace")
+    if isinstance(cell, float):
+        return str(cell).removesuffix(".0")
+    return str(cell)
+
+
+def is_blank(cells: pd.Series) -> pd.Series:
+    if pd.api.types.is_numeric_dtype(cells):
+        return cells.isna()
+    return as_text(cells).str.lower().isin(_MISSING)
+
+
+def as_flags(cells: pd.Series) -> pd.Series:
+    return cells if cells.dtype == bool else as_text(cells).str.lower().isin(_TRUE)
+
+
+def as_numbers(cells: pd.Series, decimal_mark: str | None = None) -> pd.Series:
+    """Floats, NaN where there is no number.
+
+    Without `decimal_mark`, a comma is a decimal mark like a point. With it, the other of the two
+    separates thousands wherever three digits follow it.
+    """
+    if not pd.api.types.is_numeric_dtype(cells):
+        text = as_text(cells)
+        if decimal_mark != ",":
+            try:
+                return _finite(_cast(text.mask(text == "")))
+            except pa.ArrowInvalid:
+                pass
+        text = text.str.replace("−", "-").str.replace("[ '’\u00a0\u202f]", "", regex=True)
+        if decimal_mark:
+            separator = "." if decimal_mark == "," else ","
+            groups = rf"[-+]?[1-9]\d{{0,2}}([{separator}]\d\d\d)+([{decimal_mark}]\d*)?"
+            text = text.mask(text.str.fullmatch(groups), text.str.replace(separator, ""))
+        text = text.str.replace(",", ".")
+        cells = _cast(text.where(text.str.fullmatch(_PLAIN_NUMBER)))
+    return _finite(cells.astype(float))
+
+
+def _cast(text: pd.Series) -> pd.Series:
+    numbers = pa.array(text, pa.large_string()).cast(pa.float64())
+    return pd.Series(numbers.to_numpy(zero_copy_only=False), text.index, name=text.name)
+
+
+def _finite(numbers: pd.Series) -> pd.Series:
+    return numbers.where(np.isfinite(numbers))
+
+
+def unreadable_notes(cells: pd.Series, values: pd.Series, expected: str) -> list[str]:
+    """A note on the few cells that gave no value. A refusal if they are more than a few."""
+    failed = cells[values.isna()]
+    failed = failed[~is_blank(failed)]
+    if failed.empty:
+        return []
+    first = (
+        f"Row {failed.index[0]}: {quoted(failed.iloc[0])} in {quoted(cells.name)} is not {expected}"
+    )
+    if len(failed) > max(2, _TOLERATED_SHARE * len(cells)) or values.isna().all():
+        raise Refusal(f"{first}. Correct the column ({len(failed):,} such rows) or map another.")
+    return [f"{first}. Values left out of this column: {len(failed):,}."]

@@ -1,0 +1,1 @@
+"""Recordings of position reports, in the formats of receivers, trackers and spreadsheets."""

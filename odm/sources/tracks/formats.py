@@ -1,0 +1,74 @@
+"""Reading a recording, in whichever format its content shows."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from odm.airspace.tracks import airborne
+from odm.errors import Refusal
+from odm.sources.files import ZIP_MAGIC, decode, json_documents, naming, read_content
+from odm.sources.recording import NO_OPTIONS, ReadOptions, Recording
+from odm.sources.tables.columns import FIELDS
+from odm.sources.tables.containers import PARQUET_MAGIC, Table, delimited, is_json, read_table
+from odm.sources.tables.json_shapes import flat_records, json_table
+from odm.sources.tracks import cat062, opensky, readsb, sbs
+from odm.sources.tracks.pcap import PCAP_MAGICS
+from odm.sources.tracks.track_tables import knows_track_header, table_recording
+
+__all__ = ["FIELDS", "ReadOptions", "Recording", "read_recording", "table_headers"]
+
+Reader = Callable[[ReadOptions], Recording]
+
+
+def read_recording(path: Path, options: ReadOptions = NO_OPTIONS) -> Recording:
+    with naming(path.name):
+        source = _recognise(read_content(path))
+        recording = (
+            table_recording(source, options) if isinstance(source, Table) else source(options)
+        )
+        if not airborne(recording.reports).any() and not len(recording.alive_s):
+            reasons = "".join(f"; {reason}: {rows:,}" for reason, rows in recording.dropped.items())
+            raise Refusal(
+                "No row has a time, an identity, a position and an altitude "
+                f"(rows read: {recording.rows_read:,}{reasons})."
+            )
+    return recording
+
+
+def table_headers(path: Path) -> list[str]:
+    """The headers that fields can be mapped to. Empty for a format that is not a table."""
+    with naming(path.name):
+        source = _recognise(read_content(path))
+    return list(source.cells.columns) if isinstance(source, Table) else []
+
+
+def _recognise(content: bytes) -> Table | Reader:
+    if content.startswith((PARQUET_MAGIC, ZIP_MAGIC)):
+        return read_table(content, knows_track_header)
+    if content.startswith(PCAP_MAGICS):
+        return partial(cat062.parse_capture, content)
+    if cat062.is_raw_asterix(content):
+        return partial(cat062.parse_raw, content)
+    if (records := flat_records(content)) is not None:
+        return Table("JSON", records)
+    text = decode(content)
+    if sbs.is_sbs(text):
+        return partial(sbs.parse_lines, text.splitlines())
+    if is_json(text):
+        return _recognise_json(json_documents(text))
+    return delimited(text, knows_track_header)
+
+
+def _recognise_json(documents: list[Any]) -> Table | Reader:
+    items = documents[0] if len(documents) == 1 and isinstance(documents[0], list) else documents
+    first = items[0] if items else None
+    if readsb.is_snapshot(first):
+        return lambda _: readsb.parse_snapshots(items)
+    if readsb.is_trace(first):
+        return lambda _: readsb.parse_traces(items)
+    if opensky.is_reply(first):
+        return opensky.reply_table(items)
+    if isinstance(first, dict) and first.get("type") in ("FeatureCollection", "Feature"):
+        raise Refusal("This is GeoJSON, not a recording. Import it as sectors.")
+    return Table("JSON", json_table(documents))

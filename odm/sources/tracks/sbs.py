@@ -1,0 +1,85 @@
+"""SBS-1 (BaseStation) logs, as dump1090 serves them on port 30003."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute
+
+from odm.sources.files import check_shape, quoted
+from odm.sources.recording import NO_OPTIONS, ReadOptions, Recording, make_recording
+from odm.sources.tables.times import parse_times
+from odm.sources.tables.values import as_flags, as_numbers
+
+_FIELDS = [
+    *("kind", "session", "aircraft", "icao24", "flight", "date", "clock", "logged_date"),
+    *("logged_clock", "callsign", "altitude", "groundspeed", "track", "latitude", "longitude"),
+    *("vertical_rate", "squawk", "alert", "emergency", "ident", "on_ground"),
+]
+_MESSAGE = r"^(?:(?P<received>[^,]*?)[, \t]+)?(?:MSG|MLAT)" + "".join(
+    f",(?P<{field}>[^,]*)" for field in _FIELDS
+)
+_LATEST_ARRIVAL_MS = 5_000  # beyond it, the receiver's clock is wrong
+_HOUSEKEEPING = r"(^|[, \t])(SEL|ID|AIR|STA|CLK),"
+# A position message carries neither velocity nor callsign. They last this long after their own.
+_CARRIED_S = {"callsign": 120, "groundspeed": 20, "track": 20, "vertical_rate": 20}
+
+
+def is_sbs(text: str) -> bool:
+    return bool(re.search(r"(^|[, \t])(MSG|MLAT),\d,([^,\n]*,){4}\d{4}/", text[:10_000], re.M))
+
+
+def parse_lines(lines: Sequence[str], options: ReadOptions = NO_OPTIONS) -> Recording:
+    """A line may begin with the time at which it was received, as loggers write it.
+
+    The message's own time is in the receiver's zone and names none, so it needs that or a zone.
+    """
+    check_shape(len(lines), len(_FIELDS))
+    text = pd.Series(lines, range(1, len(lines) + 1), "str").str.strip()
+    text = text[text != ""]
+    fields = pyarrow.compute.extract_regex(pa.array(text, pa.large_string()), _MESSAGE)
+    cells = pa.table({"": fields}).flatten().to_pandas().set_axis(text.index)
+    cells = cells.rename(columns=lambda name: name.removeprefix(".")).dropna(subset="kind")
+
+    time_ms, notes = _times(cells, options)
+    rows = pd.DataFrame(
+        {
+            "time_ms": time_ms,
+            "icao24": cells["icao24"],
+            "callsign": cells["callsign"].mask(cells["callsign"].str.strip() == ""),
+            # readsb marks GNSS heights with an H.
+            **{field: as_numbers(cells[field].str.rstrip("H")) for field in _FIELDS[10:16]},
+            "unplaced": cells["latitude"] == "",
+            # Other kinds of message can carry a ground flag that is mere noise.
+            "on_ground": (as_flags(cells["on_ground"]) & (cells["kind"] == "3"))
+            | (cells["kind"] == "2"),
+        }
+    ).sort_values("time_ms", kind="stable")
+    aircraft, _ = pd.factorize(rows["icao24"])
+    for field, lasts_s in _CARRIED_S.items():
+        heard_ms = rows["time_ms"].where(rows[field].notna()).groupby(aircraft).ffill()
+        recent = rows["time_ms"] - heard_ms <= lasts_s * 1000
+        rows[field] = rows[field].groupby(aircraft).ffill().where(recent)
+
+    recording = make_recording("SBS-1", rows, notes, heartbeats_ms=time_ms.dropna())
+    others = text.drop(cells.index)
+    garbled = others[~others.str.match(f".*{_HOUSEKEEPING}")]
+    if len(garbled):
+        note = f"Line {garbled.index[0]} is cut short or garbled: {quoted(garbled.iloc[0])}."
+        recording = replace(recording, notes=[*recording.notes, note])
+    return recording.with_skipped(
+        {"no position": len(others) - len(garbled), "cut short or garbled": len(garbled)}
+    )
+
+
+def _times(cells: pd.DataFrame, options: ReadOptions) -> tuple[pd.Series, list[str]]:
+    own = cells["date"] + " " + cells["clock"]
+    time_ms, notes = parse_times(cells["received"].mask(cells["received"] == "", own), options)
+    if (cells["received"] == "").all():
+        return time_ms, notes
+    # Lines arrive in bursts. Their own times are finer, once moved by the zone's quarter hours.
+    own_ms, _ = parse_times(own, ReadOptions(timezone="UTC", date_order="dmy"))
+    own_ms += ((time_ms - own_ms) / 900_000).round() * 900_000
+    return own_ms.where((time_ms - own_ms).abs() < _LATEST_ARRIVAL_MS, time_ms), notes

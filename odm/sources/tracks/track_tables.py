@@ -1,0 +1,159 @@
+"""Position reports from any table with time, identity, position and altitude."""
+
+import pandas as pd
+
+from odm.errors import Refusal
+from odm.sources.files import quoted
+from odm.sources.recording import ReadOptions, Recording, make_recording
+from odm.sources.sectors.coordinates import parse_angle
+from odm.sources.tables.columns import (
+    ADDRESS_NAMES,
+    FIELDS,
+    TRACK_NAMES,
+    field_of,
+    find_columns,
+    listed,
+)
+from odm.sources.tables.containers import Table
+from odm.sources.tables.times import joined_times, parse_times
+from odm.sources.tables.values import (
+    as_numbers,
+    as_text,
+    is_blank,
+    unreadable_notes,
+)
+from odm.sources.tracks.layouts import FLIGHTRADAR, find_layout
+from odm.sources.tracks.units import Quantities, read_altitude, read_motion
+
+_APART_DEG = 0.2
+_STALE_MS = 15_000  # OpenSky lists an aircraft for five minutes after its last position
+
+
+def knows_track_header(header: str) -> bool:
+    return field_of(header, TRACK_NAMES) is not None
+
+
+def table_recording(table: Table, options: ReadOptions) -> Recording:
+    if table.cells.empty:
+        raise Refusal("The table has no rows.")
+    headers = find_columns(table.cells, TRACK_NAMES, options.columns)
+    if "time" not in headers and "date" in headers:
+        headers["time"] = headers.pop("date")
+    if not {"icao24", "callsign"} & set(headers):
+        headers |= find_columns(table.cells, {"icao24": "id aircraft name"}, {})
+    _check_complete(headers, list(table.cells.columns))
+    column = {field: table.cells[header] for field, header in headers.items()}
+    layout = find_layout(list(table.cells.columns), headers["altitude"])
+
+    rows = pd.DataFrame(index=table.cells.index)
+    notes = [*table.notes, *_mapping_notes(headers)]
+    notes += _read_times(rows, column, options)
+    _read_identity(rows, column)
+    if layout is FLIGHTRADAR:  # one flight a file, whose callsign may be heard late or never
+        callsign = rows["callsign"].replace("", None).ffill().bfill()
+        rows["icao24"] = callsign.fillna(f"flight {rows['time_ms'].min():.0f}")
+    decimal_mark, position_notes = _read_position(rows, column)
+    notes += position_notes
+    source = Quantities(column, options, layout, decimal_mark)
+    notes += read_altitude(rows, source)
+    notes += read_motion(rows, source)
+    _check_seconds(rows)
+    _check_identity(rows, headers.get("icao24") or headers["callsign"])
+    return make_recording(f"{layout.name} {table.format}" if layout else table.format, rows, notes)
+
+
+def _mapping_notes(headers: dict[str, str]) -> list[str]:
+    pairs = [f"{field}={headers[field]}" for field in FIELDS if headers.get(field, field) != field]
+    return [f"Columns read: {', '.join(pairs)}."] if pairs else []
+
+
+def _check_complete(found: dict[str, str], headers: list[str]) -> None:
+    fields = set(found) | ({"latitude", "longitude"} if "position" in found else set())
+    fields |= {"icao24"} if "callsign" in found else set()
+    needed = ("time", "icao24", "latitude", "longitude", "altitude")
+    if missing := [field for field in needed if field not in fields]:
+        names = ", ".join(missing).replace("icao24", "identity (icao24 or callsign)")
+        raise Refusal(
+            f"No column was recognised for {names}. {listed(headers)} "
+            f"Map the columns (--column {missing[0]}=HEADER)."
+        )
+
+
+def _read_times(
+    rows: pd.DataFrame, column: dict[str, pd.Series], options: ReadOptions
+) -> list[str]:
+    cells = joined_times(column["time"], column.get("date"))
+    time_ms, notes = parse_times(cells, options)
+    notes += unreadable_notes(cells, time_ms, "a time")
+    if "position_time" in column:
+        fixed_ms, _ = parse_times(column["position_time"], options)
+        rows["listed_ms"] = time_ms
+        rows["stale"] = time_ms - fixed_ms > _STALE_MS
+        time_ms = fixed_ms.where(fixed_ms <= time_ms + _STALE_MS, time_ms)
+    rows["time_ms"] = time_ms
+    return notes
+
+
+def _read_identity(rows: pd.DataFrame, column: dict[str, pd.Series]) -> None:
+    for field in ("icao24", "callsign"):
+        text = as_text(column[field]) if field in column else pd.Series("", rows.index, "str")
+        rows[field] = text.mask(is_blank(text), "")
+    if "icao24" in column and field_of(str(column["icao24"].name), {"icao24": ADDRESS_NAMES}):
+        # A spreadsheet takes the address 040012 for a number, and saves 40012.
+        address = rows["icao24"].str.removeprefix("0x")
+        shortened = address.str.fullmatch(r"\d{1,5}")
+        rows["icao24"] = address.mask(shortened, address[shortened].str.zfill(6))
+
+
+def _read_position(rows: pd.DataFrame, column: dict[str, pd.Series]) -> tuple[str, list[str]]:
+    """Also gives the file's decimal mark, which shows here because degrees have no thousands."""
+    if "latitude" in column and "longitude" in column:
+        halves = [column["latitude"], column["longitude"]]
+    else:
+        position = as_text(column["position"]).str.strip("()[] ").str[:80]
+        pair = position.str.extract(r"^(.+?)\s*(?:;|,\s|,(?=[^,]*$)|\s)\s*([^;]+)$")
+        halves = [pair[half].fillna(position).rename(position.name) for half in (0, 1)]
+    notes = []
+    for field, cells, sides in zip(("latitude", "longitude"), halves, ("NS", "EW"), strict=True):
+        degrees = as_numbers(cells)
+        spelled = as_text(cells[degrees.isna()])
+        angles = {text: parse_angle(text[:40], sides) for text in spelled.unique()}
+        rows[field] = degrees = degrees.fillna(spelled.map(angles).astype(float))
+        notes += unreadable_notes(cells, degrees, f"a {field}")
+        wild = degrees.abs() > (90 if field == "latitude" else 360)
+        if wild.sum() > degrees.count() / 2:
+            raise Refusal(
+                f"Row {wild.idxmax()}: {quoted(cells[wild.idxmax()])} is not a {field} in "
+                "degrees. Are the columns swapped, or the decimal marks lost?"
+            )
+    sample = "".join(as_text(pd.concat([half.iloc[:500] for half in halves])))
+    return "," if sample.count(",") > sample.count(".") else ".", notes
+
+
+def _check_seconds(rows: pd.DataFrame) -> None:
+    if (rows["time_ms"] % 60_000).any():
+        return
+    instant = ["time_ms", "icao24", "callsign"]
+    places = rows.dropna(subset=["time_ms", "latitude"])
+    repeats = places.drop_duplicates([*instant, "latitude", "longitude"]).duplicated(instant)
+    if repeats.mean() > 0.4:
+        raise Refusal(
+            f"Row {repeats.idxmax()} puts an aircraft in a second place at the same time. The "
+            "times have lost their seconds, as spreadsheets tend to do. Export them with seconds."
+        )
+
+
+def _check_identity(rows: pd.DataFrame, header: str) -> None:
+    """An aircraft type or an operator taken for the identity would merge flights into one."""
+    if field_of(header, {"icao24": ADDRESS_NAMES}):
+        return
+    identity = rows["icao24"].mask(rows["icao24"] == "", rows["callsign"])
+    known = rows[(identity != "") & rows["time_ms"].notna()]
+    instants = known.groupby([identity, "time_ms"])[["latitude", "longitude"]]
+    apart = (instants.transform("max") - instants.transform("min")).max(axis=1) > _APART_DEG
+    if apart.mean() > 0.25:
+        raise Refusal(
+            f"Row {apart.idxmax()}: {quoted(identity[apart.idxmax()])} is in several places at "
+            f"once, so {quoted(header)} does not tell aircraft apart. "
+            "Map a column that does (--column icao24=HEADER)."
+        )

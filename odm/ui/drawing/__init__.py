@@ -1,0 +1,1 @@
+"""What all figures and components share: colours, safe text and scripts."""

@@ -1,0 +1,192 @@
+"""The Embedding page's map and its choices. All but a lasso live in the URL."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import streamlit as st
+from numpy.typing import NDArray
+
+from odm.times import DAY_S, utc
+from odm.ui.drawing.text import plain
+from odm.ui.embedding import map_panels
+from odm.ui.embedding.colourings import (
+    CLUSTER,
+    LISTED_CLUSTERS,
+    TRAINING,
+    cluster_names,
+    colourings,
+)
+from odm.ui.embedding.map_canvas import map_canvas
+from odm.ui.embedding.map_panels import SCENE, SELECTION, choose_scene
+from odm.ui.shell import choices
+from odm.workflows.base.caller import Caller
+from odm.workflows.base.models import SOURCES
+from odm.workflows.explain.mapped_scenes import MOST_DRAWN, MappedScenes, Rows
+
+_ALL, _NO_TRACE = "Everything", "None"
+_TRACED_IMAGES = 60
+
+
+@st.fragment
+def map_view(caller: Caller, mapped: MappedScenes) -> None:
+    """Redrawn by itself, so that a click or a new colour does not gather the scenes again."""
+    user, scenes, state = caller.user(), mapped.scenes, st.session_state
+    chosen = mapped.row_of(st.query_params.get("sector"), choices.linked_tick(mapped.timed))
+    if chosen is None:
+        own = scenes["score"].where(scenes["sector"] == st.query_params.get("sector"), -1)
+        chosen = int((own if own.max() > -1 else scenes["score"]).argmax())
+        choose_scene(mapped, chosen)
+    left, right = st.columns([8, 5])
+    with left:
+        colour_box, group_box, trace_box = st.columns([3, 4, 3])
+        schemes = colourings(mapped)
+        with colour_box:
+            scheme = _linked("Colour by", "colour", list(schemes), forget="only")
+        colouring = schemes[scheme](mapped)
+        if scheme != TRAINING or state.get("training_row") not in mapped.elsewhere.index:
+            state.pop("training_row", None)
+        with group_box:
+            if scheme == CLUSTER:
+                isolated = _choose_cluster(mapped, colouring.names, chosen)
+            else:
+                groups = {name: group for group, name in colouring.names.items()}
+                isolated = groups.get(_linked("Isolate", "only", [_ALL, *groups]))
+        with trace_box:
+            path = _choose_trace(mapped, chosen)
+        selected = None if isolated is None else colouring.groups == isolated
+        if scheme == CLUSTER and selected is not None and not len(path):
+            path = np.flatnonzero(selected)
+        selected = _lassoed(mapped, selected)
+
+        def on_event(event: dict[str, Any]) -> None:
+            if "scene" in event and (row := mapped.row_of(*event["scene"])) is not None:
+                choose_scene(mapped, row)
+                state["panel"] = SCENE
+                if scheme == CLUSTER:
+                    _isolate("cluster", SCENE)
+            elif "training" in event:
+                state["training_row"], state["panel"] = event["training"], SCENE
+            elif "lasso" in event:
+                state["lasso"], state["panel"] = (mapped.model.digest, event["lasso"]), SELECTION
+            elif "group" in event and scheme == CLUSTER:
+                _isolate_cluster(mapped, colouring.names, event["group"])
+            elif "group" in event:
+                _isolate(event["group"], SELECTION)
+
+        map_canvas(
+            mapped,
+            colouring,
+            runs=scheme == CLUSTER,
+            elsewhere=scheme == TRAINING,
+            isolated=isolated,
+            selected=selected,
+            chosen=None if "training_row" in state else chosen,
+            path=path,
+            on_event=on_event,
+        )
+        st.caption(_key(mapped, scheme, user.supervises))
+    with right:
+        rows = None if selected is None else np.flatnonzero(selected)
+        map_panels.panels(caller, mapped, chosen, rows)
+
+
+def _linked(label: str, parameter: str, options: Sequence[str], forget: str = "") -> str:
+    """A select box whose value is in the URL, unless it is the first."""
+    value = st.query_params.get(parameter, options[0])
+
+    def on_choice(choice: str) -> None:
+        st.query_params.pop(forget, None)
+        if parameter == "only":
+            _isolate(None if choice == _ALL else choice, SELECTION)
+        elif choice == options[0]:
+            st.query_params.pop(parameter, None)
+        else:
+            choices.link(parameter, choice)
+
+    value = value if value in options else options[0]
+    choices.select(label, options, value, on_choice)
+    return value
+
+
+def _isolate(name: str | None, panel: str) -> None:
+    st.session_state.pop("lasso", None)
+    st.session_state["panel"] = panel if name else SCENE
+    choices.link("only", name) if name else st.query_params.pop("only", None)
+
+
+def _choose_cluster(mapped: MappedScenes, listed: dict[int, str], chosen: int) -> int | None:
+    """The isolated cluster is that of the chosen scene, so a link needs nothing more."""
+    clusters = mapped.scenes["cluster"].to_numpy()
+    own = int(clusters[chosen]) if "only" in st.query_params else None
+    if own is not None and own not in listed:
+        listed = cluster_names(mapped, [own]) | listed
+    choices.select(
+        "Isolate",
+        [_ALL, *listed.values()],
+        _ALL if own is None else listed[own],
+        lambda name: _isolate_cluster(mapped, listed, name),
+    )
+    return own
+
+
+def _isolate_cluster(mapped: MappedScenes, listed: dict[int, str], name: str | None) -> None:
+    cluster = next((cluster for cluster in listed if listed[cluster] == name), None)
+    _isolate(None if cluster is None else "cluster", SCENE)
+    if cluster is not None:
+        choose_scene(mapped, int(np.searchsorted(mapped.scenes["cluster"], cluster)))
+
+
+def _choose_trace(mapped: MappedScenes, chosen: int) -> Rows:
+    """The hours on offer are those of the chosen scene's sector and day, and the one traced."""
+    codes, ticks = mapped.codes.to_numpy(), mapped.scenes["tick"].to_numpy()
+    hours = ticks // (3600 if mapped.timed else _TRACED_IMAGES)
+
+    def name(code: int, hour: int) -> str:
+        if mapped.timed:
+            return (
+                f"{utc(hour * 3600):%H:%M} {mapped.sectors[code].name} {utc(hour * 3600):%Y-%m-%d}"
+            )
+        return f"From {hour * _TRACED_IMAGES}, {mapped.sectors[code].name}"
+
+    own = codes == codes[chosen]
+    if mapped.timed:
+        own &= ticks // DAY_S == ticks[chosen] // DAY_S
+    offered = {name(codes[chosen], h): (codes[chosen], h) for h in np.unique(hours[own]).tolist()}
+    traced = st.query_params.get("trace")
+    if traced and traced not in offered:
+        for code in (c for c, sector in enumerate(mapped.sectors) if sector.name in traced):
+            for hour in np.unique(hours[codes == code]).tolist():
+                offered |= {traced: (code, hour)} if name(code, hour) == traced else {}
+    label = "Trace an hour (UTC)" if mapped.timed else f"Trace {_TRACED_IMAGES} images"
+    code, hour = offered.get(_linked(label, "trace", [_NO_TRACE, *offered]), (-1, 0))
+    return np.flatnonzero((codes == code) & (hours == hour))
+
+
+def _lassoed(mapped: MappedScenes, isolated: NDArray[np.bool_] | None) -> NDArray[np.bool_] | None:
+    """A lasso narrows an isolated group further. It means nothing on another model's map."""
+    digest, outline = st.session_state.get("lasso", (None, None))
+    if digest != mapped.model.digest:
+        return isolated
+    return mapped.within(outline) if isolated is None else mapped.within(outline) & isolated
+
+
+def _key(mapped: MappedScenes, scheme: str, supervises: bool) -> str:
+    scenes = mapped.scenes
+    parts = [f"{len(scenes):,} scenes. ◆ level's mean, ● new, ○ trained on."]
+    if len(scenes) > MOST_DRAWN:
+        parts[0] = f"**A sample:** {MOST_DRAWN:,} of {parts[0]} Selections count them all."
+    if scheme == CLUSTER:
+        count = scenes["cluster"].iloc[-1] + 1
+        longest = f" The list has the {LISTED_CLUSTERS} longest." if count > LISTED_CLUSTERS else ""
+        parts.append(f"{count:,} runs of one level: click a point to isolate its run.{longest}")
+    elif "vote" in scheme.casefold():
+        sources = scenes["source"][scenes["voted"] > 0].unique()
+        named = " and ".join(SOURCES[source] for source in sources)
+        parts.append(plain(f"Labels from {named}.") if named else "No labels here: see Annotate.")
+        parts += [] if supervises else ["Colleagues' votes show once you have rated the scene."]
+    elif scheme == "Traffic pattern":
+        parts.append("Patterns are the dense regions among the model's training scenes.")
+    else:
+        parts.append("Click a point, drag a lasso, or scroll to zoom.")
+    return " ".join(parts)

@@ -1,0 +1,145 @@
+"""The Import page's tabs. Each goes from an upload through a preview to a confirmation."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from odm.errors import Refusal
+from odm.sources.tracks.formats import FIELDS, ReadOptions, table_headers
+from odm.ui.shell import session
+from odm.ui.shell.uploads import on_disk
+from odm.workflows.base.caller import Caller
+from odm.workflows.ingest.image_imports import import_images
+from odm.workflows.ingest.imports import Summary, import_sectors, import_tracks
+from odm.workflows.ingest.vote_imports import import_votes
+
+_FROM_FILE = "As the file says"
+_SPOKEN = {"icao24": "Identity", "groundspeed": "Speed"}
+
+
+def tracks(caller: Caller) -> None:
+    files = _upload(
+        "Recordings",
+        "Tables (CSV, xlsx, Parquet, JSON), OpenSky, Flightradar24, SBS-1, readsb and dump1090, "
+        "ASTERIX CAT062. Gzipped or not.",
+    )
+    if files:
+        with st.expander("Units, time zone and columns, if the file does not say"):
+            boxes = st.columns(3)
+            details = {
+                "altitude_unit": _pick(boxes[0], "Altitude unit", ["ft", "m", "fl"]),
+                "speed_unit": _pick(boxes[1], "Speed unit", ["kt", "m/s", "km/h"]),
+                "date": boxes[2].date_input("First day", None, "1990-01-01", format="YYYY-MM-DD"),
+            }
+            options = ReadOptions(**details, **_clock("tracks"), columns=_columns(files[0]))
+        _confirm(files, options, lambda paths, p: import_tracks(caller, paths, options, preview=p))
+
+
+def sectors(caller: Caller) -> None:
+    if files := _upload("Sector file", "GeoJSON with a name and vertical limits.", several=False):
+        _confirm(files, None, lambda paths, p: [import_sectors(caller, paths[0], preview=p)])
+
+
+def images(caller: Caller) -> None:
+    files = _upload(
+        "Images",
+        "PNG or JPEG files, or one zip of them, which may hold folders L-1 to L-5 or a labels.csv.",
+    )
+    if not files:
+        return
+    sector = st.text_input(
+        "Name of the sequence", Path(files[0].name).stem if len(files) == 1 else "Images"
+    )
+    labels = _upload(
+        "Labels file (optional)", "File names with a level, a time or both.", several=False
+    )
+    with st.expander("Time zone and dates, if the names do not say"):
+        options = ReadOptions(**_clock("images"))
+
+    def run(paths: list[Path], preview: bool) -> list[Summary]:
+        zipped = len(paths) == 1 and paths[0].suffix.lower() == ".zip"
+        with on_disk(labels) as table:
+            folder, labelled = paths[0] if zipped else paths[0].parent, next(iter(table), None)
+            return [import_images(caller, folder, sector, labelled, options, preview=preview)]
+
+    _confirm(files, (sector, options, [file.file_id for file in labels]), run)
+
+
+def votes(caller: Caller) -> None:
+    if files := _upload("Votes file", "A table with sector, time, rater and level.", several=False):
+        simulated = st.checkbox("These votes are simulated, and must never mix with people's")
+        with st.expander("Time zone and dates, if the file does not say"):
+            options = ReadOptions(**_clock("votes"))
+        _confirm(
+            files,
+            (simulated, options),
+            lambda paths, p: [
+                import_votes(caller, paths[0], options, simulated=simulated, preview=p)
+            ],
+        )
+
+
+def _upload(label: str, hint: str, *, several: bool = True) -> list[UploadedFile]:
+    key = f"{label}_{st.session_state.get('imports_done', 0)}"  # a new key empties the box
+    chosen = st.file_uploader(label, accept_multiple_files=several, key=key)
+    st.caption(hint)
+    return chosen if isinstance(chosen, list) else [chosen] if chosen else []
+
+
+def _pick(box: Any, label: str, options: Sequence[str], key: str | None = None) -> Any:
+    return box.selectbox(label, options, None, placeholder=_FROM_FILE, key=key)
+
+
+def _clock(kind: str) -> dict[str, Any]:
+    zone, order = st.columns(2)
+    timezone = zone.text_input(
+        "Time zone", placeholder="UTC, +02:00 or Europe/Zurich", key=f"zone_{kind}"
+    )
+    orders = {"Day first": "dmy", "Month first": "mdy"}
+    chosen = _pick(order, "Dates such as 01/02/2026", list(orders), f"order_{kind}")
+    return {"timezone": timezone.strip() or None, "date_order": orders.get(chosen)}
+
+
+def _columns(file: UploadedFile) -> dict[str, str]:
+    key = f"headers_{file.file_id}"
+    if key not in st.session_state:
+        try:
+            with on_disk([file]) as [path]:
+                st.session_state[key] = table_headers(path)
+        except Refusal:  # the preview will say why
+            st.session_state[key] = []
+    if not (headers := st.session_state[key]):
+        return {}
+    boxes = st.columns(5)
+    chosen = {
+        field: _pick(
+            boxes[i % 5],
+            f"{_SPOKEN.get(field, field.replace('_', ' ').capitalize())} column",
+            headers,
+        )
+        for i, field in enumerate(FIELDS)
+    }
+    return {field: header for field, header in chosen.items() if header}
+
+
+def _confirm(
+    files: list[UploadedFile], choices: object, run: Callable[[list[Path], bool], list[Summary]]
+) -> None:
+    """Show what `run(paths, preview)` would do, and do it on confirmation."""
+    key, basis = f"preview_{files[0].file_id}", repr(([file.file_id for file in files], choices))
+    with session.refusals():
+        if st.session_state.get(key, [None])[0] != basis:
+            with st.spinner("Reading…"), on_disk(files) as paths:
+                st.session_state[key] = basis, run(paths, True)
+        summaries: list[Summary] = st.session_state[key][1]
+        for summary in summaries:
+            st.container(border=True).text("\n".join(summary.lines()))
+        nothing_new = all(summary.known for summary in summaries)
+        if st.button("Import", type="primary", disabled=nothing_new, key=f"confirm_{key}"):
+            with st.spinner("Importing…"), on_disk(files) as paths:
+                run(paths, False)
+            st.session_state["imports_done"] = st.session_state.get("imports_done", 0) + 1
+            session.done(f"Imported {', '.join(summary.name for summary in summaries)}.")

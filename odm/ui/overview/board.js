@@ -1,0 +1,72 @@
+// The Overview's instrument. Follows board_parts.js and board_map.js in one module.
+
+// A live screen is told the state every few seconds. If the server falls silent, so is the feed.
+const FORSAKEN_MS = 60_000;
+
+class Board {
+  constructor(parent) {
+    const part = (name, tag = "div") => (this[name] = h(tag, { class: name }));
+    this.slider = h("input", { type: "range", step: 60, "aria-label": "Time (UTC)" });
+    this.slider.oninput = () => { this.dragging = true; this.time.textContent = hhmm(+this.slider.value); };
+    this.slider.onchange = () => { this.dragging = false; this.send("seek", +this.slider.value); };
+    this.root = h("div", { class: "board" },
+      h("div", { class: "status" }, part("time", "b"), part("date", "span"), part("mode", "span"), part("summary", "span"), part("legend", "span")),
+      part("alerts"),
+      h("div", { class: "upper" }, part("map"), h("div", { class: "lists" }, part("strips"), part("notes"), part("hotspots"))),
+      h("div", { class: "heat" },
+        h("div", { class: "row axis" }, h("span", {}, "UTC"), h("div", {}, part("marks"), this.slider)),
+        part("rows"), part("tip")));
+    parent.append(this.root);
+    this.open = (sector, tick) => this.send("open", { sector, tick });
+    new ResizeObserver(() => this.drawMap()).observe(this.map);
+  }
+
+  show(view, send) {
+    this.send = send;
+    if (view.now_s !== this.view?.now_s) {
+      clearTimeout(this.watchdog);
+      if (view.mode === "Live") this.watchdog = setTimeout(() => this.forsake(), FORSAKEN_MS);
+    }
+    this.view = view;
+    const { first_s, last_s, tick } = view, live = view.mode === "Live" || view.mode === "No data";
+    this.root.style.setProperty("--attention", view.attention);
+    this.root.classList.toggle("crowded", view.strips.length > 8);
+    this.root.classList.toggle("mapless", !view.layers.length);
+    this.slider.hidden = live;
+    if (!this.dragging) {
+      Object.assign(this.slider, { min: first_s, max: last_s, value: tick });
+      this.time.textContent = hhmm(tick);
+    }
+    this.date.textContent = `UTC, ${new Date(tick * 1000).toISOString().slice(0, 10)}`;
+    this.mode.textContent = this.mode.dataset.mode = view.mode;
+    const hot = view.strips.filter((strip) => strip.hot).length;
+    this.summary.textContent = hot ? `${hot} hotspot${hot > 1 ? "s" : ""} now` : "";
+    this.legend.replaceChildren(
+      ...Object.entries(view.scale).map(([level, [, , name]]) => h("span", {}, badge(view, level), " ", name)),
+      h("span", {}, h("i", { class: "blank" }), " No data"), h("span", {}, h("i", { class: "key" }), " Hotspot"));
+    this.alerts.replaceChildren(...view.alerts.map((text) => h("p", { role: "alert" }, text)));
+    this.notes.replaceChildren(view.notes.join("\u2003"));
+    this.strips.replaceChildren(stripTable(view, this.open));
+    this.hotspots.replaceChildren(hotspotTable(view, this.open));
+    this.marks.replaceChildren(...timeMarks(view));
+    this.rows.replaceChildren(...heatRows(view, this.open, (...parts) => this.tip.replaceChildren(...parts)));
+    this.drawMap();
+  }
+
+  drawMap() {
+    const choose = (layer) => { this.layer = layer; this.drawMap(); };
+    if (this.view && this.map.clientWidth) sectorMap(this.view, this.map, this.layer, choose, this.open);
+  }
+
+  forsake() {
+    const unknown = { level: null, hot: false, age_s: null, outlook: [], absence: "No data" };
+    this.show({
+      ...this.view, mode: "No data", notes: [], alerts: ["No data: the dashboard's server does not answer."],
+      strips: this.view.strips.map((strip) => ({ ...strip, ...unknown })),
+    }, this.send);
+  }
+}
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  (parentElement.board ??= new Board(parentElement)).show(data, setTriggerValue);
+}

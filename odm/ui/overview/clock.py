@@ -1,0 +1,106 @@
+"""The Overview's time: live, a chosen minute of a recorded day, or a replay of that day."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import streamlit as st
+
+from odm.times import DAY_S, utc
+from odm.ui.shell import choices
+from odm.ui.shell.live import expected_feeds
+from odm.workflows.base.caller import Caller
+from odm.workflows.ingest.feeds import feed_states
+
+SPEEDS = (1, 10, 60, 300)
+_LIVE = "Live"
+
+
+@dataclass(frozen=True)
+class ReplayClock:
+    """One visitor's clock. Levels depend on no later report, so the stored ones can be shown."""
+
+    from_s: float
+    since: float  # `time.monotonic`
+    speed: int
+
+    @property
+    def now_s(self) -> float:
+        return self.from_s + (time.monotonic() - self.since) * self.speed
+
+
+def choose_day_or_live(caller: Caller, days: Sequence[int]) -> int | None:
+    """None for live, which is the default while a feed is expected and no time is linked."""
+    state, tick = st.session_state, choices.linked_tick(timed=True)
+    has_feed = any(feed.heard_s for feed in feed_states(caller).values())
+    # A screen left on stays on "no data", however long its feed is dead.
+    state["was_live"] = has_feed and (state.get("was_live") or bool(expected_feeds(caller)))
+    labels = {f"{utc(day * DAY_S):%Y-%m-%d}": day for day in reversed(days)}
+    if tick is not None and tick // DAY_S in days:
+        day: int | None = tick // DAY_S
+    else:
+        day = None if state["was_live"] or not days else days[-1]
+        st.query_params.pop("time", None)
+    if day is None or (running := running_clock()) is None or running.from_s // DAY_S != day:
+        state.pop("replay", None)
+
+    def move(label: str) -> None:
+        state.pop("replay", None)
+        if label == _LIVE:
+            state["was_live"] = True
+            st.query_params.pop("time", None)
+        else:
+            of_day_s = state.get("overview_tick", DAY_S // 2) % DAY_S
+            choices.link_tick(labels[label] * DAY_S + of_day_s, True)
+
+    shown = _LIVE if day is None else f"{utc(day * DAY_S):%Y-%m-%d}"
+    choices.select("Day (UTC)", [*[_LIVE] * has_feed, *labels], shown, move)
+    return day
+
+
+def running_clock() -> ReplayClock | None:
+    return st.session_state.get("replay")
+
+
+def replay_controls() -> None:
+    running = running_clock()
+    st.selectbox(
+        "Speed",
+        SPEEDS,
+        SPEEDS.index(60),
+        "{}×".format,
+        key="replay_speed",
+        on_change=_change_speed,
+        width=90,
+    )
+    st.button(
+        "Pause" if running else "Replay",
+        icon=":material/pause:" if running else ":material/play_arrow:",
+        on_click=pause if running else _play,
+    )
+
+
+def seek(tick: int) -> None:
+    choices.link_tick(tick, True)
+    if running := running_clock():
+        st.session_state["replay"] = replace(running, from_s=tick, since=time.monotonic())
+
+
+def pause() -> None:
+    st.session_state.pop("replay", None)
+    choices.link_tick(st.session_state["overview_tick"], True)
+
+
+def _play() -> None:
+    state = st.session_state
+    if "overview_tick" in state:
+        first_s, last_s = state["overview_span"]
+        start_s = first_s if state["overview_tick"] >= last_s else state["overview_tick"]
+        choices.link_tick(start_s, True)
+        state["replay"] = ReplayClock(start_s, time.monotonic(), state["replay_speed"])
+
+
+def _change_speed() -> None:
+    if running := running_clock():
+        speed = st.session_state["replay_speed"]
+        st.session_state["replay"] = ReplayClock(running.now_s, time.monotonic(), speed)

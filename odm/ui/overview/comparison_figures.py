@@ -1,0 +1,123 @@
+"""Several days of levels side by side: through the day, and in figures."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from odm.levels import LEVEL_COLOURS, LEVEL_INK, LEVELS
+from odm.times import DAY_S, utc
+from odm.ui.drawing.text import plotted
+from odm.ui.drawing.theme import ACCENT, FAINT, NEUTRAL, level_label
+from odm.workflows.assess.periods import SectorPeriod
+from odm.workflows.monitor.comparison import Figures
+
+SMOOTHING_MIN = 15
+_DAY_DOMAIN = (0, 0.74)  # the same in both figures, so that their hours line up
+
+
+def day_figure(days: Mapping[str, SectorPeriod]) -> go.Figure:
+    """A lane for each, and beside it the share of its minutes with data at each level."""
+    labels = [plotted(label) for label in days]
+    first = next(iter(days.values()))
+    steps = [[(n + edge) / 5, LEVEL_COLOURS[n + 1]] for n in range(5) for edge in (0, 1)]
+    traces: list[dict[str, Any]] = [
+        {
+            "type": "heatmap",
+            "x": first.minutes % DAY_S * 1000.0,
+            "y": labels,
+            "z": np.array([levels["level"] for levels in days.values()], np.float32),
+            "colorscale": steps,
+            "zmin": 0.5,
+            "zmax": 5.5,
+            "ygap": 6,
+            "showscale": False,
+            "hoverongaps": False,
+            "hovertemplate": "%{y}<br>%{x|%H:%M} UTC: level %{z}<extra></extra>",
+        }
+    ]
+    minutes = np.array([levels.minutes_at[1:] for levels in days.values()])
+    shares = minutes / np.maximum(minutes.sum(axis=1, keepdims=True), 1)
+    traces += [
+        {
+            "type": "bar",
+            "orientation": "h",
+            "xaxis": "x2",
+            "x": shares[:, n - 1],
+            "y": labels,
+            "name": level_label(n),
+            "marker": {"color": LEVEL_COLOURS[n]},
+            "text": [str(n) if share > 0.05 else "" for share in shares[:, n - 1]],
+            "textposition": "inside",
+            "insidetextanchor": "middle",
+            "textangle": 0,
+            "textfont": {"color": LEVEL_INK[n]},
+            "hovertemplate": f"%{{x:.0%}} of the time at level {n}<extra></extra>",
+        }
+        for n in LEVELS
+    ]
+    layout = {
+        "height": 85 + 34 * len(days),
+        "margin": {"l": 120, "r": 16, "t": 30, "b": 45},
+        "barmode": "stack",
+        "legend": {"orientation": "h", "y": 1, "yanchor": "bottom", "traceorder": "normal"},
+        "xaxis": {"domain": _DAY_DOMAIN, "type": "date", "tickformat": "%H:%M"}
+        | {"title": {"text": "UTC. Blank: no data", "font": {"size": 12}}},
+        "xaxis2": {"domain": [0.78, 1], "range": [0, 1], "tickformat": ".0%", "fixedrange": True}
+        | {"title": {"text": "Share of the time", "font": {"size": 12}}},
+        "yaxis": {"type": "category", "autorange": "reversed", "fixedrange": True}
+        | {"showgrid": False, "automargin": True},
+    }
+    return go.Figure(traces, layout)
+
+
+def merged_figure(merged: SectorPeriod, parts: list[SectorPeriod]) -> go.Figure:
+    """The combination against the busier of its parts, as running means."""
+    x = merged.minutes * 1000.0
+    busiest = np.fmax.reduce([part["level"] for part in parts])
+
+    def smooth(level: np.ndarray) -> np.ndarray:
+        mean = pd.Series(level).rolling(SMOOTHING_MIN, min_periods=1, center=True).mean()
+        return np.where(np.isnan(level), np.nan, mean)
+
+    lines = (("Split: the busiest part", busiest, NEUTRAL), ("Merged", merged["level"], ACCENT))
+    traces = [
+        {"x": x, "y": smooth(level), "name": name, "line": {"color": colour, "width": 1.6}}
+        for name, level, colour in lines
+    ]
+    layout = {
+        "height": 190,
+        "margin": {"l": 120, "r": 16, "t": 24, "b": 24},
+        "hovermode": "x unified",
+        "legend": {"orientation": "h", "y": 1, "yanchor": "bottom"}
+        | {"title": {"text": f"Mean level over {SMOOTHING_MIN} min", "side": "left"}},
+        "xaxis": {
+            "domain": _DAY_DOMAIN,
+            "type": "date",
+            "tickformat": "%H:%M",
+            "hoverformat": "%H:%M UTC",
+        },
+        "yaxis": {"range": [0.8, 5.2], "tickvals": LEVELS, "fixedrange": True, "gridcolor": FAINT}
+        | {"ticktext": [level_label(n) for n in LEVELS], "hoverformat": ".1f", "automargin": True},
+    }
+    return go.Figure(traces, layout)
+
+
+def figures_table(rows: Mapping[str, Figures]) -> pd.DataFrame:
+    def cells(figures: Figures) -> dict[str, object]:
+        known = figures.peak_s is not None
+        return {
+            "Mean level": figures.mean_level and round(figures.mean_level, 2),
+            "Peak": f"{figures.peak_level} at {utc(figures.peak_s or 0):%H:%M}"
+            if known
+            else "No data",
+            "Most aircraft": figures.most_aircraft,
+            "Minutes at 4 or 5": sum(figures.minutes_at[4:]) if known else None,
+            "Hotspots": figures.hotspots if known else None,
+            "Hotspot minutes": figures.hot_minutes if known else None,
+            "Minutes with data": sum(figures.minutes_at[1:]),
+        }
+
+    return pd.DataFrame([{"Sector": label} | cells(figures) for label, figures in rows.items()])

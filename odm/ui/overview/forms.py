@@ -1,0 +1,96 @@
+"""What opens from the Overview's top line: the choice of sectors, thresholds and the report."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, time
+
+import streamlit as st
+
+from odm.levels import LEVELS
+from odm.times import utc
+from odm.ui.drawing.text import plain
+from odm.ui.drawing.theme import level_label
+from odm.ui.shell import choices, session
+from odm.workflows.assess.replays import recorded_ticks
+from odm.workflows.base.caller import Caller
+from odm.workflows.base.models import model_for
+from odm.workflows.base.sectors import StoredSector
+from odm.workflows.monitor import hotspots
+from odm.workflows.monitor.report import shift_report
+
+SHIFT_H = 8
+
+
+def choose_sectors(sectors: Sequence[StoredSector]) -> list[StoredSector]:
+    """Kept in the URL, so that each screen in a room can have its own."""
+    by_name = {sector.name: sector for sector in sectors}
+    linked = [name for name in st.query_params.get_all("only") if name in by_name]
+    st.session_state["only"] = linked
+
+    def link() -> None:
+        st.query_params["only"] = st.session_state["only"]
+
+    with st.popover("Sectors"):
+        st.multiselect(
+            "Show only", list(by_name), key="only", on_change=link, placeholder="All", width=320
+        )
+    return [by_name[name] for name in dict.fromkeys(linked or by_name)]
+
+
+@st.dialog("Hotspot thresholds", width="medium")
+def thresholds_dialog(caller: Caller, sectors: Sequence[StoredSector]) -> None:
+    names = [sector.name for sector in sectors]
+    name = st.selectbox("Sector", names)
+    rule, locked = hotspots.thresholds(caller, [name])[name], not caller.user().supervises
+    with st.form(f"thresholds_{name}", border=False):
+        boxes = [*st.columns(2), *st.columns(2), *st.columns(2)]
+
+        def level(box: int, label: str, value: int) -> int:
+            return boxes[box].selectbox(label, LEVELS[1:], value - 2, level_label, disabled=locked)
+
+        def minutes(box: int, label: str, value: int) -> int:
+            return boxes[box].number_input(label, 1, hotspots.LONGEST_MIN, value, disabled=locked)
+
+        values = (
+            level(0, "Peak level", rule.peak),
+            minutes(1, "Minutes at the peak level that raise it", rule.peak_min),
+            level(2, "Sustained level", rule.sustained),
+            minutes(3, "Minutes at the sustained level that raise it", rule.sustained_min),
+            minutes(4, "Minutes below the sustained level that end it", rule.calm_min),
+            minutes(5, "Minutes that it lasts at least", rule.shortest_min),
+        )
+        for_all = st.checkbox(f"For all {len(names)} sectors on the page", disabled=locked)
+        st.caption("Only a supervisor can change these. They apply to past days too.")
+        if st.form_submit_button("Save", type="primary", disabled=locked):
+            with session.refusals():
+                chosen = names if for_all else [name]
+                hotspots.set_thresholds(caller, chosen, hotspots.Thresholds(*values))
+                session.done("Saved the thresholds.")
+
+
+@st.dialog("Shift report")
+def report_dialog(caller: Caller, sectors: Sequence[StoredSector], tick: int) -> None:
+    """It offers the shift that leads up to the minute on screen."""
+    offered = utc(tick - (SHIFT_H - 1) * 3600)
+    boxes = st.columns(3)
+    date = boxes[0].date_input("Day", offered.date(), format="YYYY-MM-DD")
+    start = boxes[1].time_input("From (UTC)", time(offered.hour), step=300)
+    hours = boxes[2].number_input("Hours", 1, 168, SHIFT_H)
+    start_s = int(datetime.combine(date, start, UTC).timestamp())
+    with session.refusals():
+        with st.spinner("Writing the report…"):
+            report = shift_report(caller, sectors, start_s, start_s + hours * 3600 - 1)
+        name = f"shift-report-{utc(start_s):%Y-%m-%d-%H%M}.html"
+        st.download_button("Download", report, name, "text/html", type="primary", on_click="ignore")
+    st.caption("One HTML file with the sectors on the page, to print or to send.")
+
+
+def numbered_images(caller: Caller, sectors: Sequence[StoredSector]) -> None:
+    """Sequences that have no place on a time axis."""
+    for sector in sectors:
+        ticks, model = recorded_ticks(caller, sector, 0), model_for(caller, sector.encoding)
+        st.page_link(
+            "pages/timeline.py",
+            label=f"{plain(sector.name)}: {len(ticks):,} images without times. Open the Timeline.",
+            icon=":material/image:",
+            query_params=choices.timeline_parameters(sector.name, ticks[0], False, model.name),
+        )

@@ -1,0 +1,1 @@
+"""The radar view of a scene, large or as a thumbnail."""

@@ -1,0 +1,73 @@
+"""Small pictures of scenes in a grid, each with its level and a caption."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import streamlit as st
+
+from odm.times import spoken, utc
+from odm.ui.drawing.components import source
+from odm.ui.drawing.text import plain
+from odm.ui.drawing.theme import LEVEL_COLOURS, LEVEL_INK, level_badge
+from odm.ui.radar.view import radar, still_view
+from odm.workflows.assess.replays import Replay
+from odm.workflows.base.caller import Caller
+from odm.workflows.explain.explanations import TrainingScene
+
+NO_PICTURE = "No picture: this workspace does not have the scene."
+
+
+@dataclass(frozen=True)
+class Thumbnail:
+    replay: Replay | None
+    level: int
+    note: str  # beside the level
+    lines: Sequence[str]
+
+
+def thumbnails(
+    caller: Caller,
+    shown: Sequence[Thumbnail],
+    *,
+    key: str,
+    height: int,
+    on_click: Callable[[int], None],
+) -> None:
+    cards = [
+        {
+            "view": card.replay
+            and still_view(caller, replace(card.replay, images=card.replay.images[-1:]), 0),
+            "level": card.level,
+            "style": f"background:{LEVEL_COLOURS[card.level]};color:{LEVEL_INK[card.level]}",
+            "note": card.note,
+            "lines": card.lines,
+        }
+        for card in shown
+    ]
+
+    def clicked() -> None:
+        if st.session_state[key].card in range(len(shown)):
+            on_click(st.session_state[key].card)
+
+    component = st.components.v2.component(
+        "thumbnails",
+        js=source("radar/radar.js", "radar/thumbnails.js"),
+        css=source("radar/thumbnails.css"),
+    )
+    data = {"cards": cards, "height": height, "missing": NO_PICTURE}
+    component(data=data, key=key, on_card_change=clicked)
+
+
+def short_time(tick: int, timed: bool) -> str:
+    return f"{utc(tick):%d %b %H:%M}" if timed else spoken(tick, timed)
+
+
+def training_scene_panel(caller: Caller, scene: TrainingScene, height: int) -> None:
+    where = f"{scene.sector}, {spoken(scene.tick, scene.timed)}"
+    st.caption(plain("Simulated traffic in a made-up sector" if scene.simulated else where))
+    if scene.level:
+        st.html(f"{level_badge(scene.level)} &ensp; labelled by {scene.labelled_by}")
+    if scene.replay:
+        radar(caller, scene.replay, key="training_radar", height=height)
+    else:
+        st.info(NO_PICTURE)

@@ -1,0 +1,1 @@
+"""What surrounds every page: the sign-in gate, the sidebar and the choices in the address."""

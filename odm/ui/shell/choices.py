@@ -1,0 +1,92 @@
+"""Choices that live in the URL, so that a link opens the same view for a colleague."""
+
+from collections.abc import Callable, Sequence
+
+import streamlit as st
+
+from odm.errors import Refusal
+from odm.times import DAY_S, iso, parse_time, utc
+from odm.ui.drawing.text import plain
+from odm.workflows.base.caller import Caller
+from odm.workflows.base.models import StoredModel, list_models, model_for
+from odm.workflows.base.sectors import StoredSector, list_sectors
+
+
+def link(name: str, value: str) -> None:
+    if st.query_params.get(name) != value:
+        st.query_params[name] = value
+
+
+def select(
+    label: str,
+    options: Sequence[str],
+    value: str,
+    on_choice: Callable[[str], None],
+) -> None:
+    """A select box that shows `value`, wherever that came from."""
+    key = f"choice_{label}"
+    st.session_state[key] = value
+    st.selectbox(label, options, key=key, on_change=lambda: on_choice(st.session_state[key]))
+
+
+def choose_sector(caller: Caller) -> StoredSector:
+    """Stops the page, saying what to do, if there is none."""
+    sectors = {sector.name: sector for sector in list_sectors(caller)}
+    if not sectors:
+        st.info("There are no sectors yet. A supervisor can add them on the Import page.")
+        st.stop()
+    wanted = st.query_params.get("sector") or st.session_state.get("last_sector")
+    name = wanted if wanted in sectors else next(iter(sectors))
+    if st.query_params.get("sector", name) != name:
+        st.toast(f"The linked sector {plain(wanted)} is not in this workspace.")
+    select("Sector", list(sectors), name, lambda choice: link("sector", choice))
+    link("sector", name)
+    st.session_state["last_sector"] = name
+    return sectors[name]
+
+
+def choose_model(caller: Caller, encoding: str) -> StoredModel:
+    """Those that read this encoding. If none does, the active one, which will say so."""
+    default = model_for(caller, encoding)
+    models = {m.name: m for m in list_models(caller) if m.card.encoding == encoding or m == default}
+    wanted = st.query_params.get("model", default.name)
+    name = wanted if wanted in models else default.name
+    select("Model", list(models), name, lambda choice: link("model", choice))
+    link("model", name)
+    return models[name]
+
+
+def choose_day(days: Sequence[int]) -> int:
+    """The linked time's day, or else the latest. Another day keeps the time of day."""
+    tick = linked_tick(timed=True)
+    day = tick // DAY_S if tick is not None and tick // DAY_S in days else days[-1]
+    by_label = {f"{utc(d * DAY_S):%Y-%m-%d}": d for d in reversed(days)}
+
+    def move(label: str) -> None:
+        now = linked_tick(timed=True)  # a fragment may have changed it since
+        link_tick(by_label[label] * DAY_S + (DAY_S // 2 if now is None else now % DAY_S), True)
+
+    select("Day (UTC)", list(by_label), f"{utc(day * DAY_S):%Y-%m-%d}", move)
+    return day
+
+
+def linked_tick(timed: bool) -> int | None:
+    try:
+        return parse_time(st.query_params["time"]) if timed else int(st.query_params["index"])
+    except (KeyError, ValueError, Refusal):
+        return None
+
+
+def link_tick(tick: int, timed: bool) -> None:
+    link(*_tick_parameter(tick, timed))
+
+
+def timeline_parameters(sector: str, tick: int, timed: bool, model: str) -> dict[str, str]:
+    """`query_params` for `st.page_link` or `st.switch_page` to pages/timeline.py."""
+    name, value = _tick_parameter(tick, timed)
+    demo = {"demo": "1"} if st.session_state.get("in_demo") else {}
+    return {"sector": sector, name: value, "model": model, **demo}
+
+
+def _tick_parameter(tick: int, timed: bool) -> tuple[str, str]:
+    return ("time", iso(tick)) if timed else ("index", str(tick))

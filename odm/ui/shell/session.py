@@ -1,0 +1,93 @@
+"""A browser session's caller, the sidebar, and how refusals reach the screen."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from odm.store.faults import explain
+from odm.store.workspace import Workspace
+from odm.ui.drawing.text import plain
+from odm.ui.shell import gate
+from odm.workflows.base.caller import LOCAL, Caller, SignedOut
+from odm.workflows.ingest.demo import has_own_data, open_demo
+
+# Streamlit's own links and buttons stay inside the app, and these two must reach the gate.
+_SIGN_IN = """<a href="./"
+style="color:var(--st-link-color)">Sign in</a>"""
+_SIGN_OUT = """<form method="post" action="sign-out"><button style="all:unset;cursor:pointer;
+color:var(--st-link-color);font-size:.875rem">Sign out</button></form>"""
+
+
+def home_caller() -> Caller:
+    """At the centre's own workspace, even while the demo is on screen."""
+    home = gate.home()
+    token = st.context.cookies.get(gate.COOKIE)
+    return Caller(home, home, token, local=gate.is_local(st.context.headers))
+
+
+def caller() -> Caller:
+    """At the workspace on screen."""
+    own = home_caller()
+    if not st.session_state.get("in_demo"):
+        return own
+    return Caller(_demo(str(own.home.root)), own.home, own.token, own.local)
+
+
+@st.cache_resource(show_spinner="Simulating the demo's traffic…")
+def _demo(root: str) -> Workspace:
+    return open_demo(gate.home())
+
+
+def sidebar() -> None:
+    """Who is signed in, and the choice between the demo and the centre's data."""
+    own, state = home_caller(), st.session_state
+    user, has_data = own.user(), has_own_data(own.home)
+    if "wants_demo" not in state:
+        state["wants_demo"] = has_data and st.query_params.get("demo") == "1"
+    with st.sidebar:
+        if has_data:
+            st.toggle("Show the demo", key="wants_demo")
+        in_demo = state["wants_demo"] or not has_data
+        if (
+            state.get("in_demo", in_demo) != in_demo
+        ):  # nothing chosen in one means anything in the other
+            for key in set(state) - {"wants_demo", "flash"}:
+                del state[key]
+            st.query_params.clear()
+        state["in_demo"] = in_demo
+        if in_demo:
+            st.caption("**Demo:** a fictional centre with simulated traffic.")
+        if user != LOCAL:
+            st.caption(f"{plain(user.name)}, {user.role}")
+            st.components.v2.component("sign_out", html=_SIGN_OUT)()
+    if in_demo != ("demo" in st.query_params):
+        st.query_params.update(demo="1") if in_demo else st.query_params.pop("demo")
+    if message := state.pop("flash", None):
+        st.toast(plain(message), icon=":material/check:", duration="long")
+
+
+def done(message: str) -> None:
+    """Redraw the page after a change, and say what happened."""
+    st.session_state["flash"] = message
+    st.rerun()
+
+
+def show_error(error: Exception) -> bool:
+    if isinstance(error, SignedOut):
+        st.info(str(error))
+        st.components.v2.component("sign_in", html=_SIGN_IN)()
+    else:
+        st.error(plain(explain(error) or "Something went wrong. The server's log has the details."))
+    return True
+
+
+@contextmanager
+def refusals() -> Iterator[None]:
+    """Show a refusal in place, and go on with the rest of the page."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, SignedOut) or explain(error) is None:
+            raise
+        show_error(error)

@@ -1,0 +1,1 @@
+"""The pages that lead from votes to a model."""

@@ -1,0 +1,151 @@
+"""The Timeline's chart: levels with their range, then aircraft and confidence."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from odm.levels import LEVELS
+from odm.ui.drawing.components import source
+from odm.ui.drawing.theme import (
+    ACCENT,
+    ATTENTION,
+    FAINT,
+    LEVEL_COLOURS,
+    NEUTRAL,
+    PLOT_CONFIG,
+    level_label,
+)
+from odm.ui.shell.choices import link_tick
+
+_KEY = "timeline_chart"
+
+
+def timeline_chart(timeline: pd.DataFrame, timed: bool) -> None:
+    figure = timeline_figure(timeline, timed)
+    st.plotly_chart(figure, key=_KEY, config=PLOT_CONFIG | {"displayModeBar": False})
+
+
+def timeline_cursor(timeline: pd.DataFrame, timed: bool, chosen: int) -> None:
+    """Marks a scene on the chart. A click on the chart puts that scene's time in the URL."""
+
+    def on_click() -> None:
+        if (x := st.session_state["cursor"].click) is not None:
+            ticks = timeline["tick"].to_numpy()
+            link_tick(ticks[np.abs(_axis(ticks, timed) - x).argmin()], timed)
+
+    cursor = st.components.v2.component("cursor", js=source("timeline/cursor.js"))
+    cursor(
+        data={"chart": _KEY, "x": _axis(np.array([chosen]), timed)[0].item()},
+        key="cursor",
+        height=0,
+        on_click_change=on_click,
+    )
+
+
+def timeline_figure(timeline: pd.DataFrame, timed: bool) -> go.Figure:
+    frame = _with_breaks(timeline) if timed else timeline
+    x = _axis(frame["tick"].to_numpy(), timed)
+    level, low, high, aircraft, confidence = (
+        frame[name].to_numpy(np.float32, na_value=np.nan)
+        for name in ("level", "low", "high", "aircraft", "confidence")
+    )
+    missing = np.isnan(level)
+    steps: dict[str, Any] = {"type": "scatter", "x": x, "mode": "lines", "showlegend": False}
+    # A fill would bridge a gap, so the band closes to nothing there instead.
+    band = steps | {"line": {"shape": "hvh", "width": 0}, "hoverinfo": "skip"}
+    traces = [
+        band | {"y": np.where(missing, 0, low - 0.3)},
+        band
+        | {"y": np.where(missing, 0, high + 0.3), "fill": "tonexty", "fillcolor": FAINT}
+        | {"name": "90% range", "showlegend": not np.isnan(low).all()},
+        steps
+        | {"y": level, "name": "Level", "mode": "markers", "hovertemplate": "%{y}"}
+        | {
+            "marker": {
+                "color": np.nan_to_num(level, nan=1),
+                "colorscale": [[(n - 1) / 4, colour] for n, colour in LEVEL_COLOURS.items()],
+                "cmin": 1,
+                "cmax": 5,
+                "size": 6,
+                "symbol": "square",
+            }
+        },
+    ]
+    for y, name, colour, axis, shown in (
+        (aircraft, "Aircraft", ACCENT, "y2", "%{y}"),
+        (confidence, "Confidence", NEUTRAL, "y3", "%{y:.0%}"),
+    ):
+        if not np.isnan(y).all():
+            line = {"color": colour, "width": 1, "shape": "hvh"}
+            traces.append(
+                steps | {"y": y, "name": name, "line": line, "yaxis": axis, "hovertemplate": shown}
+            )
+    for flag, name, colour, symbol in (
+        ("trained", "Trained on", NEUTRAL, "line-ns-open"),
+        ("unfamiliar", "Unlike anything in training", ATTENTION, "triangle-down"),
+    ):
+        if (rows := frame[flag].eq(True).to_numpy()).any():
+            marks = {"x": x[rows], "y": np.full(rows.sum(), 5.6), "name": name, "hoverinfo": "skip"}
+            marker = {"color": colour, "symbol": symbol, "size": 6}
+            traces.append(steps | marks | {"mode": "markers", "marker": marker, "showlegend": True})
+    if missing.any():
+        shade = {"y": np.where(missing, 6, 0), "fill": "tozeroy", "fillcolor": "rgba(0,0,0,0)"}
+        hatching = {"fillpattern": {"shape": "/", "fgcolor": NEUTRAL, "solidity": 0.12}}
+        traces.append(band | shade | hatching | {"name": "No data", "showlegend": True})
+    fixed = {"fixedrange": True, "zeroline": False}
+    counted = not np.isnan(aircraft).all()
+    layout = {
+        "height": 235,
+        "margin": {"l": 78, "r": 8, "t": 22, "b": 24},
+        "hovermode": "x unified",
+        "hoversubplots": "axis",
+        "dragmode": "zoom",
+        "legend": {
+            "orientation": "h",
+            "x": 1,
+            "xanchor": "right",
+            "y": 1,
+            "yanchor": "bottom",
+            "traceorder": "normal",
+        },
+        "xaxis": {"anchor": "y3", "range": [x[0], x[-1]] if len(x) > 1 else None}
+        | ({"type": "date", "tickformat": "%H:%M", "hoverformat": "%H:%M UTC"} if timed else {}),
+        "yaxis": fixed
+        | {"domain": [0.44 if counted else 0.24, 1], "range": [0.5, 5.8], "tickvals": LEVELS}
+        | {"ticktext": [level_label(n) for n in LEVELS], "showgrid": False},
+        "yaxis2": fixed
+        | {"domain": [0.21, 0.41], "rangemode": "tozero", "nticks": 3, "visible": counted},
+        "yaxis3": fixed
+        | {"domain": [0, 0.15], "range": [0, 1.05], "tickvals": [1], "tickformat": ".0%"},
+        "annotations": [
+            {"text": text, "x": 0, "y": y, "xref": "paper", "yref": "paper", "xanchor": "left"}
+            | {
+                "xshift": -76,
+                "showarrow": False,
+                "yanchor": "middle",
+                "font": {"size": 11, "color": colour},
+            }
+            for text, y, colour in [("Aircraft", 0.29, ACCENT), ("Confidence", 0.02, NEUTRAL)][
+                not counted :
+            ]
+        ],
+    }
+    return go.Figure(traces, layout)
+
+
+def _axis(ticks: Any, timed: bool) -> Any:
+    return ticks * 1000.0 if timed else ticks
+
+
+def _with_breaks(timeline: pd.DataFrame) -> pd.DataFrame:
+    """Images come at any interval. Where one is far longer than usual, the lines break."""
+    ticks = timeline["tick"].to_numpy()
+    intervals = np.diff(ticks)
+    usual = int(np.median(intervals)) if len(intervals) else 0
+    if not len(long := np.flatnonzero(intervals > 3 * usual)):
+        return timeline
+    breaks = np.concatenate([ticks[long] + usual, ticks[long + 1] - usual])
+    return timeline.set_index("tick").reindex(np.union1d(ticks, breaks)).reset_index(names="tick")

@@ -1,9 +1,0 @@
-"""What runs in the browser: scripts, styles and the sign-in form."""
-
-from functools import cache
-from pathlib import Path
-
-
-@cache
-def source(*files: str) -> str:
-    return "\n".join((Path(__file__).parent / file).read_text("utf-8") for file in files)

@@ -1,0 +1,1 @@
+"""From stored tracks and images to levels and replays."""

@@ -1,0 +1,125 @@
+"""Every sector's levels minute by minute, over any period. A minute without data has none."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sqlalchemy import select
+
+from odm.airspace.indicators import INDICATORS
+from odm.store.schema import Image, Import, Segment
+from odm.store.workspace import Workspace
+from odm.times import DAY_S
+from odm.workflows.assess.assessment import SectorDay, assess_day
+from odm.workflows.base.caller import Caller
+from odm.workflows.base.models import StoredModel, find_model, model_for
+from odm.workflows.base.sectors import StoredSector
+
+_COLUMNS = ["tick", "level", "score", "partial", "unfamiliar", *INDICATORS]
+_LONGEST_HOLD_S = 3600
+
+
+@dataclass(frozen=True)
+class SectorPeriod:
+    """One sector over a period."""
+
+    sector: StoredSector
+    model: StoredModel
+    minutes: NDArray[np.int64]
+    values: NDArray[np.float64]  # a row a minute, NaN without data
+    reached: bool  # whether the recording says anything about the sector on these days
+
+    def __getitem__(self, column: str) -> NDArray[np.float64]:
+        """`level`, `score`, `partial`, `unfamiliar`, an indicator, or the scene's own `tick`."""
+        return self.values[:, _COLUMNS.index(column)]
+
+    @property
+    def readable(self) -> bool:
+        return self.model.card.encoding == self.sector.encoding
+
+    @property
+    def partial(self) -> bool:
+        return bool((self["partial"] == 1).any())
+
+    @property
+    def minutes_at(self) -> list[int]:
+        """How many minutes had no data, then how many were at each level."""
+        return np.bincount(np.nan_to_num(self["level"]).astype(int), minlength=6).tolist()
+
+
+def timed_days(caller: Caller) -> list[int]:
+    """The days with tracks or with timed images."""
+    caller.user()
+    with caller.workspace.read() as db:
+        of_images = db.scalars(select(Image.day).distinct().where(Image.day > 0))
+        return sorted({*of_images, *db.scalars(select(Segment.day).distinct())})
+
+
+def levels_between(
+    caller: Caller, sectors: Sequence[StoredSector], start_s: int, end_s: int
+) -> list[SectorPeriod]:
+    """The whole minutes from `start_s` up to and including `end_s`, by the models in use."""
+    minutes = np.arange(-(-start_s // 60), end_s // 60 + 1) * 60
+    days = [day for day in timed_days(caller) if start_s // DAY_S <= day <= end_s // DAY_S]
+    found = {}
+    for encoding in {sector.encoding for sector in sectors}:
+        model = model_for(caller, encoding)
+        alike = tuple(sector for sector in sectors if sector.encoding == encoding)
+        by_day = {
+            day: _day(caller.workspace, alike, day, model.name, _basis(caller, day, model))
+            for day in days
+            if model.card.encoding == encoding
+        }
+        for sector in alike:
+            values, reached = np.full((len(minutes), len(_COLUMNS)), np.nan), False
+            for day, assessed in by_day.items():
+                if (whole := assessed.get(sector.name)) is not None:
+                    on_day, reached = minutes // DAY_S == day, True
+                    values[on_day] = whole[minutes[on_day] % DAY_S // 60]
+            found[sector] = SectorPeriod(sector, model, minutes, values, reached)
+    return [found[sector] for sector in sectors]
+
+
+def provenance(levels: Sequence[SectorPeriod]) -> list[str]:
+    """Where the labels behind these levels came from, a line for each model."""
+    return list(dict.fromkeys(each.model.provenance for each in levels if each.readable))
+
+
+def runs(chosen: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """A row for each run of chosen minutes: its first index, and the one after its last."""
+    return np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
+
+
+def _basis(caller: Caller, day: int, model: StoredModel) -> frozenset[object]:
+    """Changes whenever the day's levels may."""
+    tracks = select(Segment.file, Segment.last_s).where(Segment.day.between(day - 1, day))
+    images = select(Import.digest).where(Import.id.in_(select(Image.import_id).filter_by(day=day)))
+    with caller.workspace.read() as db:
+        return frozenset([model.digest, *map(tuple, db.execute(tracks)), *db.scalars(images)])
+
+
+@lru_cache(4)  # an open page asks every few seconds
+def _day(
+    workspace: Workspace, sectors: tuple[StoredSector, ...], day: int, model: str, _: object
+) -> dict[str, NDArray[np.float64]]:
+    caller = Caller.at_terminal(workspace)
+    assessed = assess_day(caller, sectors, day, find_model(caller, model))
+    return {
+        sector.name: _by_minute(assessed[sector.name], day, images=not sector.volumes)
+        for sector in sectors
+        if len(assessed[sector.name].scenes)
+    }
+
+
+def _by_minute(assessed: SectorDay, day: int, *, images: bool) -> NDArray[np.float64]:
+    """Images come at any interval. Each stands until the next is due."""
+    scenes: pd.DataFrame = assessed.scenes
+    ticks, minutes = scenes["tick"].to_numpy(), day * DAY_S + np.arange(0, DAY_S, 60)
+    usual_s = np.median(np.diff(ticks)) if images and len(ticks) > 1 else 60
+    latest = np.searchsorted(ticks, minutes, "right") - 1
+    stands = (latest >= 0) & (minutes - ticks[latest] < np.clip(usual_s, 60, _LONGEST_HOLD_S))
+    values = scenes[_COLUMNS].to_numpy(np.float64, na_value=np.nan)
+    return np.where(stands[:, None], values[latest], np.nan)

@@ -1,0 +1,128 @@
+"""What the workspace's tracks hold for one day: its minutes, and which sectors they reach."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sqlalchemy import select
+
+from odm.airspace.cleaning import clean
+from odm.airspace.coverage import Coverage, coverage, other_regions, watched
+from odm.airspace.sectors import Sector
+from odm.store.schema import FEED_PREFIX, Import, Segment
+from odm.store.tracks import (
+    MEMORY_S,
+    joint_footprint,
+    read_reports,
+    segments_between,
+    signs_of_life,
+)
+from odm.store.workspace import Workspace
+from odm.times import DAY_S
+
+_LATENCY_S = 5
+
+
+@dataclass(frozen=True)
+class _Footprint:
+    """Files are named by their content, so their names can key what is worked out from it."""
+
+    files: frozenset[str]
+    segments: list[Segment] = field(compare=False)
+    judged: dict[str, Coverage] = field(compare=False, default_factory=dict)
+    apart: dict[str, list[int]] = field(compare=False, default_factory=dict)
+
+    @cached_property
+    def cells(self) -> NDArray[np.int64]:
+        return joint_footprint(self.segments)
+
+    def coverage(self, sector: Sector) -> Coverage:
+        if sector.digest not in self.judged:
+            self.judged[sector.digest] = coverage(self.cells, sector)
+        return self.judged[sector.digest]
+
+    def other_regions(self, sector: Sector) -> list[int]:
+        if sector.digest not in self.apart:
+            self.apart[sector.digest] = other_regions(self.cells, sector).tolist()
+        return self.apart[sector.digest]
+
+
+def _footprint(segments: list[Segment]) -> _Footprint:
+    return _remembered(_Footprint(frozenset(segment.file for segment in segments), segments))
+
+
+@lru_cache(16)
+def _remembered(footprint: _Footprint) -> _Footprint:
+    return footprint
+
+
+@dataclass(frozen=True)
+class RecordedDay:
+    segments: list[Segment]  # all that bear on its minutes
+    minutes: NDArray[np.int64]
+    _whole: _Footprint
+    _sources: list[list[Segment]]  # each live feed's, and those of all files together
+
+    def coverage(self, sector: Sector) -> Coverage:
+        if not len(self._whole.cells):
+            # A receiver that has seen only an empty sky works, but has not shown how far it sees.
+            return "partial" if any(segment.alive_s for segment in self.segments) else "none"
+        return self._whole.coverage(sector)
+
+    def excluded_evidence(self, sector: Sector) -> list[list[int]]:
+        """What `watched` leaves out. When this changes, any minute of the day may."""
+        return [self._feeds_out_of_range(sector), self._whole.other_regions(sector)]
+
+    def _feeds_out_of_range(self, sector: Sector) -> list[int]:
+        """The imports whose source covers the sector less well than another source does."""
+        if len(self._sources) < 2:
+            return []
+        ranks = [get_args(Coverage).index(_footprint(s).coverage(sector)) for s in self._sources]
+        lesser = (s for s, rank in zip(self._sources, ranks, strict=True) if rank < max(ranks))
+        return sorted({segment.import_id for source in lesser for segment in source})
+
+    def watched(
+        self,
+        workspace: Workspace,
+        reports: pd.DataFrame,
+        sector: Sector,
+        times_s: NDArray[np.int64],
+    ) -> NDArray[np.bool_]:
+        """Whether surveillance worked at each instant, given the cleaned reports of all sources.
+
+        Feeds out of range do not count: a live feed must not vouch for a dead one's sectors.
+        """
+        out_of_range, elsewhere = self.excluded_evidence(sector)
+        witnesses = [segment for segment in self.segments if segment.import_id not in out_of_range]
+        if out_of_range:
+            heard = read_reports(workspace, witnesses, int(times_s[0]), int(times_s[-1]))
+            reports = clean(heard)[0]
+        return watched(reports, signs_of_life(witnesses), sector, times_s, elsewhere)
+
+
+def recorded_day(workspace: Workspace, day: int) -> RecordedDay:
+    start_s, end_s = day * DAY_S, (day + 1) * DAY_S - 1
+    around = segments_between(workspace, start_s - DAY_S, end_s)
+    own = [segment for segment in around if segment.day == day]
+    if not own:
+        return RecordedDay([], np.empty(0, np.int64), _footprint([]), [])
+    through_midnight = any(s.day < day and s.last_s >= start_s - 60 for s in around)
+    first_s = start_s if through_midnight else min(segment.first_s for segment in own)
+    # A source's last word on a minute is a position from a moment before it.
+    last_s = min(max(segment.last_s for segment in own) + _LATENCY_S, end_s)
+    reaching = around if through_midnight else own
+    with workspace.read() as db:
+        feeds = set(db.scalars(select(Import.id).where(Import.digest.startswith(FEED_PREFIX))))
+    sources = defaultdict(list)
+    for segment in reaching:
+        sources[segment.import_id if segment.import_id in feeds else None].append(segment)
+    return RecordedDay(
+        [segment for segment in around if segment.last_s >= start_s - MEMORY_S],
+        np.arange(-(-first_s // 60), last_s // 60 + 1) * 60,
+        _footprint(reaching),
+        list(sources.values()),
+    )

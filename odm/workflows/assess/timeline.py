@@ -1,0 +1,57 @@
+"""Levels over time, as a table for export."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from odm.times import DAY_S, touches_day
+from odm.workflows.assess.assessment import assess_day
+from odm.workflows.base.caller import Caller
+from odm.workflows.base.models import StoredModel
+from odm.workflows.base.sectors import StoredSector, days_of
+
+_FLAGS = ["partial", "unfamiliar", "trained"]
+CSV_COLUMNS = ["sector", "time", "level", "confidence", "aircraft", "low", "high", *_FLAGS, "index"]
+
+
+def timeline_tables(
+    caller: Caller,
+    sectors: Sequence[StoredSector],
+    model: StoredModel,
+    start_s: int | None = None,
+    end_s: int | None = None,
+) -> Iterator[pd.DataFrame]:
+    """`CSV_COLUMNS` from `start_s` up to and including `end_s`, a day at a time."""
+    first, last = -np.inf if start_s is None else start_s, np.inf if end_s is None else end_s
+    days = {sector.name: set(days_of(caller, sector)) for sector in sectors}
+    for day in sorted(set().union(*days.values())):
+        in_period = touches_day(first, last, day)
+        chosen = [s for s in sectors if day in days[s.name] and (in_period or not s.timed)]
+        assessed = assess_day(caller, chosen, day, model)
+        for sector in chosen:
+            frame = assessed[sector.name].timeline
+            if sector.airspace and len(frame):
+                # A night between two recorded days is a hole in the recording like any other.
+                begin = day * DAY_S if day - 1 in days[sector.name] else frame["tick"].iloc[0]
+                end = (
+                    (day + 1) * DAY_S
+                    if day + 1 in days[sector.name]
+                    else frame["tick"].iloc[-1] + 1
+                )
+                frame = pd.DataFrame({"tick": np.arange(begin, end, 60)}).merge(frame, how="left")
+            if sector.timed:
+                frame = frame[frame["tick"].between(first, last)]
+            yield export_table(sector, frame)
+
+
+def export_table(sector: StoredSector, timeline: pd.DataFrame) -> pd.DataFrame:
+    ticks = timeline["tick"].to_numpy()
+    flags = {name: timeline[name].eq(True).astype("Int64") for name in _FLAGS}
+    return timeline.assign(
+        sector=sector.name,
+        time=np.datetime_as_string(ticks.astype("M8[s]"), timezone="UTC") if sector.timed else "",
+        index="" if sector.timed else ticks,
+        confidence=timeline["confidence"].round(3),
+        **{name: flag.where(timeline["level"].notna()) for name, flag in flags.items()},
+    )[CSV_COLUMNS]

@@ -1,0 +1,1 @@
+"""What every workflow needs: who is calling, sectors, models and background jobs."""

@@ -1,0 +1,1 @@
+"""Why a scene has its level, and where it lies on the embedding map."""

@@ -1,0 +1,143 @@
+"""Why a scene has its level: the flights behind it, what is unusual about it, and precedents."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sqlalchemy import select
+
+from odm.airspace.indicators import aircraft_terms
+from odm.airspace.scenes import Scenes
+from odm.airspace.states import steady_rate_fpm
+from odm.analysis.attribution import contributions
+from odm.analysis.precedents import most_similar
+from odm.learning.starter import starter_scene
+from odm.store.schema import Dataset, FrozenScene, Label
+from odm.workflows.assess.replays import Replay, pixels_of, replay_at, thawed
+from odm.workflows.base.caller import Caller
+from odm.workflows.base.models import StoredModel, starter
+from odm.workflows.base.sectors import list_sectors
+from odm.workflows.explain.embedding_map import gallery_of
+from odm.workflows.voting.consensus import RULING
+
+TOP_FLIGHTS = 3
+PRECEDENTS = 4
+_LEAST_CONTRIBUTION = 0.005  # of a level
+_SAME_SCENE = 0.999  # cosine similarity
+
+LABELLERS = {
+    "people": "votes",
+    "simulated": "simulated votes",
+    "formula": "formula",
+    "file": "imported label",
+}
+
+
+@dataclass(frozen=True)
+class Flight:
+    identity: str
+    callsign: str
+    contribution: float  # in levels
+    doing: list[str]
+
+
+@dataclass(frozen=True)
+class TrainingScene:
+    sector: str
+    tick: int
+    timed: bool
+    level: int | None
+    labelled_by: str
+    simulated: bool  # one of the starter's, whose sector and time mean nothing to anybody
+    replay: Replay | None  # None if neither the workspace nor the simulator has it
+
+
+def top_flights(caller: Caller, model: StoredModel, scene: Scenes) -> list[Flight]:
+    """Those without which the level would fall the most."""
+    caller.user()
+    ranked = contributions(model.load(), scene).head(TOP_FLIGHTS)
+    identities = scene.aircraft["icao24"].tolist()
+    names = [c or i for c, i in zip(scene.aircraft["callsign"], identities, strict=True)]
+    terms, rates = aircraft_terms(scene), steady_rate_fpm(scene.aircraft["vertical_rate"])
+    conflicts = sorted(scene.conflicts[["loss_s", "first", "second"]].to_numpy().tolist())
+
+    def doing(row: int) -> list[str]:
+        rivals = [names[int(a + b) - row] for _, a, b in conflicts if row in (a, b)]
+        notes = [f"conflict with {', '.join(rivals)}"] if rivals else []
+        notes += ["climbing" if rates[row] > 0 else "descending"] if rates[row] else []
+        notes += ["turning"] if terms["turning"][row] else []
+        notes += ["about to enter"] if terms["inbound"][row] else []
+        return notes or ["level flight"]
+
+    return [
+        Flight(identities[row], names[row], float(fall), doing(row))
+        for row, fall in ranked.items()
+        if fall >= _LEAST_CONTRIBUTION
+    ]
+
+
+def precedents(
+    caller: Caller, model: StoredModel, embedding: NDArray[np.float32], sector: str, tick: int
+) -> list[TrainingScene]:
+    """The most similar scenes that the model learnt from. Never the scene's own label."""
+    gallery, simulated = gallery_of(model.path), model.digest == starter().digest
+    rows = most_similar(gallery, embedding, sector, tick, PRECEDENTS, simulated=simulated)
+    return [_training_scene(caller, model, row) for row in rows]
+
+
+def training_scene(caller: Caller, model: StoredModel, row: int) -> TrainingScene:
+    """Any entry of the model's gallery. Controllers cannot look up their colleagues' labels so."""
+    scene = _training_scene(caller, model, row)
+    hidden = model.card.source == "people" and not caller.user().supervises
+    return replace(scene, level=None) if hidden else scene
+
+
+def _training_scene(caller: Caller, model: StoredModel, row: int) -> TrainingScene:
+    caller.user()
+    gallery = gallery_of(model.path)
+    sector, tick = str(gallery.sectors[row]), int(gallery.ticks[row])
+    labelled_by, simulated = LABELLERS[model.card.source], model.digest == starter().digest
+    if simulated:
+        replay: Replay | None = _simulated_replay(sector, tick)
+    elif frozen := _from_training_set(caller, model, sector, tick):
+        label, replay = frozen
+        if label.rule == RULING:
+            labelled_by = "supervisor's ruling"
+        elif labelled_by.endswith("votes"):
+            count = len(label.votes)
+            labelled_by = f"{count} {labelled_by.removesuffix('s') if count == 1 else labelled_by}"
+    else:
+        replay = _from_recording(caller, model, sector, tick, gallery.embeddings[row])
+    level = int(gallery.levels[row])
+    return TrainingScene(sector, tick, gallery.timed, level, labelled_by, simulated, replay)
+
+
+@lru_cache(512)
+def _simulated_replay(sector: str, tick: int) -> Replay:
+    scene = starter_scene(sector, tick)
+    states: pd.DataFrame = scene.aircraft.loc[:, :"scene"].drop(columns="scene")
+    return Replay(sector, tick, airspace=scene.sector, states=states)
+
+
+def _from_training_set(
+    caller: Caller, model: StoredModel, sector: str, tick: int
+) -> tuple[Label, Replay] | None:
+    query = select(Label, FrozenScene).join(FrozenScene).join(Dataset)
+    same = (Dataset.name == model.dataset, FrozenScene.sector == sector, FrozenScene.tick == tick)
+    with caller.workspace.read() as db:
+        found = db.execute(query.where(*same)).first()
+    return (found[0], thawed(found[1])) if found else None
+
+
+def _from_recording(
+    caller: Caller, model: StoredModel, name: str, tick: int, embedding: NDArray[np.float32]
+) -> Replay | None:
+    """An imported model may have learnt from other traffic under the same name and time."""
+    for sector in list_sectors(caller):
+        fits = sector.name == name and sector.encoding == model.card.encoding
+        if fits and (replay := replay_at(caller, sector, tick)):
+            seen = model.load().assess(pixels_of(caller, replay)[None], sector.encoding)
+            return replay if seen.embeddings[0] @ embedding >= _SAME_SCENE else None
+    return None

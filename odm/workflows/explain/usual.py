@@ -1,0 +1,102 @@
+"""A scene's indicators, or those of many, set against what is usual. In controllers' words."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from odm.store.tracks import segments_between
+from odm.times import DAY_S
+from odm.workflows.assess.assessment import assess_day
+from odm.workflows.base.caller import Caller
+from odm.workflows.base.models import starter
+from odm.workflows.base.sectors import StoredSector
+
+USUAL_DAYS = 7
+FEWEST_MINUTES = 30  # before anything counts as usual
+
+# What is counted, for one and for several.
+WORDS = {
+    "aircraft": ("aircraft", "aircraft"),
+    "conflicts": ("predicted conflict", "predicted conflicts"),
+    "changing_level": ("changing level", "changing level"),
+    "inbound": ("about to enter", "about to enter"),
+    "turning": ("turning", "turning"),
+    "close_pairs": ("close pair", "close pairs"),
+    "crossings": ("crossing", "crossings"),
+}
+_ALWAYS = ("aircraft", "conflicts", "changing_level")
+_HIGH, _LOW = 0.75, 0.25
+_NOTABLE = 0.5  # standard deviations
+
+
+def counts_of(indicators: pd.DataFrame) -> pd.DataFrame:
+    """The columns `WORDS`."""
+    changing = indicators["climbing"] + indicators["descending"]
+    return indicators.assign(changing_level=changing)[list(WORDS)].astype(float)
+
+
+def usual_counts(caller: Caller, sector: StoredSector, day: int) -> pd.DataFrame:
+    """A row for each of the sector's minutes with data, in the `USUAL_DAYS` up to this one."""
+    caller.user()
+    start_s = (day + 1 - USUAL_DAYS) * DAY_S
+    segments = segments_between(caller.workspace, start_s - DAY_S, (day + 1) * DAY_S - 1)
+    shared = Caller.at_terminal(caller.workspace)
+    days = {day, *(s.day for s in segments if s.day * DAY_S >= start_s)}
+    return pd.concat(
+        _day_counts(
+            shared,
+            sector,
+            recorded,
+            frozenset((s.file, s.last_s) for s in segments if 0 <= recorded - s.day <= 1),
+        )
+        for recorded in sorted(days)
+    )
+
+
+@lru_cache(256)
+def _day_counts(caller: Caller, sector: StoredSector, day: int, _basis: object) -> pd.DataFrame:
+    # Indicators are the same under every model, and the starter is the quickest.
+    return counts_of(assess_day(caller, [sector], day, starter())[sector.name].scenes)
+
+
+def sentence(counts: Mapping[str, float], usual: pd.DataFrame) -> str:
+    """Such as "14 aircraft, more than 90% of the time; 3 predicted conflicts; 4 changing level"."""
+    parts, extras = [], []
+    for name, (one, several) in WORDS.items():
+        count, history = round(counts[name]), usual[name].to_numpy().round()
+        text = f"{count or 'no' if name != 'changing_level' else count or 'none'} "
+        text += one if count == 1 else several
+        above = below = 0.0
+        if len(history) >= FEWEST_MINUTES:
+            above, below = (history < count).mean(), (history > count).mean()
+        if name not in _ALWAYS:
+            extras += [(above, text)] if above >= 0.9 else []
+        elif above >= _HIGH:
+            parts.append(f"{text}, more than {_percent(above)} of the time")
+        elif name == "aircraft" and count and below >= 1 - _LOW:
+            parts.append(f"{text}, fewer than {_percent(below)} of the time")
+        elif name == "aircraft" and count and len(history) >= FEWEST_MINUTES:
+            parts.append(f"{text}, about as usual")
+        else:
+            parts.append(text)
+    parts += [f"{text}, unusually many" for _, text in sorted(extras)[-1:]]
+    return "; ".join(parts).capitalize() + "."
+
+
+def _percent(share: float) -> str:
+    """Rounded down, so that it is never more than the truth."""
+    whole = int(share * 100 + 1e-9)
+    return f"{min(whole, 99) if whole > 95 else whole // 5 * 5}%"
+
+
+def shared_traits(chosen: pd.DataFrame, everything: pd.DataFrame) -> pd.DataFrame:
+    """By count: the `mean` of the chosen scenes, the `usual` one, and whether that is `notable`.
+
+    The most distinctive come first. Imported images have no counts, and give no rows.
+    """
+    mean, usual = chosen[list(WORDS)].mean(), everything[list(WORDS)]
+    distance = ((mean - usual.mean()) / usual.std(ddof=0).clip(lower=1e-6)).abs().dropna()
+    traits = pd.DataFrame({"mean": mean, "usual": usual.mean(), "notable": distance >= _NOTABLE})
+    return traits.loc[distance.index[np.argsort(-distance.to_numpy(), kind="stable")]]

@@ -1,0 +1,63 @@
+"""Taking imports and sectors out again. Votes cast here and training sets keep their own scenes."""
+
+import shutil
+
+from sqlalchemy import ColumnElement, delete, select
+from sqlalchemy.orm import Session
+
+from odm.errors import Refusal
+from odm.store.schema import Campaign, FrozenScene, Image, Import, SectorRow, Vote, VoteChange
+from odm.workflows.base.caller import Caller, record
+from odm.workflows.base.sectors import find_sectors, forget_drawn_scenes
+
+
+def remove_import(caller: Caller, import_id: int) -> None:
+    """The votes and labels that it brought go with it, and those it replaced stand again."""
+    user = caller.supervisor()
+    with caller.workspace.changing_files(), caller.workspace.write() as db:
+        if (entry := db.get(Import, import_id)) is None:
+            raise Refusal(f"There is no import number {import_id}.")
+        record(db, user, f"Removed the import {entry.name}")
+        _take_back(db, VoteChange.import_id == import_id)
+        db.execute(delete(Import).filter_by(id=import_id))
+        emptied = (SectorRow.volumes.is_(None), SectorRow.id.not_in(select(Image.sector_id)))
+        db.execute(delete(SectorRow).where(*emptied))
+        forget_drawn_scenes(db)
+
+
+def remove_sector(caller: Caller, name: str) -> None:
+    """An image sequence goes with the labels that came with it."""
+    user = caller.supervisor()
+    [sector] = find_sectors(caller, [name])
+    with caller.workspace.changing_files(), caller.workspace.write() as db:
+        imports = db.scalars(
+            select(Image.import_id).filter_by(sector_id=sector.id).distinct()
+        ).all()
+        its_votes = select(Vote.id).join(FrozenScene).where(FrozenScene.sector == sector.name)
+        _take_back(db, VoteChange.import_id.in_(imports) & VoteChange.vote_id.in_(its_votes))
+        db.execute(delete(SectorRow).filter_by(id=sector.id))
+        emptied = (Import.id.in_(imports), Import.id.not_in(select(Image.import_id)))
+        db.execute(delete(Import).where(*emptied))
+        for entry in db.scalars(select(Import).where(Import.id.in_(imports))):
+            entry.digest = f"rest of {entry.id}"  # the whole is no longer here, and may come again
+        db.execute(delete(Campaign).where(Campaign.solo, Campaign.name == sector.name))
+        for row in db.scalars(select(SectorRow)):
+            if sector.name in row.parts:
+                row.parts = []  # the combination keeps its airspace, and stands alone
+        record(db, user, f"Removed the sector {sector.name}")
+    for folder in caller.workspace.cache.glob(f"levels/*/{sector.id}"):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _take_back(db: Session, changes: ColumnElement[bool]) -> None:
+    """Strike these changes from the votes' histories, and set each vote to what is left."""
+    touched = select(VoteChange.vote_id).where(changes)
+    votes = db.scalars(select(Vote).where(Vote.id.in_(touched))).all()
+    history = select(VoteChange).where(VoteChange.vote_id.in_(touched), changes.is_not(True))
+    last = {change.vote_id: change for change in db.scalars(history.order_by(VoteChange.id))}
+    db.execute(delete(VoteChange).where(changes), execution_options={"synchronize_session": False})
+    for vote in votes:
+        if change := last.get(vote.id):
+            vote.level, vote.comment, vote.blind = change.level, change.comment, change.blind
+        else:
+            db.delete(vote)

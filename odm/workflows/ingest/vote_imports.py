@@ -1,0 +1,124 @@
+"""Bringing votes that were cast elsewhere into the workspace."""
+
+import hashlib
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import pandas as pd
+from sqlalchemy import select
+
+from odm.errors import Refusal
+from odm.sources.tracks.formats import ReadOptions
+from odm.sources.votes import read_votes
+from odm.store.schema import Account, FrozenScene, Import, Vote
+from odm.times import spoken
+from odm.workflows.assess.replays import frozen, keep, replays
+from odm.workflows.base.caller import Caller, record
+from odm.workflows.base.names import checked_name
+from odm.workflows.base.sectors import StoredSector, find_sectors
+from odm.workflows.ingest.imports import Summary
+from odm.workflows.voting.ballots import PEOPLE, cast
+from odm.workflows.voting.consensus import pseudonyms
+
+
+def import_votes(
+    caller: Caller,
+    path: Path,
+    options: ReadOptions | None = None,
+    *,
+    simulated: bool = False,
+    preview: bool = False,
+) -> Summary:
+    """Freeze each vote's scene from the workspace's data, and store the vote with it."""
+    user, options = caller.supervisor(), options or ReadOptions()
+    votes = read_votes(path, options.timezone, options.date_order)
+    votes["source"] = "simulated" if simulated else votes["source"].replace("", PEOPLE)
+    votes["rater"] = votes["rater"].map(_spellings(caller, votes["rater"]))
+    sectors = _sectors(caller, path, votes)
+    votes["sector"] = votes["sector"].map({written: s.name for written, s in sectors.items()})
+    # Airspace has a scene a minute, so a vote at 12:00:37 is on that of 12:00.
+    late = (
+        votes["tick"] % 60 * votes["sector"].isin([s.name for s in sectors.values() if s.volumes])
+    )
+    votes["tick"] -= late
+    scenes = {
+        (sector.name, replay.tick): frozen(replay)
+        for sector in set(sectors.values())
+        for replay in replays(
+            caller, sector, votes.loc[votes["sector"] == sector.name, "tick"].tolist()
+        )
+    }
+    found = pd.MultiIndex.from_frame(votes[["sector", "tick"]]).isin(list(scenes))
+    if not found.any():
+        raise Refusal(
+            f"{path.name}: the workspace has no data at the time of any of these votes. "
+            "Import the tracks or images first, and check that the times are UTC."
+        )
+    used, lacking = votes[found], votes.loc[~found, "row"]
+    rows = used.drop_duplicates(["sector", "tick", "rater", "source"], keep="last").drop(
+        columns="row"
+    )
+    timed = bool(used["timed"].all())
+    summary = Summary(
+        path.name,
+        content=f"{len(rows):,} votes ({', '.join(sorted(set(rows['source'])))}) by "
+        f"{rows['rater'].nunique():,} raters on {len(scenes):,} scenes",
+        period=f"{spoken(rows['tick'].min(), timed)} to {spoken(rows['tick'].max(), timed)}",
+        sectors=", ".join(dict.fromkeys(rows["sector"])),
+        dropped={
+            f"no data at that time, first in row {lacking.min()}": len(lacking),
+            "the same rater voted again on that scene further down": len(used) - len(rows),
+        },
+        notes=["Times within a minute were read as that minute."] if late.any() else [],
+    )
+    digest = hashlib.sha256(rows.to_csv(index=False).encode()).hexdigest()
+    with caller.workspace.write(keep=not preview) as db:
+        if db.scalar(select(Import.id).filter_by(digest=digest)):
+            return replace(summary, known=True)
+        db.add(entry := Import(name=path.name, digest=digest, summary=asdict(summary)))
+        record(db, user, f"Imported {len(rows):,} votes from {path.name}")
+        # A vote that is here already stays on the scene that it froze, whatever was imported since.
+        stored = select(
+            FrozenScene.sector, FrozenScene.tick, Vote.rater, Vote.source, Vote.scene_id
+        )
+        known = {tuple(row[:4]): row[4] for row in db.execute(stored.join(Vote))}
+        ids: dict[tuple[str, int], int] = {}
+        for vote in rows.itertuples():
+            place = (vote.sector, vote.tick)
+            if not (scene_id := known.get((*place, vote.rater, vote.source)) or ids.get(place)):
+                scene_id = ids[place] = keep(db, scenes[place])
+            details = {
+                "source": vote.source,
+                "blind": vote.blind,
+                "at_random": vote.drawn_at_random,
+            }
+            cast(db, scene_id, vote.rater, vote.level, vote.comment, import_id=entry.id, **details)
+    return summary
+
+
+def _spellings(caller: Caller, raters: pd.Series) -> dict[str, str]:
+    """One spelling for each person: their account's, or the first one met.
+
+    This workspace's own pseudonyms are known again, so that its export does not double its votes.
+    """
+    with caller.home.read() as db, caller.workspace.read() as votes:
+        known = [*votes.scalars(select(Vote.rater).distinct()), *db.scalars(select(Account.name))]
+    by_fold = {name.casefold(): name for name in known}
+    by_fold |= {alias: name for name, alias in pseudonyms(caller.workspace, known).items()}
+    names = {rater: checked_name(rater, "rater") for rater in raters.unique()}
+    return {rater: by_fold.setdefault(name.casefold(), name) for rater, name in names.items()}
+
+
+def _sectors(caller: Caller, path: Path, votes: pd.DataFrame) -> dict[str, StoredSector]:
+    """By their names as the file writes them."""
+    sectors = {}
+    for written, group in votes.groupby("sector", sort=False):
+        where = f"{path.name}, row {group['row'].iloc[0]}"
+        try:
+            [sectors[written]] = find_sectors(caller, [str(written)])
+        except Refusal as refusal:
+            raise Refusal(f"{where}: {refusal}") from None
+        if (group["timed"] != sectors[written].timed).any():
+            kind = "times" if sectors[written].timed else "image numbers, in a column 'index'"
+            raise Refusal(f"{where}: the scenes of '{written}' are known by their {kind}.")
+    return sectors

@@ -1,0 +1,1 @@
+"""Watching a centre: the Overview, hotspots, the outlook and the shift report."""

@@ -1,0 +1,1 @@
+"""Training sets, and the models that are trained on them."""

@@ -1,0 +1,204 @@
+"""Rating scenes: the next one to see, and the vote on it."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import bindparam, delete, func, select
+from sqlalchemy.orm import Session, aliased
+
+from odm.errors import Refusal
+from odm.levels import LEVELS
+from odm.store.schema import Campaign, FrozenScene, Lease, Task, Vote, VoteChange, now_s
+from odm.store.workspace import write_setting
+from odm.workflows.assess.replays import Replay, frozen, keep, replay_at, thawed
+from odm.workflows.base.caller import Caller, record
+from odm.workflows.base.sectors import StoredSector
+
+PEOPLE = "people"
+MAX_COMMENT, MAX_DESCRIPTION = 500, 120
+DESCRIPTIONS = (
+    "Little or no traffic, nothing to resolve",
+    "Light traffic, routine monitoring",
+    "Steady work, a few things to plan",
+    "Busy, several problems at once",
+    "At the limit, no spare capacity",
+)
+
+
+LEASE_S = 120
+
+# The votes that count towards a campaign's number for each scene.
+COUNTED = (Vote.scene_id == Task.scene_id) & (Vote.source == PEOPLE) & Vote.blind
+_own = aliased(Vote)
+_TASKS = (
+    select(
+        Task.id,
+        Task.scene_id,
+        _own.level,
+        _own.skipped,
+        select(func.count(Vote.level)).where(COUNTED).scalar_subquery().label("votes"),
+        select(func.count())
+        .where(Lease.scene_id == Task.scene_id, Lease.until_s > bindparam("now_s"))
+        .where(Lease.rater != bindparam("name"))
+        .scalar_subquery()
+        .label("leases"),
+    )
+    .outerjoin(
+        _own,
+        (_own.scene_id == Task.scene_id)
+        & (_own.rater == bindparam("name"))
+        & (_own.source == PEOPLE),
+    )
+    .where(Task.campaign_id == bindparam("campaign"))
+)
+
+
+class Withdrawn(Refusal):
+    def __init__(self) -> None:
+        super().__init__("That scene was withdrawn, because its data has changed.")
+
+
+@dataclass(frozen=True)
+class Ballot:
+    task_id: int
+    replay: Replay
+
+
+@dataclass(frozen=True)
+class Progress:
+    voted: int
+    left: int
+
+
+def next_ballot(caller: Caller, campaign_id: int) -> tuple[Ballot | None, Progress]:
+    """Of the scenes that this person has not dealt with, the one nearest to having its votes.
+
+    Scenes that enough colleagues have on screen come last, so that a group shares out the work.
+    """
+    name = caller.user().name
+    with caller.workspace.write() as db:
+        campaign = _joined(db, campaign_id, name)
+        due, progress = _due(db, campaign, name)
+        if not due:
+            return None, progress
+        quota = campaign.votes_per_scene
+        task = min(due, key=lambda t: (t.votes + t.leases >= quota, -t.votes - t.leases, t.id))
+        scene = _leased(db, name, task.scene_id)
+    return Ballot(task.id, thawed(scene)), progress
+
+
+def vote(caller: Caller, task_id: int, level: int | None, comment: str = "") -> None:
+    """Rate a task's scene, or skip it with None. Once this returns, the vote is on the disk."""
+    name = caller.user().name
+    with caller.workspace.write() as db:
+        task = _task(db, task_id, name)
+        db.execute(delete(Lease).filter_by(rater=name))
+        skipped = level is None
+        cast(
+            db, task.scene_id, name, level, comment, skipped=skipped, at_random=task.drawn_at_random
+        )
+
+
+def undo(caller: Caller, task_id: int) -> tuple[Ballot, Progress]:
+    """Take back one's vote or skip, and get the scene again."""
+    name = caller.user().name
+    with caller.workspace.write() as db:
+        task = _task(db, task_id, name)
+        cast(db, task.scene_id, name, None)
+        progress = _due(db, db.get_one(Campaign, task.campaign_id), name)[1]
+        return Ballot(task.id, thawed(_leased(db, name, task.scene_id))), progress
+
+
+def disagree(
+    caller: Caller, sector: StoredSector, tick: int, level: int, comment: str = ""
+) -> None:
+    """A vote cast in sight of the model's level. It teaches, but never scores a model."""
+    name = caller.user().name
+    if (replay := replay_at(caller, sector, tick)) is None:
+        raise Refusal("There is no data at that time, so there is nothing to rate.")
+    row = frozen(replay)
+    with caller.workspace.write() as db:
+        cast(db, keep(db, row), name, level, comment, blind=False)
+
+
+def cast(
+    db: Session,
+    scene_id: int,
+    rater: str,
+    level: int | None,
+    comment: str = "",
+    *,
+    source: str = PEOPLE,
+    skipped: bool = False,
+    blind: bool = True,
+    at_random: bool = False,
+    import_id: int | None = None,
+) -> None:
+    """Set a rater's one vote on a scene and note the change."""
+    if level is not None and (type(level) is not int or level not in LEVELS):
+        raise Refusal("A level is a whole number from 1 to 5.")
+    comment = "".join(filter(str.isprintable, " ".join(comment.split())))
+    if len(comment) > MAX_COMMENT:
+        raise Refusal(f"A comment takes at most {MAX_COMMENT} characters.")
+    identity: dict[str, Any] = {"scene_id": scene_id, "rater": rater, "source": source}
+    row = db.scalar(select(Vote).filter_by(**identity))
+    if row is None:
+        db.add(row := Vote(**identity, blind=blind, drawn_at_random=at_random))
+    elif not import_id and (row.level, row.skipped, row.comment) == (level, skipped, comment):
+        return  # an import is noted all the same, so that it outlasts another's removal
+    row.level, row.skipped, row.comment = level, skipped, comment
+    row.blind = row.blind and blind  # what was seen cannot be unseen
+    row.drawn_at_random = row.drawn_at_random or (at_random and not import_id)
+    db.flush()
+    db.add(
+        VoteChange(
+            vote_id=row.id, level=level, blind=row.blind, comment=comment, import_id=import_id
+        )
+    )
+
+
+def level_descriptions(caller: Caller) -> list[str]:
+    caller.user()
+    return caller.workspace.setting("level_descriptions", list(DESCRIPTIONS))
+
+
+def describe_levels(caller: Caller, descriptions: list[str]) -> None:
+    user = caller.supervisor()
+    texts = [" ".join(text.split()) for text in descriptions]
+    if len(texts) != len(LEVELS) or not all(0 < len(text) <= MAX_DESCRIPTION for text in texts):
+        raise Refusal(f"Describe each of the five levels in 1 to {MAX_DESCRIPTION} characters.")
+    with caller.workspace.write() as db:
+        write_setting(db, "level_descriptions", texts)
+        record(db, user, "Reworded the levels")
+
+
+def takes_part(campaign: Campaign, name: str) -> bool:
+    return campaign.open and (not campaign.members or name in campaign.members)
+
+
+def _due(db: Session, campaign: Campaign, name: str) -> tuple[list[Any], Progress]:
+    wanted = {"campaign": campaign.id, "name": name, "now_s": now_s()}
+    tasks = db.execute(_TASKS, wanted).all()
+    quota = math.inf if campaign.solo else campaign.votes_per_scene
+    due = [t for t in tasks if t.level is None and not t.skipped and t.votes < quota]
+    return due, Progress(sum(task.level is not None for task in tasks), len(due))
+
+
+def _joined(db: Session, campaign_id: int, name: str) -> Campaign:
+    campaign = db.get(Campaign, campaign_id)
+    if campaign is None or not takes_part(campaign, name):
+        raise Refusal("This campaign is closed, or you are not part of it.")
+    return campaign
+
+
+def _task(db: Session, task_id: int, name: str) -> Task:
+    if (task := db.get(Task, task_id)) is None:
+        raise Withdrawn
+    _joined(db, task.campaign_id, name)
+    return task
+
+
+def _leased(db: Session, name: str, scene_id: int) -> FrozenScene:
+    db.merge(Lease(rater=name, scene_id=scene_id, until_s=now_s() + LEASE_S))
+    return db.get_one(FrozenScene, scene_id)

@@ -1,0 +1,160 @@
+import json
+
+import pytest
+
+from odm.airspace.sectors import SURFACE_FT, UNLIMITED_FT
+from odm.errors import Refusal
+from odm.sources.sectors.coordinates import parse_corners
+from odm.sources.sectors.features import read_sectors, typed_sector
+
+LIMITS = {"min_fl": 245, "max_fl": 660}
+
+
+def ring(west=7, south=46, east=9, north=47):
+    return [[west, south], [east, south], [east, north], [west, north], [west, south]]
+
+
+def feature(*polygons, name="A", **properties):
+    geometry = {"type": "MultiPolygon", "coordinates": list(polygons) or [[ring()]]}
+    return {"type": "Feature", "properties": {"name": name, **properties}, "geometry": geometry}
+
+
+def read(folder, *features):
+    path = folder / "centre.geojson"
+    path.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    return read_sectors(path)
+
+
+@pytest.mark.parametrize(
+    ("properties", "floor_ft", "ceiling_ft"),
+    [
+        (LIMITS, 24_500, 66_000),
+        ({"level_min": 0, "level_max": 999}, SURFACE_FT, UNLIMITED_FT),
+        ({"LOWER": "GND", "Upper Limit": "UNL"}, SURFACE_FT, UNLIMITED_FT),
+        ({"floor": "2,500 ft AMSL", "ceiling": "FL 095"}, 2_500, 9_500),
+        ({"bottom": "1500'", "top": "F195"}, 1_500, 19_500),
+        ({"minAltitudeFt": 500.0, "maxAltitudeFt": "900"}, 500, 900),
+        ({"lower_m": 304.8, "upper_m": "3 048"}, 1_000, 10_000),
+        ({"floor": 24_500, "ceiling": 66_000}, 24_500, 66_000),
+        ({"LOWER_VAL": 700, "LOWER_UOM": "FT", "UPPER_VAL": 180, "UPPER_UOM": "FL"}, 700, 18_000),
+        (
+            {"lowerLimit": {"value": 700, "unit": 1}, "upperLimit": {"value": 65, "unit": 6}},
+            700,
+            6_500,
+        ),
+    ],
+)
+def test_spellings_of_limits(tmp_path, properties, floor_ft, ceiling_ft):
+    (sector,), _ = read(tmp_path, feature(**properties))
+    assert (sector.floor_ft, sector.ceiling_ft) == pytest.approx((floor_ft, ceiling_ft))
+
+
+def test_assumptions_are_reported(tmp_path):
+    point = {"type": "Feature", "geometry": {"type": "Point", "coordinates": [7, 46]}}
+    _, notes = read(tmp_path, feature(lower="1000 ft AGL"), point)
+    assert notes == [
+        "A: no ceiling (max_fl) is given, so it is unlimited.",
+        "A: a height above ground was taken as an altitude.",
+        "Features left out because they are not polygons: 1.",
+    ]
+
+
+def test_features_of_one_name_stack_unless_their_centres_differ(tmp_path):
+    low, high = feature(acc="N", min_fl=0, max_fl=245), feature(acc="N", **LIMITS)
+    assert [(s.name, len(s.volumes)) for s in read(tmp_path, low, high)[0]] == [("A", 2)]
+    sectors, _ = read(tmp_path, low, high, feature(acc="S", **LIMITS))
+    assert [sector.name for sector in sectors] == ["N-A", "S-A"]
+
+
+def test_holes_and_islands(tmp_path):
+    holed, island = [ring(), ring(7.5, 46.2, 8.5, 46.8)], [ring(10, 46, 11, 47)]
+    (sector,), notes = read(tmp_path, feature(holed, island, **LIMITS))
+    assert sector.contains(46.5, [7.2, 8, 9.5, 10.5], 30_000).tolist() == [True, False, False, True]
+    assert notes == []
+
+
+def test_a_bow_tie_is_repaired_with_both_its_halves(tmp_path):
+    (sector,), notes = read(tmp_path, feature([[[7, 46], [9, 47], [9, 46], [7, 47]]], **LIMITS))
+    assert sector.volumes[0].outline.area == pytest.approx(1)
+    assert notes == ["A: repaired an invalid outline (self-intersection)."]
+
+
+@pytest.mark.parametrize(
+    "polygons",
+    [
+        [[ring(179, 46, -179, 47)]],
+        [[ring(179, 46, 181, 47)]],
+        [[ring(-181, 46, -179, 47)]],
+        [[ring(-180, 46, -179, 47)], [ring(179, 46, 180, 47)]],
+    ],
+)
+def test_across_the_antimeridian_a_sector_is_one_piece(tmp_path, polygons):
+    (sector,), _ = read(tmp_path, feature(*polygons, **LIMITS))
+    assert sector.volumes[0].outline.bounds == (179, 46, 181, 47)
+    assert sector.contains(46.5, [179.5, 180, -179.5, 0], 30_000).tolist() == [1, 1, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("bad", "message"),
+    [
+        (feature(floor=1500, ceiling=6000), "1500 names no unit"),
+        (feature(floor=500, ceiling=24_500), "500 names no unit"),
+        (feature(floor="by NOTAM"), "Feature 1: 'by NOTAM' is not a vertical limit"),
+        (feature(min_fl=300, max_fl=200), "Sector 'A': The floor .* is not below"),
+        (feature([ring(-34, 150, -33, 151)]), "axes are probably swapped"),
+        (feature([ring(2_600_000, 1_200_000, 2_700_000, 1_300_000)]), "WGS 84"),
+        (feature([ring(7, 46, 7, 47)]), "encloses no area"),
+        (feature([ring(7, None)]), "lacks its longitude or latitude"),
+        (feature([[[0, 80], [120, 80], [-120, 80]]]), "round a pole"),
+        (feature([[7, 46]]), "not rings"),
+        (feature(name="x" * 101), "1 to 100"),
+        ({"geometry": None}, "no GeoJSON polygon"),
+    ],
+)
+def test_refusals(tmp_path, bad, message):
+    with pytest.raises(Refusal, match=f"^centre.geojson: .*{message}"):
+        read(tmp_path, bad)
+
+
+def test_a_lone_outline_takes_its_files_name(tmp_path):
+    (path := tmp_path / "TMA.json").write_text(json.dumps(feature()["geometry"]))
+    assert read_sectors(path)[0][0].name == "TMA"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("46.5, -7.25", "46.5,-7.25", "46.5\t−7.25", "46,5 -7,25", "46,5; -7,25", "46,5, -7,25"),
+        *("(46.5, -7.25),", "46.5N 7.25W", "7.25° W, 46.5° N", "N46 30 W007 15", "46.5° -7.25°"),
+        *(
+            "46°30'N 7°15'W",
+            "46° 30′ 00″ N, 7° 15′ 0.0″ W",
+            "46:30:00n 007:15:00w",
+            "46°30' -7°15'",
+        ),
+        *("463000N 0071500W", "4630N00715W", "N4630.0 W00715.0", "463000.00N/0071500.00W -"),
+    ],
+)
+def test_spellings_of_a_corner(text):
+    assert parse_corners(text) == [(-7.25, 46.5)]
+
+
+def test_corners_on_one_line_as_publications_print_them():
+    assert parse_corners("4630N 00715E - 4700N 00800E") == [(7.25, 46.5), (8, 47)]
+    assert parse_corners("46.5,7.25; 47,8") == [(7.25, 46.5), (8, 47)]
+
+
+@pytest.mark.parametrize(
+    "text", ["46.5", "46 30 7 15", "46,5,7,25", "4670N 00715E", "95, 7", "46N 7N", "Geneva"]
+)
+def test_a_doubtful_corner_is_refused(text):
+    with pytest.raises(Refusal, match="Line 3"):
+        parse_corners(f"46, 7\n\n{text}")
+
+
+def test_two_typed_corners_make_a_box():
+    sector, _ = typed_sector(" Paris  TMA ", "48.4N 1.8E\n49.4N 3.2E", "sfc", "195")
+    assert (sector.name, sector.floor_ft, sector.ceiling_ft) == ("Paris TMA", SURFACE_FT, 19_500)
+    assert sector.volumes[0].outline.bounds == (1.8, 48.4, 3.2, 49.4)
+    with pytest.raises(Refusal, match="at least three corners"):
+        typed_sector("A", "48.4N 1.8E", "GND", "UNL")

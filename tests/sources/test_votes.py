@@ -1,0 +1,64 @@
+import pandas as pd
+import pytest
+
+from odm.errors import Refusal
+from odm.sources.votes import read_votes
+from odm.spreadsheet import to_csv
+
+FIVE_S = 1_533_099_600  # 2018-08-01 05:00 UTC
+HEADER = "sector,time,rater,level\n"
+
+
+def read(folder, text, encoding="utf-8", **options):
+    (path := folder / "votes.csv").write_bytes(text.encode(encoding))
+    return read_votes(path, **options)
+
+
+def test_a_spreadsheets_votes(tmp_path):
+    text = (
+        "Campagne d'été;;;;\n\nSector;Date;Time;Controller;Complexity\n"
+        "Genève;01.08.2018;07:00;Zoé;Medium\n;;;;\nGenève;01.08.2018;07:01; zoé ;L-4\n"
+    )
+    votes = read(tmp_path, text, "cp1252", timezone="Europe/Zurich", date_order="dmy")
+    assert votes[["sector", "tick", "timed", "rater", "level", "row"]].to_numpy().tolist() == [
+        ["Genève", FIVE_S, True, "Zoé", 3, 4],
+        ["Genève", FIVE_S + 60, True, "Zoé", 4, 6],
+    ]
+
+
+def test_an_export_reads_back_whole(tmp_path):
+    exported = pd.DataFrame(
+        {
+            "sector": ["=A", "007"],
+            "time": ["2018-08-01T05:00:00Z", ""],
+            "index": ["", "12"],
+            "rater": ["'t Hooft", "NA"],
+            "level": [1, 5],
+            "source": ["simulated", "people"],
+            "blind": [1, 0],
+            "comment": ['-two\n"lines"', ""],
+        }
+    )
+    votes = read(tmp_path, to_csv(exported))
+    assert votes[["tick", "timed"]].to_numpy().tolist() == [[FIVE_S, True], [12, False]]
+    for name in exported.columns.drop(["time", "index"]):
+        assert votes[name].tolist() == exported[name].tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (HEADER, "no votes"),
+        ("sector,time,level\nA,1,1\n", "there is no rater"),
+        (f"{HEADER}A,1,x,1\nA,2,x,6\n", "Row 3: '6' is not a level"),
+        (f"{HEADER}A,1,x,2.5\n", "Row 2: '2.5' is not a level"),
+        (f"{HEADER}A,1,x,\n", "Row 2 has no level"),
+        (f"{HEADER}A,1,,1\n", "Row 2 has no rater"),
+        (f"{HEADER}A,,x,1\n", "Row 2 has no time"),
+        (f"{HEADER}A,noon,x,1\n", "Row 2: 'noon' is not a time"),
+        (f"{HEADER}A,2018-08-01 05:00,x,1\n", "Row 2: .* no known time zone"),
+    ],
+)
+def test_one_bad_row_refuses_the_file(tmp_path, text, message):
+    with pytest.raises(Refusal, match=f"^votes.csv: .*{message}"):
+        read(tmp_path, text)

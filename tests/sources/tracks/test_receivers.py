@@ -1,0 +1,114 @@
+"""SBS-1, dump1090, readsb and OpenSky's REST replies."""
+
+import json
+
+import numpy as np
+import pytest
+
+from odm.airspace.cleaning import clean
+from odm.errors import Refusal
+from odm.sources.tracks.readsb import parse_snapshots
+from odm.sources.tracks.sbs import parse_lines
+from tests.recordings import read
+from tests.traffic import NOON_S
+
+SBS = """\
+MSG,1,1,1,4B1801,1,2026/06/01,14:00:00.000,2026/06/01,14:00:00.010,SWR12   ,,,,,,,,,,,0
+MSG,4,1,1,4B1801,1,2026/06/01,14:00:00.500,2026/06/01,14:00:00.510,,,450,90,,,-640,,,,,0
+AIR,,1,1,4B1802,1,2026/06/01,14:00:00.700,2026/06/01,14:00:00.700
+MSG,3,1,1,4B1801,1,2026/06/01,14:00:01.250,2026/06/01,14:00:01.260,,35000,,,46.5,8.0,,,,,,0
+MSG,2,1,1,4B1802,1,2026/06/01,14:00:02.000,2026/06/01,14:00:02.010,,,12,80,47.4,8.5,,,,,,-1
+MSG,3,1,1,4B1801,1,2026/06/01,14:00:41.250,2026/06/01,14:00:41.260,,35000,,,46.5,8.1,,,,,,0
+MSG,3,1,1,4B1801,1,2026/06/01,14:00:42.250,2026/06/01,14:00:42.260,,35000,,,46.5,8"""
+SWISS = [NOON_S * 1000 + 1250, "4b1801", "SWR12", 46.5, 8.0, 35000, 450, 90, -640]
+
+
+def test_sbs_positions_take_recent_callsign_and_velocity(tmp_path):
+    recording = read(tmp_path, SBS, timezone="Europe/Zurich")
+    assert recording.reports.iloc[0].tolist() == SWISS
+    assert np.isnan(recording.reports.iloc[2]["groundspeed"])
+    assert recording.rows_read == 7
+    assert recording.dropped == {"no position": 3, "cut short or garbled": 1}
+    assert recording.notes[-1].startswith("Line 7 is cut short")
+    assert clean(recording.reports)[1] == {"on the ground": 1}
+
+
+def test_sbs_times_are_local_unless_a_logger_gives_its_own(tmp_path):
+    with pytest.raises(Refusal, match=r"Row 1: .*--timezone"):
+        read(tmp_path, SBS)
+    logged = [f"2026-06-01T12:00:02+00:00,{line}" for line in SBS.splitlines()[:4]]
+    assert parse_lines(logged).reports.iloc[0].tolist() == SWISS
+    wrong_clock = [f"{NOON_S + 200} {line}" for line in SBS.splitlines()[:4]]
+    assert parse_lines(wrong_clock).reports["time_ms"].tolist() == [(NOON_S + 200) * 1000]
+
+
+@pytest.mark.parametrize("parse", [parse_lines, parse_snapshots])
+def test_a_silent_feed_shows_no_life(parse):
+    recording = parse([])
+    assert (len(recording.reports), len(recording.alive_s)) == (0, 0)
+
+
+def test_sbs_noise_shows_no_life():
+    recording = parse_lines(["hello", ""])
+    assert (recording.dropped, len(recording.alive_s)) == ({"cut short or garbled": 1}, 0)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"alt_baro": 35000, "alt_geom": 35600, "gs": 450, "baro_rate": -640},
+        {"altitude": 35000, "speed": 450, "vert_rate": -640},
+    ],
+)
+@pytest.mark.parametrize("indent", [None, 2])
+def test_snapshots_date_a_position_by_its_age(tmp_path, keys, indent):
+    swiss = {"hex": "4b1801", "flight": "SWR12   ", "lat": 46.5, "lon": 8.0, "track": 90, **keys}
+    snapshots = [
+        {"now": NOON_S + 3, "aircraft": [swiss | {"seen_pos": 1.75}, {"hex": "4b1802"}]},
+        {"now": (NOON_S + 100) * 1000, "ac": [swiss | {"seen_pos": 98.75}]},
+        {"now": NOON_S + 130, "aircraft": []},
+    ]
+    recording = read(tmp_path, "".join(json.dumps(s, indent=indent) for s in snapshots))
+    assert recording.reports.to_numpy().tolist() == [SWISS]
+    assert recording.dropped == {"stale position": 1, "no position": 1}
+    assert recording.alive_s.tolist() == [NOON_S + 120, NOON_S + 180]
+
+
+@pytest.mark.parametrize("bad", [{"now": NOON_S}, {"now": 12, "aircraft": []}, [], None])
+def test_a_bad_snapshot_is_named(bad):
+    with pytest.raises(Refusal, match="Snapshot 2"):
+        parse_snapshots([{"now": NOON_S, "aircraft": []}, bad])
+
+
+@pytest.mark.parametrize("now_s", [NOON_S, NOON_S + 1])
+def test_a_recording_ends_with_the_last_minute_that_it_listed(now_s):
+    aircraft = {"hex": "4b1801", "lat": 46.5, "lon": 8.0, "alt_baro": 35000, "seen_pos": 2}
+    assert parse_snapshots([{"now": now_s, "aircraft": [aircraft]}]).alive_s.tolist() == [NOON_S]
+
+
+def test_a_trace(tmp_path):
+    points = [
+        [0.0, 46.5, 7.99, "ground", 10, None, 0, None, {"flight": "SWR12 "}],
+        [1.25, 46.5, 8.0, 35000, 450, 90, 0, -640],
+    ]
+    recording = read(tmp_path, json.dumps({"icao": "4b1801", "timestamp": NOON_S, "trace": points}))
+    assert recording.reports.iloc[1].tolist() == SWISS
+    assert recording.alive_s.tolist() == [NOON_S]
+
+
+def test_opensky_replies_are_metric_with_longitude_first(tmp_path):
+    def state(address, position_s):
+        place = [8.0, 46.5, 10668.0, False, 231.5, 90, -3.2512]
+        return [address, "SWR12   ", "Switzerland", position_s, NOON_S, *place, None, 10800, "1000"]
+
+    replies = [
+        {
+            "time": NOON_S + 2,
+            "states": [state("4b1801", NOON_S + 1.25), state("4b1802", NOON_S - 90)],
+        },
+        {"time": NOON_S + 70, "states": None},
+    ]
+    recording = read(tmp_path, "\n".join(map(json.dumps, replies)))
+    assert recording.reports.to_numpy().tolist() == [pytest.approx(SWISS)]
+    assert recording.dropped == {"stale position": 1}
+    assert recording.alive_s.tolist() == []  # an outage gives the same reply as an empty sky

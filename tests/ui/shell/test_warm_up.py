@@ -1,0 +1,27 @@
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
+from odm.sources.demo import demo_sectors
+from odm.store import database
+from odm.store.workspace import Workspace
+from odm.ui.shell import gate, warm_up
+from odm.workflows.ingest.demo import has_own_data
+from tests.feeds import wait_until
+
+
+def test_the_demo_is_assessed_before_any_visit(caller, monkeypatch):
+    async def start():
+        async with warm_up.warm_up(None):
+            pass
+
+    monkeypatch.setattr(gate, "home", lambda: caller.workspace)
+    asyncio.run(start())
+    cache = caller.workspace.root / "demo" / "cache"
+    wait_until(lambda: len(list(cache.glob("levels/*/*/*.parquet"))) == len(demo_sectors()))
+    assert not has_own_data(caller.workspace)
+
+
+def test_one_process_can_create_several_workspaces_at_once(tmp_path):
+    with ThreadPoolExecutor(4) as pool:
+        made = list(pool.map(Workspace, [tmp_path / name for name in "abcd"]))
+    assert all(database.is_current(workspace.engine) for workspace in made)

@@ -1,0 +1,113 @@
+import os
+import shutil
+import signal
+import time
+from pathlib import Path
+
+import pytest
+
+from odm.errors import Refusal
+from odm.learning.settings import Settings
+from odm.store.workspace import Workspace
+from odm.workflows.base import jobs, models
+from odm.workflows.base.caller import Caller, audit_log
+from odm.workflows.ingest.vote_imports import import_votes
+from odm.workflows.teach import datasets, training
+from odm.workflows.voting import consensus
+from tests.centre import START_S, furnish, timeline, write_formula_votes
+
+pytestmark = pytest.mark.slow
+ENDLESS = Settings(backbone="small", epochs=1000)
+
+
+@pytest.fixture(scope="module")
+def voted(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("voted")
+    caller = furnish(Caller.at_terminal(Workspace(folder / "workspace")), end_s=START_S + 3 * 3600)
+    minutes = range(START_S, START_S + 3 * 3600, 60)
+    import_votes(caller, write_formula_votes(caller, folder / "votes.csv", minutes), simulated=True)
+    datasets.build_dataset(caller, "set")
+    caller.workspace.engine.dispose()
+    return caller.workspace.root
+
+
+@pytest.fixture
+def caller(voted, tmp_path):
+    return Caller.at_terminal(Workspace(shutil.copytree(voted, tmp_path / "copy")))
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    return result
+
+
+def workers(caller):
+    found = []
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        try:
+            found += [int(path.parent.name)] * (bytes(caller.workspace.root) in path.read_bytes())
+        except OSError:
+            continue
+    return found
+
+
+def test_a_new_model_is_scored_beside_the_others_on_scenes_that_none_learnt_from(caller):
+    model = training.train_model(caller, "set", "first", Settings())
+    assert list(model.comparison["scores"]) == ["first", "starter", training.COUNTING]
+    assert (model.card.trained_scenes, model.comparison["scenes"]) == (288, 72)
+    assert model.card.source == "simulated" and "simulated panel" in model.provenance
+    assert model.card.scores["accuracy"] > 0.7
+    assert training.evaluate_model(caller, "first", "set") == model.comparison
+    assert training.evaluate_model(caller, "first", "set", holdout=0.5)["scenes"] == 72
+    assert timeline(caller, "first").groupby("sector")["trained"].sum().tolist() == [144, 144]
+
+    checkpoint = models.export_model(caller, "first")
+    callsign = consensus.case(caller, 100, "simulated")[0].states["callsign"].iloc[0]
+    assert callsign.encode() not in checkpoint and b"rater-" not in checkpoint
+
+    models.promote(caller, "first")
+    second = training.train_model(caller, "set", "second", Settings(holdout=0.5))
+    assert second.comparison["scenes"] == 72  # the active model has learnt from the rest
+    assert training.verdict(second.comparison | {"scenes": 49}).startswith("Inconclusive")
+    assert models.roll_back(caller) == models.find_model(caller).name == "starter"
+    assert [entry.action.split()[0] for entry in audit_log(caller)[:2]] == ["Rolled", "Promoted"]
+
+
+def test_too_few_labels_say_what_is_needed(caller):
+    datasets.build_dataset(caller, "night", end_s=START_S + 300)
+    with pytest.raises(Refusal, match=r"at least 20 labelled scenes.*none of level"):
+        training.start_training(caller, "night", "model", Settings())
+
+
+def test_a_job_trains_in_its_own_process(caller):
+    training.start_training(caller, "set", "model", Settings(epochs=3))
+    with pytest.raises(Refusal, match="being trained"):
+        training.start_training(caller, "set", "other", Settings())
+    wait_for(lambda: training.training_job(caller).state != jobs.RUNNING)
+    job = training.training_job(caller)
+    assert (job.state, [point["epoch"] for point in job.points]) == (jobs.DONE, [1, 2, 3])
+    assert models.find_model(caller, "model").dataset == "set"
+
+
+@pytest.mark.skipif(not Path("/proc").is_dir(), reason="finds the process through /proc")
+@pytest.mark.parametrize("ending", [jobs.CANCELLED, jobs.FAILED])
+def test_a_cancelled_or_killed_job_leaves_no_model(caller, ending):
+    files = set(caller.workspace.files.iterdir())
+    training.start_training(caller, "set", "model", ENDLESS)
+    wait_for(lambda: training.training_job(caller).message)
+    if ending == jobs.CANCELLED:
+        jobs.cancel(caller, training.training_job(caller).id)
+    else:
+        os.kill(*workers(caller), signal.SIGKILL)
+    wait_for(lambda: not workers(caller) and training.training_job(caller).state == ending)
+    assert len(models.list_models(caller)) == 1 and set(caller.workspace.files.iterdir()) == files
+
+
+def test_a_damaged_checkpoint_is_refused(caller, tmp_path):
+    (path := tmp_path / "m.safetensors").write_bytes(models.export_model(caller, "starter")[:-100])
+    with pytest.raises(Refusal, match=r"m\.safetensors"):
+        models.import_model(caller, path)
+    assert len(models.list_models(caller)) == 1

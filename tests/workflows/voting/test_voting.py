@@ -1,0 +1,244 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sqlalchemy import select
+
+from odm.errors import Refusal
+from odm.sources.demo import demo_sectors
+from odm.spreadsheet import to_csv
+from odm.store.schema import VoteChange
+from odm.ui.radar.view import replay_view
+from odm.workflows.base import sectors
+from odm.workflows.base.caller import audit_log
+from odm.workflows.ingest import removal
+from odm.workflows.ingest.demo import has_own_data
+from odm.workflows.ingest.vote_imports import import_votes
+from odm.workflows.teach import datasets
+from odm.workflows.voting import ballots, campaigns, consensus
+from tests.centre import START_S, add_reports, reports, signed_in
+
+pytestmark = pytest.mark.both_databases
+
+
+@pytest.fixture
+def campaign(centre):
+    return campaigns.start_campaign(
+        centre, "c", ["avalon", "BRIGADOON"], 8, votes_per_scene=2, seed=0
+    )
+
+
+def answer(caller, campaign, level, comment=""):
+    ballot = ballots.next_ballot(caller, campaign)[0]
+    ballots.vote(caller, ballot.task_id, level, comment)
+    return ballot
+
+
+def test_a_person_has_one_vote_a_scene_and_its_history_is_kept(centre, controller, campaign):
+    ballot = answer(controller, campaign, 2)
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda _: ballots.vote(controller, ballot.task_id, 4), range(8)))
+    assert consensus.votes_table(centre, "people")["level"].tolist() == [4]
+    assert ballots.undo(controller, ballot.task_id)[0].replay.tick == ballot.replay.tick
+    assert consensus.pools_with_votes(centre) == []
+    with centre.workspace.read() as db:
+        assert db.scalars(select(VoteChange.level).order_by(VoteChange.id)).all() == [2, 4, None]
+
+
+@pytest.mark.parametrize("level", [0, 6, 2.5, "3", True])
+def test_only_a_level_is_a_vote(controller, campaign, level):
+    with pytest.raises(Refusal, match="1 to 5"):
+        answer(controller, campaign, level)
+
+
+def test_started_scenes_come_first_and_finished_or_skipped_ones_never(centre, controller, campaign):
+    second, third = signed_in(centre, "b"), signed_in(centre, "c")
+    skipped = answer(controller, campaign, None)
+    started = answer(controller, campaign, 3)
+    assert ballots.next_ballot(controller, campaign)[1] == ballots.Progress(voted=1, left=6)
+    assert answer(second, campaign, 3).task_id == started.task_id != skipped.task_id
+    assert started.task_id not in {answer(third, campaign, 1).task_id for _ in range(7)}
+    assert ballots.next_ballot(third, campaign) == (None, ballots.Progress(voted=7, left=0))
+    [status] = campaigns.list_campaigns(centre)
+    assert (status.scenes, status.finished, status.votes) == (8, 1, 9)
+
+
+def test_only_members_vote_and_only_while_it_is_open(centre, controller):
+    outsider = signed_in(centre, "b")
+    campaign = campaigns.start_campaign(
+        centre, "c", ["AVALON"], 3, votes_per_scene=1, members=["Controller-1"]
+    )
+    task = ballots.next_ballot(controller, campaign)[0].task_id
+    assert campaigns.own_campaigns(outsider) == {}
+    with pytest.raises(Refusal, match="not part"):
+        ballots.vote(outsider, task, 1)
+    campaigns.set_campaign_open(centre, campaign, False)
+    with pytest.raises(Refusal, match="closed"):
+        ballots.vote(controller, task, 1)
+
+
+def test_a_campaign_keeps_to_its_period_and_repeats_no_scene(centre, controller):
+    period = {"start_s": START_S + 600, "end_s": START_S + 1140}
+    ticks = []
+    for name in "ab":
+        campaign = campaigns.start_campaign(centre, name, ["AVALON"], 5, **period)
+        ticks += [answer(controller, campaign, 1).replay.tick for _ in range(5)]
+    assert sorted(ticks) == list(range(START_S + 600, START_S + 1141, 60))
+    with pytest.raises(Refusal, match="No scene is left"):
+        campaigns.start_campaign(centre, "c", ["AVALON"], 5, **period)
+
+
+def test_the_replay_gives_away_no_time(controller, campaign):
+    replay = ballots.next_ballot(controller, campaign)[0].replay
+    a_year_on = replay.states.assign(time_s=replay.states["time_s"] + 31_000_020)
+    moved = replace(replay, tick=replay.tick + 31_000_020, states=a_year_on)
+    assert json.dumps(replay_view(controller, replay)) == json.dumps(replay_view(controller, moved))
+
+
+def test_a_controller_sees_colleagues_labels_only_after_voting(centre, controller, campaign):
+    colleague = signed_in(centre, "b")
+    answer(colleague, campaign, 3), answer(colleague, campaign, 4)
+    assert consensus.voted_levels(controller).empty
+    answer(controller, campaign, 3)
+    assert consensus.voted_levels(controller)["level"].tolist() == [3]
+    assert len(consensus.voted_levels(centre)) == 2
+
+
+def test_what_was_rated_outlasts_imports_redrawing_and_removal(centre, controller, campaign):
+    for level in (1, 2, 3, 4):
+        answer(controller, campaign, level)
+    datasets.build_dataset(centre, "before")
+    before = datasets.examples_of(centre, "before")
+    replay = replay_view(controller, ballots.next_ballot(controller, campaign)[0].replay)
+
+    add_reports(centre, reports().assign(icao24=lambda r: "x" + r["icao24"]))
+    sectors.save_sectors(centre, [replace(demo_sectors()[2], name="AVALON")])
+    removal.remove_import(centre, 1)
+    removal.remove_sector(centre, "BRIGADOON")
+
+    datasets.build_dataset(centre, "after")
+    for name in ("before", "after"):
+        after = datasets.examples_of(centre, name)
+        assert np.array_equal(after.images, before.images) and after.images.any()
+        assert np.array_equal(after.levels, before.levels)
+    assert replay_view(controller, ballots.next_ballot(controller, campaign)[0].replay) == replay
+
+
+def test_a_tie_is_listed_until_a_supervisor_rules(centre, controller, campaign):
+    answer(controller, campaign, 2, "=1+1")
+    answer(signed_in(centre, "b"), campaign, 3)
+    labels = consensus.overview(centre, "people").labels
+    [scene] = labels.index[labels["disputed"]]
+    assert consensus.case(centre, int(scene), "people")[1] == [(2, "=1+1"), (3, "")]
+    datasets.build_dataset(centre, "provisional")
+    consensus.rule(centre, int(scene), "people", 5)
+    datasets.build_dataset(centre, "ruled")
+
+    [(provisional, _)], [(ruled, _)] = (
+        datasets.labelled_scenes(centre, n) for n in ("provisional", "ruled")
+    )
+    assert provisional.level in (2, 3) and provisional.rule == "reliability"
+    assert (ruled.level, ruled.rule, sorted(ruled.votes.values())) == (5, "ruling", [2, 3])
+    assert audit_log(centre)[0].action.startswith("Ruled level 5")
+    exported = to_csv(consensus.votes_table(centre, "people"))
+    assert "'=1+1" in exported and "controller-1" not in exported + str(ruled.votes)
+    with pytest.raises(Refusal, match="never changes"):
+        datasets.build_dataset(centre, "Ruled")
+
+
+def test_only_blind_votes_on_randomly_drawn_scenes_may_score_a_model(centre, controller):
+    sector = sectors.list_sectors(centre)[0]
+    campaigns.draw_more(controller, sector)
+    own = campaigns.solo_campaign(controller, sector)
+    drawn, looked_up = (answer(controller, own, 2).replay.tick for _ in range(2))
+    ballots.disagree(controller, sector, looked_up, 4)
+    assert campaigns.send_to_campaign(centre, [("BRIGADOON", START_S + 600)] * 2, "look") == 1
+    answer(controller, *campaigns.own_campaigns(controller), 3)
+
+    datasets.build_dataset(centre, "set")
+    examples = datasets.examples_of(centre, "set")
+    assert sorted(examples.levels) == [2, 3, 4]
+    assert examples.ticks[examples.evaluable].tolist() == [drawn]
+
+    ballots.disagree(signed_in(centre, "b"), sector, drawn, 5)
+    [label] = consensus.overview(centre, "people").labels.query("evaluable").itertuples()
+    assert (label.tick, label.level, label.disputed) == (drawn, 2, True)
+
+
+def test_own_record_compares_with_colleagues_alone(centre, controller):
+    colleague = signed_in(centre, "b")
+    campaign = campaigns.start_campaign(centre, "c", ["AVALON"], 10)
+    for level in [3] * 5 + [4] * 5:
+        answer(controller, campaign, level), answer(colleague, campaign, 3)
+    assert consensus.own_record(controller) == consensus.OwnRecord(10, 10, 0.5, 0.5)
+    assert consensus.own_record(colleague).bias == -0.5
+
+
+def test_simulated_votes_never_mix_with_peoples(centre, controller, tmp_path):
+    (file := tmp_path / "votes.csv").write_text(
+        "sector,time,rater,level\navalon,2026-06-01T05:00Z,controller-1,5\n"
+        "AVALON,2026-06-01T05:10Z,sim,L-4\nAVALON,2026-06-01T20:00Z,sim,1\n"
+    )
+    summary = import_votes(centre, file, simulated=True)
+    assert summary.dropped["no data at that time, first in row 4"] == 1
+    assert import_votes(centre, file, simulated=True).known
+    ballots.disagree(controller, sectors.list_sectors(centre)[0], START_S + 1800, 1)
+
+    assert "simulated votes are left out" in datasets.build_dataset(centre, "people")[0]
+    datasets.build_dataset(centre, "panel", pool="simulated")
+    found = {name: datasets.examples_of(centre, name) for name in ("people", "panel")}
+    assert (found["people"].source, found["people"].levels.tolist()) == ("people", [1])
+    assert (found["panel"].source, found["panel"].levels.tolist()) == ("simulated", [5, 4])
+
+
+def test_a_votes_file_with_an_unknown_sector_changes_nothing(centre, tmp_path):
+    (file := tmp_path / "votes.csv").write_text(
+        "sector,time,rater,level\nAVALON,2026-06-01T05:00Z,a,5\nNORTH,2026-06-01T05:00Z,a,5\n"
+    )
+    with pytest.raises(Refusal, match=r"votes.csv, row 3: .*'NORTH'"):
+        import_votes(centre, file)
+    assert consensus.pools_with_votes(centre) == []
+
+
+def test_people_who_vote_at_once_share_out_the_scenes(centre, campaign):
+    voters, cast = [signed_in(centre, f"voter {i}") for i in range(4)], 0
+    while ballots := [(v, b) for v in voters if (b := ballots.next_ballot(v, campaign)[0])]:
+        for voter, ballot in ballots:
+            ballots.vote(voter, ballot.task_id, 3)
+        cast += len(ballots)
+    assert cast == 8 * 2
+
+
+def test_a_withdrawn_ballot_never_lands_on_another_scene(centre, controller):
+    sector = sectors.list_sectors(centre)[0]
+    campaigns.draw_more(controller, sector)
+    ballot = ballots.next_ballot(controller, campaigns.solo_campaign(controller, sector))[0]
+    sectors.save_sectors(centre, [replace(demo_sectors()[2], name="avalon")])
+    campaigns.start_campaign(centre, "new", ["BRIGADOON"], 30)
+    assert len(sectors.list_sectors(centre)) == 2
+    with pytest.raises(ballots.Withdrawn):
+        ballots.vote(controller, ballot.task_id, 5)
+
+
+def test_an_export_reads_back_as_the_same_votes_and_an_import_can_be_taken_back(
+    centre, controller, tmp_path
+):
+    ballots.disagree(controller, sectors.list_sectors(centre)[0], START_S + 1800, 1)
+    before = consensus.votes_table(centre, "people")
+    (tmp_path / "export.csv").write_text(to_csv(before))
+    import_votes(centre, tmp_path / "export.csv")
+    assert consensus.votes_table(centre, "people").equals(before)
+
+    (tmp_path / "wrong.csv").write_text(
+        "sector,time,rater,level\nAVALON,2026-06-01T05:00:37Z,controller-1,5\nAVALON,2026-06-01T05:10Z,x,4\n"
+    )
+    import_votes(centre, tmp_path / "wrong.csv")
+    assert consensus.votes_table(centre, "people")["level"].tolist() == [5, 4]
+    for number in (3, 2, 1):
+        removal.remove_import(centre, number)
+        assert consensus.votes_table(centre, "people").equals(before)
+    for name in ("AVALON", "BRIGADOON"):
+        removal.remove_sector(centre, name)
+    assert has_own_data(centre.home)
