@@ -11,7 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from benchmarks.workspaces import demo_caller, swiss_caller, whole_day
-from odm.workflows.monitor.hotspots import Thresholds, in_words, stretches
+from odm.analysis.hotspots import Thresholds, in_words, stretches
 
 
 def hot_minutes(level, rule):

@@ -13,7 +13,6 @@ import shapely
 from scipy.optimize import nnls
 
 from benchmarks.workspaces import demo_caller, swiss_caller, whole_day
-from odm.airspace.frame import Frame
 from odm.airspace.scenes import build_scenes
 from odm.airspace.simulator import SIMULATED_TIMES_S, random_airspace
 from odm.airspace.states import states_at
@@ -30,7 +29,7 @@ OTHER_DAYS = ((1, 300), (2, 300), (3, 30))  # of the demo's centre: a seed, and 
 
 
 def cropped(reports, sector, reach_nm):
-    frame = Frame.of(sector)
+    frame = sector.frame
     where = frame.to_xy(reports["latitude"], reports["longitude"])
     return reports[shapely.contains_xy(frame.outline.buffer(reach_nm), *where)]
 

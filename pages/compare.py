@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from odm.analysis.hotspots import Thresholds
 from odm.spreadsheet import to_csv
 from odm.times import DAY_S, utc
 from odm.ui.drawing.text import plain
@@ -11,7 +12,7 @@ from odm.ui.shell import session
 from odm.workflows.assess.periods import levels_between, provenance, timed_days
 from odm.workflows.base.sectors import list_sectors
 from odm.workflows.monitor.comparison import CALM_MIN, calm_periods, figures, merged_levels
-from odm.workflows.monitor.hotspots import Thresholds, find_hotspots
+from odm.workflows.monitor.hotspots import find_hotspots
 
 MOST_SECTORS, MOST_DAYS = 12, 7
 

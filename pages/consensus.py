@@ -32,16 +32,14 @@ download.download_button(
 if pool != "people":
     st.caption(f"These labels come from {SOURCES[pool]}.")
 
-overview = consensus.overview(caller, pool)
-labels = overview.labels
+summary = consensus.vote_summary(caller, pool)
+labels = summary.labels
 scenes, votes, alpha, spread = st.columns([1, 1, 1.2, 3], vertical_alignment="center")
 scenes.metric("Scenes", f"{len(labels):,}")
-votes.metric(
-    f"Votes ({overview.raters} rater{'s' * (overview.raters != 1)})", f"{overview.votes:,}"
-)
+votes.metric(f"Votes ({summary.raters} rater{'s' * (summary.raters != 1)})", f"{summary.votes:,}")
 alpha.metric(
     "Agreement (ordinal α)",
-    "–" if overview.alpha is None else f"{overview.alpha:.2f}",
+    "–" if summary.alpha is None else f"{summary.alpha:.2f}",
     help="Krippendorff's alpha: 1 is full agreement, 0 is chance. It needs scenes with two votes.",
 )
 counts = labels["level"].value_counts().reindex(LEVELS, fill_value=0)

@@ -5,17 +5,17 @@ import numpy as np
 from odm.analysis.embedding_map import EmbeddingMap, save_map
 from odm.workflows.base.models import find_model
 from odm.workflows.base.sectors import days_of, list_sectors
-from odm.workflows.explain.embedding_map import gallery_of, stored_map
+from odm.workflows.explain.embedding_map import map_path, stored_map
 from odm.workflows.explain.mapped_scenes import map_scenes
 
 
 def store_plain_map(caller, name):
     """The gallery's two principal components, where a fit would have put its map."""
     model = find_model(caller, name)
-    gallery = gallery_of(model.path)
+    gallery = model.gallery
     centred = gallery.embeddings - gallery.embeddings.mean(axis=0)
     places = 5 * centred @ np.linalg.svd(centred, full_matrices=False)[2][:2].T
-    path = caller.workspace.cache / "maps" / f"{model.digest}.safetensors"
+    path = map_path(caller.workspace, model)
     save_map(EmbeddingMap(gallery.embeddings, places, gallery.levels - 1), gallery, path)
     return path
 

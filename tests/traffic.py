@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from odm.airspace.frame import Frame
 from odm.airspace.scenes import build_scenes
 from odm.airspace.sectors import Sector, Volume
 from odm.airspace.states import states_at
@@ -36,7 +35,7 @@ def flight(
     sector=SQUARE,
 ):
     """Reports of a straight flight that is at `x`, `y` at noon. 480 kt is 8 NM a minute."""
-    frame, seconds = Frame.of(sector), np.array(seconds, dtype=float)
+    frame, seconds = sector.frame, np.array(seconds, dtype=float)
     flown, course = speed * seconds / 3600, np.radians(heading)
     latitude, longitude = frame.to_degrees(x + flown * np.sin(course), y + flown * np.cos(course))
     reports = {

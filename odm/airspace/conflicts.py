@@ -2,9 +2,12 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from odm.airspace.frame import Floats, signed_degrees
 from odm.airspace.states import Integers, steady_rate_fpm
+
+Vectors = NDArray[np.complex128]  # east + north × i
 
 SEPARATION_NM = 5.0
 SEPARATION_FT = 800.0  # under the standard 1,000 ft, so that altimeter noise makes no conflict
@@ -16,6 +19,19 @@ WATCH_HORIZON_S = 480.0
 ADJACENT_FT = 2_200.0  # two flight levels, and the same allowance for noise
 
 _REACH_NM = 150.0  # further than two airliners close head-on in `WATCH_HORIZON_S`
+
+
+def course_of(heading: Floats) -> Vectors:
+    return 1j * np.exp(-1j * np.radians(heading))
+
+
+def closest_approach(offset_nm: Vectors, drift_nm_s: Vectors) -> tuple[Floats, Floats]:
+    """When two aircraft are nearest, which may be in the past, and how many NM apart they are then.
+
+    The offset and the drift are those of one as seen from the other.
+    """
+    passing_s = -(offset_nm * drift_nm_s.conj()).real / np.maximum(np.abs(drift_nm_s) ** 2, 1e-24)
+    return passing_s, np.abs(offset_nm + drift_nm_s * passing_s)
 
 
 def pair_geometry(aircraft: pd.DataFrame) -> pd.DataFrame:
@@ -41,12 +57,10 @@ def pair_geometry(aircraft: pd.DataFrame) -> pd.DataFrame:
     first, second = _candidates(aircraft, position, altitude, rate_fps)
 
     speed, heading = aircraft["groundspeed"].to_numpy(), aircraft["heading"].to_numpy()
-    velocity = speed / 3600 * 1j * np.exp(-1j * np.radians(heading))
+    velocity = speed / 3600 * course_of(heading)
     offset, drift = position[second] - position[first], velocity[second] - velocity[first]
     distance, pace = np.abs(offset), np.maximum(np.abs(drift), 1e-12)
-    approach = -(offset * drift.conj()).real
-    passing_s = approach / pace**2
-    miss_nm = np.abs(offset + drift * passing_s)
+    passing_s, miss_nm = closest_approach(offset, drift)
     closest_s = np.clip(passing_s, 0, WATCH_HORIZON_S)
 
     above_ft, rise_fps = altitude[second] - altitude[first], rate_fps[second] - rate_fps[first]
@@ -68,7 +82,7 @@ def pair_geometry(aircraft: pd.DataFrame) -> pd.DataFrame:
             "distance_nm": distance,
             "vertical_ft": np.abs(above_ft),
             "angle_deg": np.abs(signed_degrees(heading[second] - heading[first])) * known,
-            "closing_kt": 3600 * approach / np.maximum(distance, 1e-9),
+            "closing_kt": 3600 * passing_s * pace**2 / np.maximum(distance, 1e-9),
             "evolving": (rate_fps[first] != 0) | (rate_fps[second] != 0),
             "closest_s": closest_s,
             "closest_nm": np.abs(offset + drift * closest_s),
@@ -79,7 +93,7 @@ def pair_geometry(aircraft: pd.DataFrame) -> pd.DataFrame:
 
 
 def _candidates(
-    aircraft: pd.DataFrame, position: np.ndarray, altitude: Floats, rate_fps: Floats
+    aircraft: pd.DataFrame, position: Vectors, altitude: Floats, rate_fps: Floats
 ) -> tuple[Integers, Integers]:
     scene, inside = aircraft["scene"].to_numpy(), aircraft["inside"].to_numpy()
     followers = np.searchsorted(scene, scene, side="right") - np.arange(len(scene)) - 1

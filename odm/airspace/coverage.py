@@ -7,7 +7,7 @@ import pandas as pd
 import shapely
 from numpy.typing import ArrayLike, NDArray
 
-from odm.airspace.frame import Floats, Frame
+from odm.airspace.frame import Floats
 from odm.airspace.sectors import Sector, prepared
 from odm.airspace.states import Integers
 
@@ -40,11 +40,11 @@ def footprint(reports: pd.DataFrame) -> Integers:
 
 def coverage(cells: Integers, sector: Sector) -> Coverage:
     """Whether a footprint misses the sector, plainly covers only a part of it, or covers it."""
-    frame = Frame.of(sector)
+    frame = sector.frame
     row, column, layer = np.unravel_index(np.asarray(cells, dtype=np.int64), _GRID)
     latitude, longitude = (row + 0.5) * _CELL_DEG - 90, (column + 0.5) * _CELL_DEG - 180
     x_nm, y_nm = frame.to_xy(latitude, longitude)
-    around = _distance_nm(frame, x_nm, y_nm) < _SURROUNDINGS_NM
+    around = frame.distance_nm(x_nm, y_nm) < _SURROUNDINGS_NM
     bottom_ft = _LOWEST_FT + _CELL_FT * layer[around]
     if not _reaches(sector, latitude[around], longitude[around], bottom_ft):
         return "none"
@@ -64,10 +64,10 @@ def other_regions(cells: Integers, sector: Sector) -> Integers:
 
     It depends on the footprint alone, so not on how the reports were split into files.
     """
-    frame = Frame.of(sector)
+    frame = sector.frame
     row, column, _ = np.unravel_index(np.asarray(cells, dtype=np.int64), _GRID)
     x_nm, y_nm = frame.to_xy((row + 0.5) * _CELL_DEG - 90, (column + 0.5) * _CELL_DEG - 180)
-    distance_nm = _distance_nm(frame, x_nm, y_nm)
+    distance_nm = frame.distance_nm(x_nm, y_nm)
     squares = _squares(x_nm, y_nm)
     in_range = squares[distance_nm < RECEIVER_RANGE_NM]
     joined = squares[distance_nm < _SQUARE_NM]
@@ -91,9 +91,9 @@ def watched(
     given as `elsewhere`, or one of `alive_s`: the times at which the source answered without any
     airborne traffic.
     """
-    frame = Frame.of(sector)
+    frame = sector.frame
     x_nm, y_nm = frame.to_xy(reports["latitude"], reports["longitude"])
-    heard = _distance_nm(frame, x_nm, y_nm) < RECEIVER_RANGE_NM
+    heard = frame.distance_nm(x_nm, y_nm) < RECEIVER_RANGE_NM
     if np.size(elsewhere):
         # Their neighbours too, into which a cell may reach. Those hold none of the sector's own.
         heard &= ~np.isin(_squares(x_nm, y_nm), np.add.outer(elsewhere, _NEIGHBOURS))
@@ -106,12 +106,6 @@ def watched(
 
 def _squares(x_nm: Floats, y_nm: Floats) -> Integers:
     return (x_nm // _SQUARE_NM * _SQUARES_A_ROW + y_nm // _SQUARE_NM).astype(np.int64)
-
-
-def _distance_nm(frame: Frame, x_nm: Floats, y_nm: Floats) -> Floats:
-    """From the rectangle around the sector."""
-    west, south, east, north = frame.outline.bounds
-    return np.hypot(x_nm - np.clip(x_nm, west, east), y_nm - np.clip(y_nm, south, north))
 
 
 def _reaches(sector: Sector, latitude: Floats, longitude: Floats, bottom_ft: Integers) -> bool:

@@ -7,7 +7,8 @@ finer measures fade smoothly and come at more than one scale, and votes decide w
 import numpy as np
 import pandas as pd
 
-from odm.airspace.frame import Floats, Frame
+from odm.airspace.conflicts import closest_approach, course_of
+from odm.airspace.frame import Floats
 from odm.airspace.indicators import INDICATORS, shares
 from odm.airspace.scenes import Scenes
 from odm.airspace.states import Integers, spans, steady_rate_fpm
@@ -45,14 +46,13 @@ def factor_shares(scenes: Scenes) -> dict[str, Floats]:
         name: scenes.aircraft[name].to_numpy(dtype=float)
         for name in scenes.aircraft.select_dtypes(["number", "bool"])
     }
-    return counted | _manoeuvres(column, scenes) | _spreads(column) | _interactions(column)
+    return counted | _manoeuvres(column, scenes) | _interactions(column)
 
 
 def factors(scenes: Scenes) -> pd.DataFrame:
     """One row a scene, with the columns `FACTORS`."""
-    scene = scenes.aircraft["scene"].to_numpy()
     parts = factor_shares(scenes)
-    return pd.DataFrame({name: np.bincount(scene, parts[name], len(scenes)) for name in FACTORS})
+    return pd.DataFrame({name: scenes.total(parts[name]) for name in FACTORS})
 
 
 def _ramp(values: Floats, none_at: float, full_at: float) -> Floats:
@@ -74,30 +74,7 @@ def _manoeuvres(column: dict[str, Floats], scenes: Scenes) -> dict[str, Floats]:
         "changing_level": inside * _changing_level(column),
         "changing_track": inside * _ramp(np.abs(column["turn_deg"]), 3, 7),
         "along_boundary": inside * _ramp(column["boundary_nm"], 12, 6),
-        "crowding": inside * 1000 / max(Frame.of(scenes.sector).outline.area, 1000),
-    }
-
-
-def _spreads(column: dict[str, Floats]) -> dict[str, Floats]:
-    scene, inside = column["scene"].astype(np.int64), column["inside"]
-    moving = inside * (column["groundspeed"] > 0)
-
-    def part(among: Floats) -> Floats:
-        return among / np.maximum(np.bincount(scene, among)[scene], 1)
-
-    def mean(values: Floats, among: Floats) -> Floats:
-        return np.bincount(scene, values * part(among))[scene].astype(np.float64)
-
-    def spread(values: Floats, among: Floats) -> Floats:
-        squares = np.square(values - mean(values, among))
-        return part(among) * squares / np.maximum(np.sqrt(mean(squares, among)), 1e-6)
-
-    course = np.radians(column["heading"])
-    mean_course = np.arctan2(mean(np.sin(course), moving), mean(np.cos(course), moving))
-    return {
-        "speed_spread_kt": spread(column["groundspeed"], moving),
-        "level_spread_ft": spread(column["altitude"], inside),
-        "heading_disorder": part(moving) * (1 - np.cos(course - mean_course)),
+        "crowding": inside * 1000 / max(scenes.sector.frame.outline.area, 1000),
     }
 
 
@@ -121,11 +98,10 @@ def _pair_terms(
 ) -> tuple[Integers, Integers, dict[str, Floats]]:
     """Those of the pairs that matter, and what each of them adds to each factor."""
     position = column["x_nm"] + 1j * column["y_nm"]
-    course = 1j * np.exp(-1j * np.radians(column["heading"])) * (column["groundspeed"] > 0)
+    course = course_of(column["heading"]) * (column["groundspeed"] > 0)
     velocity = course * column["groundspeed"] / 3600
     offset, drift = position[second] - position[first], velocity[second] - velocity[first]
-    closest_s = -(offset * drift.conj()).real / np.maximum(np.abs(drift) ** 2, 1e-12)
-    distance_nm, miss_nm = np.abs(offset), np.abs(offset + drift * closest_s)
+    distance_nm, (closest_s, miss_nm) = np.abs(offset), closest_approach(offset, drift)
     # Most pairs are far apart and stay so.
     matter = (distance_nm < 50) | ((closest_s > 0) & (closest_s < 600) & (miss_nm < 30))
     first, second, closest_s, distance_nm, miss_nm = (

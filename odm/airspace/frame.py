@@ -1,13 +1,12 @@
 """A flat map around a sector, in nautical miles."""
 
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import pyproj
 import shapely
 from numpy.typing import ArrayLike, NDArray
-
-from odm.airspace.sectors import Sector
 
 EARTH_RADIUS_NM = 3440.065
 
@@ -23,37 +22,42 @@ class Frame:
 
     latitude: float
     longitude: float
-    sector: Sector | None = field(default=None, repr=False)
+    areas: tuple[shapely.Geometry, ...] = ()  # of the sector's volumes, in degrees
 
-    @staticmethod
-    @lru_cache(maxsize=256)
-    def of(sector: Sector) -> "Frame":
-        west, south, east, north = shapely.bounds([v.outline for v in sector.volumes]).T
+    @classmethod
+    def around(cls, areas: tuple[shapely.Geometry, ...]) -> "Frame":
+        west, south, east, north = shapely.bounds(areas).T
         # Volumes on either side of the antimeridian are neighbours, not 360 degrees apart.
         turns = 360 * np.round((west + east - west[0] - east[0]) / 720)
         longitude = ((west - turns).min() + (east - turns).max()) / 2
-        return Frame(float(south.min() + north.max()) / 2, float(longitude), sector)
+        return cls(float(south.min() + north.max()) / 2, float(longitude), areas)
+
+    @cached_property
+    def _projection(self) -> pyproj.Proj:
+        return pyproj.Proj(
+            proj="stere", lat_0=self.latitude, lon_0=self.longitude, R=EARTH_RADIUS_NM
+        )
 
     def to_xy(self, latitude: ArrayLike, longitude: ArrayLike) -> tuple[Floats, Floats]:
-        lat, lat0, lon = self._radians(latitude, longitude)
-        cos_arc = np.sin(lat0) * np.sin(lat) + np.cos(lat0) * np.cos(lat) * np.cos(lon)
-        scale = 2 * EARTH_RADIUS_NM / np.maximum(1 + cos_arc, 1e-300)
-        north = np.cos(lat0) * np.sin(lat) - np.sin(lat0) * np.cos(lat) * np.cos(lon)
-        x_nm, y_nm = scale * np.cos(lat) * np.sin(lon), scale * north
-        # The antipode has no image. Rounding must not bring it onto the map.
-        return np.where(cos_arc < -1 + 1e-9, 1e9, x_nm), y_nm
+        x_nm, y_nm = self._projection(*np.array(np.broadcast_arrays(longitude, latitude), float))
+        # The antipode has no image, and comes back as infinity.
+        return np.minimum(x_nm, 1e9), np.minimum(y_nm, 1e9)
 
     def to_degrees(self, x_nm: ArrayLike, y_nm: ArrayLike) -> tuple[Floats, Floats]:
         """Latitude and longitude, the latter from -180 to 180."""
-        x, y = np.divide(x_nm, 2 * EARTH_RADIUS_NM), np.divide(y_nm, 2 * EARTH_RADIUS_NM)
-        lat0, up = np.radians(self.latitude), 1 - x**2 - y**2
-        sine = (up * np.sin(lat0) + 2 * y * np.cos(lat0)) / (2 - up)
-        east = np.degrees(np.arctan2(2 * x, up * np.cos(lat0) - 2 * y * np.sin(lat0)))
-        return np.degrees(np.arcsin(np.clip(sine, -1, 1))), signed_degrees(self.longitude + east)
+        longitude, latitude = self._projection(x_nm, y_nm, inverse=True)
+        return np.asarray(latitude), np.asarray(longitude)
+
+    def distance_nm(self, x_nm: Floats, y_nm: Floats) -> Floats:
+        """From the rectangle around the sector."""
+        west, south, east, north = self.outline.bounds
+        return np.hypot(x_nm - np.clip(x_nm, west, east), y_nm - np.clip(y_nm, south, north))
 
     def heading(self, latitude: ArrayLike, longitude: ArrayLike, track: ArrayLike) -> Floats:
         """A true track as degrees clockwise from the y axis. They differ as meridians converge."""
-        lat, lat0, lon = self._radians(latitude, longitude)
+        # pyproj's `get_factors` gives the same angle, at a third of the speed.
+        lat, lat0 = np.radians(np.asarray(latitude, dtype=float)), np.radians(self.latitude)
+        lon = np.radians(np.asarray(longitude, dtype=float) - self.longitude)
         convergence = np.arctan2(
             np.sin(lon) * (np.sin(lat) + np.sin(lat0)),
             np.cos(lat) * np.cos(lat0) + (1 + np.sin(lat) * np.sin(lat0)) * np.cos(lon),
@@ -63,8 +67,7 @@ class Frame:
     @cached_property
     def outlines(self) -> tuple[shapely.Geometry, ...]:
         """The outline of each of the sector's volumes, in NM."""
-        volumes = self.sector.volumes if self.sector else ()
-        return tuple(self._project(volume.outline) for volume in volumes)
+        return tuple(map(self._project, self.areas))
 
     @cached_property
     def outline(self) -> shapely.Geometry:
@@ -82,11 +85,6 @@ class Frame:
             lambda points: np.column_stack(self.to_xy(points[:, 1], points[:, 0])),
         )
         return shapely.make_valid(curved, method="structure", keep_collapsed=False)
-
-    def _radians(self, latitude: ArrayLike, longitude: ArrayLike) -> tuple[Floats, float, Floats]:
-        east = np.asarray(longitude, dtype=float) - self.longitude
-        north = np.asarray(latitude, dtype=float)
-        return np.radians(north), np.radians(self.latitude), np.radians(east)
 
 
 def signed_degrees(angle: ArrayLike) -> Floats:

@@ -96,7 +96,7 @@ def pair_terms(scenes: Scenes) -> pd.DataFrame:
 
 
 def shares(scenes: Scenes) -> pd.DataFrame:
-    """Each aircraft's part of every indicator that is a sum, `dynamic_density` included.
+    """Each aircraft's part of every indicator.
 
     A pair's term is split evenly between the two. A scene's rows add up to its indicators.
     """
@@ -106,34 +106,40 @@ def shares(scenes: Scenes) -> pd.DataFrame:
     for name, term in pair_terms(scenes).items():
         parts[name] = (np.bincount(first, term, count) + np.bincount(second, term, count)) / 2
     parts["dynamic_density"] = sum(w * parts[name] for name, w in DENSITY_WEIGHTS.items())
-    return pd.DataFrame(parts)
+    return pd.DataFrame(parts | _spreads(scenes.aircraft))
+
+
+def _spreads(aircraft: pd.DataFrame) -> dict[str, Floats]:
+    """A standard deviation is shared out by each aircraft's part of the variance."""
+    scene = aircraft["scene"].to_numpy()
+    inside, speed, altitude, heading = (
+        aircraft[name].to_numpy(float) for name in ("inside", "groundspeed", "altitude", "heading")
+    )
+    moving = inside * (speed > 0)
+
+    def part(among: Floats) -> Floats:
+        return among / np.maximum(np.bincount(scene, among)[scene], 1)
+
+    def mean(values: Floats, among: Floats) -> Floats:
+        return np.bincount(scene, values * part(among))[scene].astype(np.float64)
+
+    def spread(values: Floats, among: Floats) -> Floats:
+        squares = np.square(values - mean(values, among))
+        return part(among) * squares / np.maximum(np.sqrt(mean(squares, among)), 1e-6)
+
+    course = np.radians(heading)
+    mean_course = np.arctan2(mean(np.sin(course), moving), mean(np.cos(course), moving))
+    return {
+        "speed_spread_kt": spread(speed, moving),
+        "level_spread_ft": spread(altitude, inside),
+        "heading_disorder": part(moving) * (1 - np.cos(course - mean_course)),
+    }
 
 
 def indicators(scenes: Scenes) -> pd.DataFrame:
     """One row a scene, with the columns `INDICATORS`."""
-    scene = scenes.aircraft["scene"].to_numpy()
-
-    def total(values: Floats) -> Floats:
-        return np.bincount(scene, values, len(scenes)).astype(float)
-
-    def mean(values: Floats, among: Floats) -> Floats:
-        return total(values * among) / np.maximum(total(among), 1)
-
-    def spread(values: Floats, among: Floats) -> Floats:
-        return np.sqrt(mean((values - mean(values, among)[scene]) ** 2, among))
-
-    columns = {name: total(share.to_numpy()) for name, share in shares(scenes).items()}
-    inside, speed, altitude, heading = (
-        scenes.aircraft[name].to_numpy(dtype=float)
-        for name in ("inside", "groundspeed", "altitude", "heading")
-    )
-    moving = inside * (speed > 0)
-    course = np.radians(heading)
-    alignment = np.hypot(mean(np.sin(course), moving), mean(np.cos(course), moving))
-    columns["speed_spread_kt"] = spread(speed, moving)
-    columns["level_spread_ft"] = spread(altitude, inside)
-    columns["heading_disorder"] = np.where(total(moving) > 1, np.maximum(1 - alignment, 0), 0)
-    return pd.DataFrame({name: columns[name] for name in INDICATORS})
+    parts = shares(scenes)
+    return pd.DataFrame({name: scenes.total(parts[name]) for name in INDICATORS})
 
 
 def formula_level(scene_indicators: pd.DataFrame) -> Integers:

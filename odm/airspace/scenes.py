@@ -52,6 +52,10 @@ class Scenes:
         """The `pairs` that are predicted to lose separation within `HORIZON_S`."""
         return self.pairs[self.pairs["loss_s"] <= HORIZON_S].reset_index(drop=True)
 
+    def total(self, shares: ArrayLike) -> Floats:
+        """For each scene, the sum of a value that each row of `aircraft` has."""
+        return np.bincount(self.aircraft["scene"], np.asarray(shares), len(self)).astype(float)
+
     def take(self, indices: ArrayLike) -> "Scenes":
         """The scenes at these positions, in this order."""
         chosen = np.arange(len(self))[np.asarray(indices, dtype=np.int64)]
@@ -63,7 +67,7 @@ class Scenes:
 
 def near(states: pd.DataFrame, sector: Sector) -> pd.DataFrame:
     """The states close enough to matter to a scene, or to show around it on a radar view."""
-    frame = Frame.of(sector)
+    frame = sector.frame
     x_nm, y_nm = frame.to_xy(states["latitude"], states["longitude"])
     west, south, east, north = frame.outline.bounds
     altitude = states["altitude"].to_numpy()
@@ -78,7 +82,7 @@ def build_scenes(states: pd.DataFrame, sector: Sector, times_s: ArrayLike) -> Sc
     instants_s, position = np.unique(np.asarray(times_s, dtype=np.int64), return_inverse=True)
     states = near(states[states["time_s"].isin(instants_s)], sector)
     states = states.sort_values("time_s", kind="stable")
-    frame = Frame.of(sector)
+    frame = sector.frame
     latitude, longitude, altitude, speed = (
         states[name].to_numpy() for name in ("latitude", "longitude", "altitude", "groundspeed")
     )

@@ -10,6 +10,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike, NDArray
 
+from odm.airspace.frame import Frame
 from odm.errors import Refusal
 
 UNLIMITED_FT = 99_900.0
@@ -66,6 +67,14 @@ class Sector:
     @property
     def ceiling_ft(self) -> float:
         return max(volume.ceiling_ft for volume in self.volumes)
+
+    @cached_property
+    def frame(self) -> Frame:
+        return Frame.around(tuple(volume.outline for volume in self.volumes))
+
+    @property
+    def cache_key(self) -> tuple[str, str]:
+        return self.name, self.digest
 
     @cached_property
     def digest(self) -> str:

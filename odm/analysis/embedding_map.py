@@ -6,7 +6,8 @@ because UMAP's own `transform` puts a point elsewhere alone than in company.
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,10 @@ class EmbeddingMap:
     anchors: Floats  # embeddings
     places: Floats  # x and y of each anchor
     patterns: NDArray[np.int64]  # of each anchor: its dense region, or `NO_PATTERN`
+
+    @cached_property
+    def cache_key(self) -> str:
+        return hashlib.sha256(self.anchors.tobytes() + self.places.tobytes()).hexdigest()
 
     def place(self, embeddings: Floats) -> tuple[Floats, NDArray[np.int64]]:
         """Each scene's place and pattern, which depend on its own embedding alone."""
@@ -142,8 +147,7 @@ def _by_level(groups: NDArray[np.int64], levels: NDArray[Any]) -> list[NDArray[n
 
 
 def save_map(embedding_map: EmbeddingMap, gallery: Gallery, path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    container.write(path, _description(gallery), vars(embedding_map))
+    container.write(path, _description(gallery), asdict(embedding_map))
 
 
 def read_map(path: Path, gallery: Gallery) -> EmbeddingMap | None:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from odm.airspace.frame import Floats, Frame, advance
+from odm.airspace.frame import Floats, advance
 from odm.airspace.scenes import NEAR_NM
 from odm.airspace.sectors import Sector
 from odm.airspace.states import Integers, steady_rate_fpm
@@ -19,10 +19,8 @@ NEW_FLIGHT_S = 5 * 60  # an aircraft that was unseen for so long has begun anoth
 
 def within_reach(states: pd.DataFrame, sector: Sector, ahead_s: int) -> pd.DataFrame:
     """The states that could matter to the sector's scenes up to `ahead_s` later."""
-    frame = Frame.of(sector)
-    x_nm, y_nm = frame.to_xy(states["latitude"], states["longitude"])
-    west, south, east, north = frame.outline.bounds
-    away_nm = np.hypot(x_nm - x_nm.clip(west, east), y_nm - y_nm.clip(south, north))
+    frame = sector.frame
+    away_nm = frame.distance_nm(*frame.to_xy(states["latitude"], states["longitude"]))
     return states[away_nm < NEAR_NM + _FASTEST_KT * ahead_s / 3600]
 
 

@@ -15,6 +15,7 @@ from odm.experiments.baselines import BASELINES, baseline_levels
 from odm.experiments.networks import run_trial
 from odm.experiments.plan import Trial, plan
 from odm.experiments.report import write_report
+from odm.files import write_atomically
 from odm.learning.evaluation import score
 from odm.learning.examples import Examples, check_trainable, split_by_time
 from odm.learning.fitting.training import train
@@ -85,9 +86,7 @@ def run_experiments(
 
 def _once(path: Path, run: Callable[[], Result]) -> Result:
     if not path.exists():
-        draft = path.with_suffix(".part")
-        draft.write_text(json.dumps(run()))
-        draft.replace(path)
+        write_atomically(path, json.dumps(run()).encode())
     return json.loads(path.read_text())
 
 

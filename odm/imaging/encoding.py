@@ -3,14 +3,14 @@
 No two aircraft share a cell, so they can be counted exactly and nothing overflows 8 bits.
 """
 
-from functools import cache, lru_cache
+from functools import cache
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 
 from odm.airspace.factors import factor_shares
-from odm.airspace.frame import Floats, Frame
+from odm.airspace.frame import Floats
 from odm.airspace.scenes import LOOKAHEAD_S, Scenes
 from odm.airspace.sectors import Sector
 from odm.errors import Refusal
@@ -120,15 +120,14 @@ def _quantities(scenes: Scenes) -> dict[str, Floats]:
 
 def _to_pixels(sector: Sector, x_nm: Floats, y_nm: Floats) -> NDArray[np.int64]:
     """Rows and columns. Whatever lies beyond the image is drawn at its edge."""
-    west, south, east, north = Frame.of(sector).outline.bounds
+    west, south, east, north = sector.frame.outline.bounds
     side_nm = max(east - west, north - south) + 2 * _MARGIN_NM
     offset_nm = np.stack([(south + north) / 2 - y_nm, x_nm - (west + east) / 2])
     return (SIZE_PX * (0.5 + offset_nm / side_nm)).clip(0, SIZE_PX - 1).astype(np.int64)
 
 
-@lru_cache(maxsize=64)
 def _background(sector: Sector) -> NDArray[np.uint8]:
-    edge = Frame.of(sector).outline.boundary
+    edge = sector.frame.outline.boundary
     points = shapely.get_coordinates(shapely.segmentize(edge, edge.length / (16 * SIZE_PX)))
     row, column = _to_pixels(sector, *points.T)
     image = np.zeros((SIZE_PX, SIZE_PX, 3), dtype=np.uint8)

@@ -2,12 +2,10 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import numpy as np
 import safetensors
@@ -15,6 +13,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from odm.errors import Refusal
+from odm.files import write_atomically
 
 VERSION = "1"
 LARGEST_MB = 200
@@ -27,15 +26,7 @@ def write(path: Path, description: Mapping[str, Any], tensors: Tensors) -> None:
     text = json.dumps(description, allow_nan=False, sort_keys=True)
     tensors = {name: np.array(array, order="C") for name, array in tensors.items()}
     metadata = {"odm": VERSION, "description": text, "sha256": _checksum(text, tensors)}
-    draft = path.with_name(f".{uuid4().hex}.part")
-    try:
-        with draft.open("wb") as file:
-            file.write(safetensors.numpy.save(tensors, metadata))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    write_atomically(path, safetensors.numpy.save(tensors, metadata))
 
 
 @contextmanager

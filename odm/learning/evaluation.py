@@ -8,31 +8,28 @@ from numpy.typing import ArrayLike, NDArray
 from odm.errors import Refusal
 from odm.levels import LEVELS
 
-_Z_95 = 1.959964
-
 
 def score(truth: ArrayLike, predicted: ArrayLike) -> dict[str, Any]:
     """Accuracy with its 95% Wilson interval, MAE, macro F1 and the confusion matrix (truth by row).
 
     The interval takes scenes as independent, so it is too narrow for consecutive minutes.
     """
+    # Slow to import, and pages that only show scores never get here.
+    from scipy.stats import binomtest
+    from sklearn.metrics import confusion_matrix, f1_score, mean_absolute_error
+
     true, given = np.asarray(truth, dtype=int), np.asarray(predicted, dtype=int)
     if not (scenes := len(true)):
         raise Refusal("There are no labelled scenes to score on.")
-    confusion = np.zeros((len(LEVELS), len(LEVELS)), dtype=int)
-    np.add.at(confusion, (true - 1, given - 1), 1)
-    accuracy = float(np.trace(confusion) / scenes)
-    pad = _Z_95**2 / scenes
-    centre = (accuracy + pad / 2) / (1 + pad)
-    reach = float(np.sqrt(pad * accuracy * (1 - accuracy) + pad**2 / 4) / (1 + pad))
-    mentions = confusion.sum(axis=0) + confusion.sum(axis=1)
+    confusion = confusion_matrix(true, given, labels=LEVELS)
+    interval = binomtest(int(np.trace(confusion)), scenes).proportion_ci(method="wilson")
     return {
         "scenes": scenes,
-        "accuracy": accuracy,
-        "accuracy_low": min(accuracy, max(0.0, centre - reach)),
-        "accuracy_high": max(accuracy, min(1.0, centre + reach)),
-        "mae": float(np.abs(true - given).mean()),
-        "f1": float((2 * confusion.diagonal()[mentions > 0] / mentions[mentions > 0]).mean()),
+        "accuracy": float(np.trace(confusion) / scenes),
+        "accuracy_low": float(interval.low),
+        "accuracy_high": float(interval.high),
+        "mae": mean_absolute_error(true, given),
+        "f1": f1_score(true, given, average="macro"),
         "confusion": confusion.tolist(),
     }
 

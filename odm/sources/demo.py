@@ -7,7 +7,6 @@ import pandas as pd
 import shapely
 
 from odm.airspace.flights import Conditions, Route, fly
-from odm.airspace.frame import Frame
 from odm.airspace.scenes import NEAR_NM
 from odm.airspace.sectors import Sector, combine
 from odm.assets import ASSETS
@@ -44,7 +43,7 @@ def demo_sectors() -> list[Sector]:
 def demo_reports(seed: int = 2026) -> pd.DataFrame:
     """The day's reports, always the same: every 20 s near the centre, every minute further out."""
     rng = np.random.default_rng(seed)
-    frame = Frame.of(combine("centre", demo_sectors()))
+    frame = combine("centre", demo_sectors()).frame
     minutes_s = np.arange(-3600, _DAY_S, 60)
     hours = (minutes_s + 1800) % _DAY_S / 3600  # flights start half an hour before they arrive
     per_minute = np.interp(hours, np.arange(25), _DEMAND) / 60

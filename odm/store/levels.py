@@ -8,11 +8,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from odm.files import write_atomically
-from odm.store.workspace import Workspace
-
-
-def levels_path(workspace: Workspace, model_digest: str, sector_id: int, day: int) -> Path:
-    return workspace.cache / "levels" / model_digest / str(sector_id) / f"{day}.parquet"
 
 
 def read_levels(path: Path) -> tuple[dict[str, Any], pa.Table | None]:

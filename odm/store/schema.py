@@ -108,6 +108,11 @@ class Segment(Numbered):
     footprint: Mapped[bytes]  # little-endian int64 cells
     alive_s: Mapped[list[Any]]
 
+    @property
+    def cache_key(self) -> tuple[str, int, int]:
+        """The file is named by its reports. A feed's empty files differ in their minutes."""
+        return self.file, self.last_s, len(self.alive_s)
+
 
 class Image(Base):
     __tablename__ = "images"

@@ -59,6 +59,10 @@ class Workspace:
             )
 
     @property
+    def cache_key(self) -> str:
+        return str(self.root)
+
+    @property
     def _marker(self) -> Path:
         return self.root / "workspace.id"
 

@@ -3,7 +3,7 @@ import pytest
 
 from odm.airspace.cleaning import clean
 from odm.airspace.flights import Conditions, Route, fly
-from odm.airspace.frame import Frame, signed_degrees
+from odm.airspace.frame import signed_degrees
 from odm.airspace.scenes import build_scenes
 from odm.airspace.states import states_at
 from odm.airspace.tracks import REPORT_COLUMNS
@@ -17,7 +17,7 @@ def traffic(evolving=0.0, separated=0.0, wind_kt=(0, 0)):
     routes = [Route(w, 1, 30_000, 40_000, evolving, evolving) for w in (DOGLEG, DOGLEG[::-1])]
     conditions = Conditions(wind_kt, scatter_nm=2, separated=separated, interval_s=10)
     starts_s = NOON_S + 30.0 * np.arange(120)
-    return fly(np.random.default_rng(0), Frame.of(SECTOR), routes, starts_s, conditions)
+    return fly(np.random.default_rng(0), SECTOR.frame, routes, starts_s, conditions)
 
 
 def test_eastbound_flights_take_odd_levels_and_westbound_even_ones():

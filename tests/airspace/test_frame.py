@@ -39,7 +39,7 @@ def test_the_far_side_of_the_earth_is_far_away():
 
 
 def test_volumes_on_either_side_of_the_antimeridian_make_one_outline():
-    frame = Frame.of(combine("BOTH", [square(0, 179), square(0, -179)]))
+    frame = combine("BOTH", [square(0, 179), square(0, -179)]).frame
     assert frame.outline.geom_type == "Polygon"
     assert frame.outline.bounds == pytest.approx((-120, -60, 120, 60), abs=0.3)
 
@@ -47,7 +47,7 @@ def test_volumes_on_either_side_of_the_antimeridian_make_one_outline():
 def test_neighbours_that_meet_at_different_corners_leave_no_boundary_between_them():
     south = Volume(shapely.box(0, 59, 3.3, 60), 0, 10_000)
     north = Volume(shapely.box(0.7, 60, 2.9, 61), 0, 10_000)
-    outline = Frame.of(Sector("T", (south, north))).outline
+    outline = Sector("T", (south, north)).frame.outline
     assert outline.geom_type == "Polygon"
     assert not outline.interiors
     assert outline.boundary.distance(shapely.Point(0, 0)) > 20

@@ -5,7 +5,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from odm.airspace.coverage import watched
-from odm.airspace.frame import Frame
 from odm.airspace.states import HISTORY_S, states_at
 from tests.traffic import NOON_S, SQUARE, flight, sky
 
@@ -28,7 +27,7 @@ def test_a_report_on_the_instant_is_taken_as_it_is():
 
 def test_an_older_report_is_flown_on_to_the_instant():
     state = states_at(flight(8, 0, rate=1200, seconds=[-75, -45, -15]), [NOON_S]).iloc[0]
-    position = Frame.of(SQUARE).to_xy(state["latitude"], state["longitude"])
+    position = SQUARE.frame.to_xy(state["latitude"], state["longitude"])
     assert position == pytest.approx((8, 0), abs=0.01)
     assert state["altitude"] == pytest.approx(35_000)
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from odm.airspace.frame import Frame, advance
+from odm.airspace.frame import advance
 from odm.airspace.states import states_at
 from odm.analysis.extrapolation import LEVEL_OFF_S, known_for_s, projected, sight
 from tests.traffic import NOON_S, SQUARE, flight, sky, square
@@ -10,7 +10,7 @@ from tests.traffic import NOON_S, SQUARE, flight, sky, square
 def test_a_flight_goes_straight_on_and_levels_off():
     now = states_at(sky(flight(-80, rate=1000), flight(0, 20, rate=300)), [NOON_S])
     later = projected(now, 600)
-    assert Frame.of(SQUARE).to_xy(later["latitude"], later["longitude"])[0] == pytest.approx(
+    assert SQUARE.frame.to_xy(later["latitude"], later["longitude"])[0] == pytest.approx(
         [0, 80], abs=0.1
     )
     assert later["altitude"].tolist() == [35_000 + 1000 * LEVEL_OFF_S / 60, 35_000]

@@ -9,6 +9,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from odm.errors import Refusal
 from odm.sources.tracks.formats import FIELDS, ReadOptions, table_headers
+from odm.store.cache import cached, identity
 from odm.ui.shell import session
 from odm.ui.shell.uploads import on_disk
 from odm.workflows.base.caller import Caller
@@ -103,15 +104,20 @@ def _clock(kind: str) -> dict[str, Any]:
     return {"timezone": timezone.strip() or None, "date_order": orders.get(chosen)}
 
 
+identity.register(UploadedFile, lambda file: file.file_id)
+
+
+@cached
+def _headers(file: UploadedFile) -> list[str]:
+    try:
+        with on_disk([file]) as [path]:
+            return table_headers(path)
+    except Refusal:  # the preview will say why
+        return []
+
+
 def _columns(file: UploadedFile) -> dict[str, str]:
-    key = f"headers_{file.file_id}"
-    if key not in st.session_state:
-        try:
-            with on_disk([file]) as [path]:
-                st.session_state[key] = table_headers(path)
-        except Refusal:  # the preview will say why
-            st.session_state[key] = []
-    if not (headers := st.session_state[key]):
+    if not (headers := _headers(file)):
         return {}
     boxes = st.columns(5)
     chosen = {

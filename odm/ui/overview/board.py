@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,10 +9,10 @@ import shapely
 import streamlit as st
 from shapely.ops import polylabel
 
-from odm.airspace.frame import Frame
 from odm.analysis.outlook import AHEAD_MIN
 from odm.imaging.layers import layers
 from odm.levels import LEVEL_COLOURS, LEVEL_INK, LEVEL_NAMES
+from odm.store.cache import cached
 from odm.ui.drawing.components import source
 from odm.ui.drawing.theme import ATTENTION
 from odm.ui.overview import clock
@@ -93,17 +92,13 @@ def _outlook(
 ) -> tuple[dict[str, list[dict[str, Any]]], list[str]]:
     wanted = [each.sector for each in strips if each.aircraft is not None]
     chosen = [each for each in period if each.sector.name in wanted[:OUTLOOKS]]
-    basis = [tick, *((c.sector, c.model.digest, c["score"].tobytes()) for c in chosen)]
-    if st.session_state.get("outlook_basis") != basis:  # a live page asks every few seconds
-        st.session_state["outlook"] = outlooks(caller, chosen, [tick]) if chosen else {}
-        st.session_state["outlook_basis"] = basis
     ahead = {
         name: [
             {"level": row.level, "low": row.low, "high": row.high}
             | {"mark": _mark(row.sight) if row.low < row.high else ""}
             for row in rows.itertuples()
         ]
-        for name, rows in st.session_state["outlook"].items()
+        for name, rows in (outlooks(caller, chosen, [tick]) if chosen else {}).items()
     }
     marks = {each["mark"] for row in ahead.values() for each in row}
     notes = [f"{mark} Wider range: {reason}" for mark, reason in _WIDER.items() if mark in marks]
@@ -118,7 +113,7 @@ def _mark(sight: float) -> str:
 
 def _on_map(period: Sequence[SectorPeriod]) -> tuple[StoredSector, ...]:
     """Not the sectors without data in another part of the world, which would shrink all to dots."""
-    drawn = [(each, Frame.of(each.sector.airspace)) for each in period if each.sector.airspace]
+    drawn = [(each, each.sector.airspace.frame) for each in period if each.sector.airspace]
     home = next((frame for each, frame in drawn if each.reached), None)
     return tuple(
         each.sector
@@ -129,7 +124,7 @@ def _on_map(period: Sequence[SectorPeriod]) -> tuple[StoredSector, ...]:
     )
 
 
-@lru_cache(8)
+@cached
 def _map(sectors: tuple[StoredSector, ...]) -> list[dict[str, Any]]:
     airspaces = [sector.airspace for sector in sectors if sector.airspace]
     return [

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, time
 
 import streamlit as st
 
+from odm.analysis.hotspots import LONGEST_MIN, Thresholds
 from odm.levels import LEVELS
 from odm.times import utc
 from odm.ui.drawing.text import plain
@@ -48,7 +49,7 @@ def thresholds_dialog(caller: Caller, sectors: Sequence[StoredSector]) -> None:
             return boxes[box].selectbox(label, LEVELS[1:], value - 2, level_label, disabled=locked)
 
         def minutes(box: int, label: str, value: int) -> int:
-            return boxes[box].number_input(label, 1, hotspots.LONGEST_MIN, value, disabled=locked)
+            return boxes[box].number_input(label, 1, LONGEST_MIN, value, disabled=locked)
 
         values = (
             level(0, "Peak level", rule.peak),
@@ -63,7 +64,7 @@ def thresholds_dialog(caller: Caller, sectors: Sequence[StoredSector]) -> None:
         if st.form_submit_button("Save", type="primary", disabled=locked):
             with session.refusals():
                 chosen = names if for_all else [name]
-                hotspots.set_thresholds(caller, chosen, hotspots.Thresholds(*values))
+                hotspots.set_thresholds(caller, chosen, Thresholds(*values))
                 session.done("Saved the thresholds.")
 
 

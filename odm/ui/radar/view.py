@@ -2,7 +2,6 @@
 
 import base64
 from collections.abc import Collection, Mapping
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,8 @@ import pandas as pd
 import shapely
 import streamlit as st
 
-from odm.airspace.frame import Frame
 from odm.airspace.sectors import Sector
+from odm.store.cache import cached
 from odm.ui.drawing.components import source
 from odm.ui.drawing.theme import ATTENTION
 from odm.workflows.assess.replays import FRAME_S, REPLAY_S, Replay, pictures_of
@@ -71,7 +70,7 @@ def replay_view(caller: Caller, replay: Replay, replay_s: int = REPLAY_S) -> dic
         pictures = [base64.b64encode(png).decode() for png in pictures_of(caller, replay)]
         before = range(len(pictures) - 1, 0, -1)
         return {"pictures": pictures, "captions": [*(f"{n} before" for n in before), "The scene"]}
-    states, frame = replay.states, Frame.of(replay.airspace)
+    states, frame = replay.states, replay.airspace.frame
     latitude, longitude, altitude, rate = (
         states[name].to_numpy() for name in ("latitude", "longitude", "altitude", "vertical_rate")
     )
@@ -105,9 +104,9 @@ def _flights(replay: Replay) -> tuple[Any, list[str]]:
     return numbers, list(identities)
 
 
-@lru_cache(64)
+@cached
 def _rings(airspace: Sector) -> list[list[list[int]]]:
-    outlines = shapely.simplify(Frame.of(airspace).outlines, 0.1)
+    outlines = shapely.simplify(airspace.frame.outlines, 0.1)
     rings = shapely.get_rings(shapely.get_parts(outlines))
     return [(shapely.get_coordinates(ring) * 10).round().astype(int).tolist() for ring in rings]
 

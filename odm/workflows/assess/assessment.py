@@ -6,7 +6,6 @@ first report stand, and only the later ones of that day are assessed again.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,20 +13,22 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
+from sqlalchemy import select
 
 from odm.airspace.cleaning import clean
 from odm.airspace.indicators import INDICATORS, indicators
 from odm.airspace.scenes import build_scenes
 from odm.airspace.states import states_at
 from odm.imaging.encoding import ENCODING, encode
-from odm.learning.card import read_gallery
 from odm.levels import LEVELS
+from odm.store.cache import cache_path, cached, key_of
 from odm.store.images import image_files, read_pixels
-from odm.store.levels import levels_path, read_levels, write_levels
+from odm.store.levels import read_levels, write_levels
+from odm.store.schema import Image, Import, Segment
 from odm.store.tracks import (
     read_reports,
 )
-from odm.store.workspace import Workspace, file_name
+from odm.store.workspace import Workspace
 from odm.workflows.assess.recorded import RecordedDay, recorded_day
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel
@@ -80,6 +81,32 @@ def assess_day(
     return {entry.sector.name: _assessed(entry, model) for entry in entries}
 
 
+@dataclass(frozen=True)
+class StoredDay:
+    """A day of the workspace as it now stands, to key what is worked out from its levels."""
+
+    workspace: Workspace
+    day: int
+    content: str
+
+    @classmethod
+    def of(cls, caller: Caller, day: int) -> "StoredDay":
+        caller.user()
+        tracks = select(Segment.id, Segment.file).where(Segment.day.between(day - 1, day))
+        of_images = select(Image.import_id).filter_by(day=day)
+        images = select(Import.id, Import.digest).where(Import.id.in_(of_images))
+        with caller.workspace.read() as db:
+            content = sorted(map(tuple, [*db.execute(tracks), *db.execute(images)]))
+        return cls(caller.workspace, day, key_of(content))
+
+    def assess(self, sectors: Sequence[StoredSector], model: StoredModel) -> dict[str, SectorDay]:
+        return assess_day(Caller.at_terminal(self.workspace), sectors, self.day, model)
+
+
+def levels_folder(workspace: Workspace, sector: StoredSector) -> Path:
+    return cache_path(workspace, "levels", sector)
+
+
 @dataclass
 class _Entry:
     sector: StoredSector
@@ -98,7 +125,7 @@ def _plan(
 ) -> list[_Entry]:
     workspace = caller.workspace
     recorded = recorded_day(workspace, day)
-    tracks = {f"{s.file} {s.last_s} {len(s.alive_s)}": s.first_s for s in recorded.segments}
+    tracks = {str(s.cache_key): s.first_s for s in recorded.segments}
     entries = []
     for sector in sectors:
         if sector.airspace:
@@ -108,11 +135,11 @@ def _plan(
             files = image_files(workspace, sector.id, day)
             ticks, covered = np.array(list(files), np.int64), "full"
             inputs = {f"{file} {tick}": tick for tick, file in files.items()}
-        frame = [VERSION, file_name((sector.volumes or "").encode(), ""), covered != "none"]
+        frame: list[Any] = [VERSION, covered != "none"]
         frame += recorded.excluded_evidence(sector.airspace) if sector.airspace else []
         last = int(ticks.max(initial=0))
         basis = {"frame": frame, "inputs": inputs, "last": last}
-        path = levels_path(workspace, model.digest, sector.id, day)
+        path = levels_folder(workspace, sector) / model.digest / f"{day}.parquet"
         old, table = read_levels(path)
         if table is None or old["frame"] != frame:
             tables, start = [], int(ticks.min(initial=0))
@@ -207,9 +234,7 @@ def _assessed(entry: _Entry, model: StoredModel) -> SectorDay:
         embeddings = flat.reshape(table.num_rows, -1)
         columns = {name: table[name].to_numpy() for name in table.column_names[:-1]}
     count = len(columns["tick"])
-    columns["trained"] = np.isin(
-        columns["tick"], trained_ticks(model.path).get(entry.sector.name, [])
-    )
+    columns["trained"] = np.isin(columns["tick"], _trained_ticks(model).get(entry.sector.name, []))
     columns["partial"] = np.full(count, entry.coverage == "partial")
     scenes = pd.DataFrame(
         {
@@ -221,9 +246,9 @@ def _assessed(entry: _Entry, model: StoredModel) -> SectorDay:
     return SectorDay(scenes, embeddings, entry.ticks, entry.coverage)
 
 
-@lru_cache(8)
-def trained_ticks(checkpoint: Path) -> dict[str, NDArray[np.int64]]:
+@cached
+def _trained_ticks(model: StoredModel) -> dict[str, NDArray[np.int64]]:
     """By sector name, the scenes that a model learnt from."""
-    gallery = read_gallery(checkpoint)
+    gallery = model.gallery
     names, which = np.unique(gallery.sectors, return_inverse=True)
     return {str(name): gallery.ticks[which == i] for i, name in enumerate(names)}

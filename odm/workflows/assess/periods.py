@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -10,12 +9,12 @@ from numpy.typing import NDArray
 from sqlalchemy import select
 
 from odm.airspace.indicators import INDICATORS
-from odm.store.schema import Image, Import, Segment
-from odm.store.workspace import Workspace
+from odm.store.cache import cached
+from odm.store.schema import Image, Segment
 from odm.times import DAY_S
-from odm.workflows.assess.assessment import SectorDay, assess_day
+from odm.workflows.assess.assessment import SectorDay, StoredDay
 from odm.workflows.base.caller import Caller
-from odm.workflows.base.models import StoredModel, find_model, model_for
+from odm.workflows.base.models import StoredModel, model_for
 from odm.workflows.base.sectors import StoredSector
 
 _COLUMNS = ["tick", "level", "score", "partial", "unfamiliar", *INDICATORS]
@@ -69,7 +68,7 @@ def levels_between(
         model = model_for(caller, encoding)
         alike = tuple(sector for sector in sectors if sector.encoding == encoding)
         by_day = {
-            day: _day(caller.workspace, alike, day, model.name, _basis(caller, day, model))
+            day: _day(StoredDay.of(caller, day), alike, model)
             for day in days
             if model.card.encoding == encoding
         }
@@ -93,22 +92,13 @@ def runs(chosen: NDArray[np.bool_]) -> NDArray[np.intp]:
     return np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
 
 
-def _basis(caller: Caller, day: int, model: StoredModel) -> frozenset[object]:
-    """Changes whenever the day's levels may."""
-    tracks = select(Segment.file, Segment.last_s).where(Segment.day.between(day - 1, day))
-    images = select(Import.digest).where(Import.id.in_(select(Image.import_id).filter_by(day=day)))
-    with caller.workspace.read() as db:
-        return frozenset([model.digest, *map(tuple, db.execute(tracks)), *db.scalars(images)])
-
-
-@lru_cache(4)  # an open page asks every few seconds
+@cached  # an open page asks every few seconds
 def _day(
-    workspace: Workspace, sectors: tuple[StoredSector, ...], day: int, model: str, _: object
+    stored: StoredDay, sectors: Sequence[StoredSector], model: StoredModel
 ) -> dict[str, NDArray[np.float64]]:
-    caller = Caller.at_terminal(workspace)
-    assessed = assess_day(caller, sectors, day, find_model(caller, model))
+    assessed = stored.assess(sectors, model)
     return {
-        sector.name: _by_minute(assessed[sector.name], day, images=not sector.volumes)
+        sector.name: _by_minute(assessed[sector.name], stored.day, images=not sector.volumes)
         for sector in sectors
         if len(assessed[sector.name].scenes)
     }

@@ -1,8 +1,8 @@
 """What the workspace's tracks hold for one day: its minutes, and which sectors they reach."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from dataclasses import dataclass
+from functools import cached_property
 from typing import get_args
 
 import numpy as np
@@ -13,6 +13,7 @@ from sqlalchemy import select
 from odm.airspace.cleaning import clean
 from odm.airspace.coverage import Coverage, coverage, other_regions, watched
 from odm.airspace.sectors import Sector
+from odm.store.cache import cached, key_of
 from odm.store.schema import FEED_PREFIX, Import, Segment
 from odm.store.tracks import (
     MEMORY_S,
@@ -29,35 +30,28 @@ _LATENCY_S = 5
 
 @dataclass(frozen=True)
 class _Footprint:
-    """Files are named by their content, so their names can key what is worked out from it."""
+    """Where in the sky some segments have reports."""
 
-    files: frozenset[str]
-    segments: list[Segment] = field(compare=False)
-    judged: dict[str, Coverage] = field(compare=False, default_factory=dict)
-    apart: dict[str, list[int]] = field(compare=False, default_factory=dict)
+    segments: list[Segment]
 
     @cached_property
-    def cells(self) -> NDArray[np.int64]:
-        return joint_footprint(self.segments)
-
-    def coverage(self, sector: Sector) -> Coverage:
-        if sector.digest not in self.judged:
-            self.judged[sector.digest] = coverage(self.cells, sector)
-        return self.judged[sector.digest]
-
-    def other_regions(self, sector: Sector) -> list[int]:
-        if sector.digest not in self.apart:
-            self.apart[sector.digest] = other_regions(self.cells, sector).tolist()
-        return self.apart[sector.digest]
+    def cache_key(self) -> str:
+        return key_of(sorted({segment.file for segment in self.segments}))
 
 
-def _footprint(segments: list[Segment]) -> _Footprint:
-    return _remembered(_Footprint(frozenset(segment.file for segment in segments), segments))
+@cached
+def _cells(footprint: _Footprint) -> NDArray[np.int64]:
+    return joint_footprint(footprint.segments)
 
 
-@lru_cache(16)
-def _remembered(footprint: _Footprint) -> _Footprint:
-    return footprint
+@cached
+def _coverage(footprint: _Footprint, sector: Sector) -> Coverage:
+    return coverage(_cells(footprint), sector)
+
+
+@cached
+def _other_regions(footprint: _Footprint, sector: Sector) -> list[int]:
+    return other_regions(_cells(footprint), sector).tolist()
 
 
 @dataclass(frozen=True)
@@ -65,25 +59,25 @@ class RecordedDay:
     segments: list[Segment]  # all that bear on its minutes
     minutes: NDArray[np.int64]
     _whole: _Footprint
-    _sources: list[list[Segment]]  # each live feed's, and those of all files together
+    _sources: list[_Footprint]  # each live feed's, and those of all files together
 
     def coverage(self, sector: Sector) -> Coverage:
-        if not len(self._whole.cells):
+        if not len(_cells(self._whole)):
             # A receiver that has seen only an empty sky works, but has not shown how far it sees.
             return "partial" if any(segment.alive_s for segment in self.segments) else "none"
-        return self._whole.coverage(sector)
+        return _coverage(self._whole, sector)
 
     def excluded_evidence(self, sector: Sector) -> list[list[int]]:
         """What `watched` leaves out. When this changes, any minute of the day may."""
-        return [self._feeds_out_of_range(sector), self._whole.other_regions(sector)]
+        return [self._feeds_out_of_range(sector), _other_regions(self._whole, sector)]
 
     def _feeds_out_of_range(self, sector: Sector) -> list[int]:
         """The imports whose source covers the sector less well than another source does."""
         if len(self._sources) < 2:
             return []
-        ranks = [get_args(Coverage).index(_footprint(s).coverage(sector)) for s in self._sources]
+        ranks = [get_args(Coverage).index(_coverage(s, sector)) for s in self._sources]
         lesser = (s for s, rank in zip(self._sources, ranks, strict=True) if rank < max(ranks))
-        return sorted({segment.import_id for source in lesser for segment in source})
+        return sorted({segment.import_id for source in lesser for segment in source.segments})
 
     def watched(
         self,
@@ -109,7 +103,7 @@ def recorded_day(workspace: Workspace, day: int) -> RecordedDay:
     around = segments_between(workspace, start_s - DAY_S, end_s)
     own = [segment for segment in around if segment.day == day]
     if not own:
-        return RecordedDay([], np.empty(0, np.int64), _footprint([]), [])
+        return RecordedDay([], np.empty(0, np.int64), _Footprint([]), [])
     through_midnight = any(s.day < day and s.last_s >= start_s - 60 for s in around)
     first_s = start_s if through_midnight else min(segment.first_s for segment in own)
     # A source's last word on a minute is a position from a moment before it.
@@ -123,6 +117,6 @@ def recorded_day(workspace: Workspace, day: int) -> RecordedDay:
     return RecordedDay(
         [segment for segment in around if segment.last_s >= start_s - MEMORY_S],
         np.arange(-(-first_s // 60), last_s // 60 + 1) * 60,
-        _footprint(reaching),
-        list(sources.values()),
+        _Footprint(reaching),
+        [_Footprint(segments) for segments in sources.values()],
     )

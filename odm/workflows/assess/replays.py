@@ -23,7 +23,7 @@ from odm.store.workspace import Workspace, file_name
 from odm.times import DAY_S
 from odm.workflows.assess.recorded import RecordedDay, recorded_day
 from odm.workflows.base.caller import Caller
-from odm.workflows.base.sectors import StoredSector
+from odm.workflows.base.sectors import StoredSector, parse_airspace
 
 REPLAY_S, FRAME_S = 180, 15
 PRECEDING_IMAGES = 4
@@ -178,4 +178,4 @@ def thawed(row: FrozenScene) -> Replay:
             row.sector, row.tick, row.timed, images=tuple(row.images), encoding=row.encoding or ""
         )
     states = pa.ipc.open_stream(row.states).read_all().to_pandas(use_threads=False)
-    return Replay(row.sector, row.tick, True, Sector.from_json(row.sector, row.volumes), states)
+    return Replay(row.sector, row.tick, True, parse_airspace(row.sector, row.volumes), states)

@@ -1,23 +1,23 @@
 """The workspace's models, and which of them is in use."""
 
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from odm.assets import STARTER
 from odm.errors import Refusal
-from odm.learning.card import ModelCard, read_card
+from odm.learning.card import Gallery, ModelCard, read_card, read_gallery
+from odm.learning.checkpoint import load
+from odm.learning.model import Model
+from odm.store.cache import cached
 from odm.store.schema import ModelRow
 from odm.store.workspace import file_name, read_setting, write_setting
 from odm.workflows.base.caller import Caller, record
 from odm.workflows.base.names import checked_name, find_name
-
-if TYPE_CHECKING:
-    from odm.learning.model import Model
 
 STARTER_NAME = "starter"
 
@@ -38,6 +38,14 @@ class StoredModel:
     comparison: dict[str, Any] = field(default_factory=dict)
 
     @property
+    def cache_key(self) -> str:
+        return self.digest
+
+    @property
+    def gallery(self) -> Gallery:
+        return _gallery(self.path)
+
+    @property
     def card(self) -> ModelCard:
         return _card(self.path)
 
@@ -51,7 +59,7 @@ class StoredModel:
             )
         return f"The model {self.name} learnt its levels from {SOURCES[self.card.source]}."
 
-    def load(self) -> "Model":
+    def load(self) -> Model:
         return _load(self.path)
 
     def require_encoding(self, encoding: str, sector: str) -> None:
@@ -67,14 +75,7 @@ class StoredModel:
         )
 
 
-_card = lru_cache(64)(read_card)
-
-
-@lru_cache(4)
-def _load(path: Path) -> "Model":
-    from odm.learning.checkpoint import load
-
-    return load(path)
+_card, _gallery, _load = cached(read_card), cached(read_gallery), cached(load)
 
 
 @cache
@@ -140,8 +141,6 @@ def export_model(caller: Caller, name: str) -> bytes:
 
 
 def import_model(caller: Caller, path: Path, name: str | None = None) -> str:
-    from odm.learning.checkpoint import load
-
     caller.supervisor()
     load(path)  # refuses a damaged file
     return add_model(caller, name or path.stem, path.read_bytes())

@@ -10,9 +10,12 @@ from sqlalchemy.orm import Session
 from odm.airspace.sectors import UNLIMITED_FT, Sector, combine
 from odm.errors import Refusal
 from odm.imaging.encoding import ENCODING
+from odm.store.cache import cached
 from odm.store.schema import Campaign, Image, SectorRow, Segment, Task, Vote
 from odm.workflows.base.caller import Caller, record
 from odm.workflows.base.names import checked_name, find_name
+
+parse_airspace = cached(Sector.from_json)  # and with it the frame, which takes longer
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class StoredSector:
 
     @cached_property
     def airspace(self) -> Sector | None:
-        return Sector.from_json(self.name, self.volumes) if self.volumes else None
+        return parse_airspace(self.name, self.volumes) if self.volumes else None
 
     @property
     def description(self) -> str:

@@ -1,27 +1,24 @@
 """Each model's map: fitted once, in a job, and kept."""
 
 import os
-from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
 from odm.analysis.embedding_map import EmbeddingMap, fit, read_map, save_map
 from odm.assets import STARTER_MAP
-from odm.learning.card import read_gallery
+from odm.store.cache import cache_path, cached
 from odm.store.schema import Job
 from odm.store.workspace import Workspace
 from odm.workflows.base import jobs
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel, find_model, starter
 
-gallery_of = lru_cache(8)(read_gallery)
-
 
 def stored_map(caller: Caller, model: StoredModel) -> EmbeddingMap | None:
     caller.user()
     shipped = [STARTER_MAP] if model.digest == starter().digest else []
-    for path in filter(Path.exists, [*shipped, _path(caller.workspace, model)]):
-        if embedding_map := _read(path, path.stat().st_mtime_ns, model.path):
+    for path in filter(Path.exists, [*shipped, map_path(caller.workspace, model)]):
+        if embedding_map := _read(path, model):
             return embedding_map
     return None
 
@@ -43,13 +40,13 @@ def request_map(caller: Caller, model: StoredModel, *, retry: bool = False) -> E
         return job
 
 
-def _path(workspace: Workspace, model: StoredModel) -> Path:
-    return workspace.cache / "maps" / f"{model.digest}.safetensors"
+def map_path(workspace: Workspace, model: StoredModel) -> Path:
+    return cache_path(workspace, "maps", model).with_suffix(".safetensors")
 
 
-@lru_cache(8)
-def _read(path: Path, _written_ns: int, checkpoint: Path) -> EmbeddingMap | None:
-    return read_map(path, gallery_of(checkpoint))
+@cached
+def _read(path: Path, model: StoredModel) -> EmbeddingMap | None:
+    return read_map(path, model.gallery)
 
 
 def _job(caller: Caller, report: jobs.Report, name: str) -> str:
@@ -59,5 +56,5 @@ def _job(caller: Caller, report: jobs.Report, name: str) -> str:
         os.environ.setdefault("NUMBA_CACHE_DIR", str(caller.workspace.cache / "numba"))
     model = find_model(caller, name)
     loaded = model.load()
-    save_map(fit(loaded, report), loaded.gallery, _path(caller.workspace, model))
+    save_map(fit(loaded, report), loaded.gallery, map_path(caller.workspace, model))
     return "The map is ready."

@@ -1,7 +1,6 @@
 """Why a scene has its level: the flights behind it, what is unusual about it, and precedents."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -14,12 +13,12 @@ from odm.airspace.states import steady_rate_fpm
 from odm.analysis.attribution import contributions
 from odm.analysis.precedents import most_similar
 from odm.learning.starter import starter_scene
+from odm.store.cache import cached
 from odm.store.schema import Dataset, FrozenScene, Label
 from odm.workflows.assess.replays import Replay, pixels_of, replay_at, thawed
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel, starter
 from odm.workflows.base.sectors import list_sectors
-from odm.workflows.explain.embedding_map import gallery_of
 from odm.workflows.voting.consensus import RULING
 
 TOP_FLIGHTS = 3
@@ -82,7 +81,7 @@ def precedents(
     caller: Caller, model: StoredModel, embedding: NDArray[np.float32], sector: str, tick: int
 ) -> list[TrainingScene]:
     """The most similar scenes that the model learnt from. Never the scene's own label."""
-    gallery, simulated = gallery_of(model.path), model.digest == starter().digest
+    gallery, simulated = model.gallery, model.digest == starter().digest
     rows = most_similar(gallery, embedding, sector, tick, PRECEDENTS, simulated=simulated)
     return [_training_scene(caller, model, row) for row in rows]
 
@@ -96,7 +95,7 @@ def training_scene(caller: Caller, model: StoredModel, row: int) -> TrainingScen
 
 def _training_scene(caller: Caller, model: StoredModel, row: int) -> TrainingScene:
     caller.user()
-    gallery = gallery_of(model.path)
+    gallery = model.gallery
     sector, tick = str(gallery.sectors[row]), int(gallery.ticks[row])
     labelled_by, simulated = LABELLERS[model.card.source], model.digest == starter().digest
     if simulated:
@@ -114,7 +113,7 @@ def _training_scene(caller: Caller, model: StoredModel, row: int) -> TrainingSce
     return TrainingScene(sector, tick, gallery.timed, level, labelled_by, simulated, replay)
 
 
-@lru_cache(512)
+@cached
 def _simulated_replay(sector: str, tick: int) -> Replay:
     scene = starter_scene(sector, tick)
     states: pd.DataFrame = scene.aircraft.loc[:, :"scene"].drop(columns="scene")

@@ -1,9 +1,8 @@
 """The workspace's scenes on a model's map, and what a supervisor does with a selection of them."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -17,6 +16,7 @@ from odm.errors import Refusal
 from odm.learning.card import Gallery
 from odm.learning.fitting.sampler import number_clusters
 from odm.spreadsheet import to_csv
+from odm.store.cache import cached
 from odm.store.schema import FrozenScene, Vote
 from odm.workflows.assess.assessment import assess_day
 from odm.workflows.assess.replays import Replay, replays
@@ -24,7 +24,6 @@ from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel
 from odm.workflows.base.names import checked_name
 from odm.workflows.base.sectors import StoredSector, days_of
-from odm.workflows.explain.embedding_map import gallery_of
 from odm.workflows.explain.usual import WORDS, counts_of
 from odm.workflows.voting.ballots import PEOPLE
 from odm.workflows.voting.campaigns import MAX_VOTES, list_campaigns, send_to_campaign
@@ -32,6 +31,7 @@ from odm.workflows.voting.consensus import voted_levels
 
 MAX_SECTOR_DAYS = 300
 MOST_DRAWN = 60_000
+_placed = cached(EmbeddingMap.place)
 
 Rows = NDArray[np.int64]
 _KEPT = ["tick", "level", "low", "high", "confidence", "score", "unfamiliar", "trained", "partial"]
@@ -67,12 +67,12 @@ class MappedScenes:
 
     @cached_property
     def level_means(self) -> dict[int, Floats]:
-        return self.embedding_map.level_means(gallery_of(self.model.path))
+        return self.embedding_map.level_means(self.model.gallery)
 
     @cached_property
     def elsewhere(self) -> pd.DataFrame:
         """x and y of the training scenes that are not among `scenes`, by row of the gallery."""
-        gallery, trained = gallery_of(self.model.path), self.scenes[self.scenes["trained"]]
+        gallery, trained = self.model.gallery, self.scenes[self.scenes["trained"]]
         here = pd.MultiIndex.from_arrays([gallery.sectors, gallery.ticks]).isin(
             list(zip(trained["sector"], trained["tick"], strict=True))
         )
@@ -143,19 +143,6 @@ def map_scenes(
     scenes["drawn"] = _sample(scenes)
     voted_embeddings = np.concatenate([e for own in embeddings.values() for e in own])
     return MappedScenes(model, embedding_map, sectors, scenes, voted_embeddings)
-
-
-def _placed(embedding_map: EmbeddingMap, embeddings: Floats) -> tuple[Floats, Rows]:
-    known = _remembered(embedding_map, hashlib.sha256(embeddings.tobytes()).digest())
-    if not known:
-        known.append(embedding_map.place(embeddings))
-    return known[0]
-
-
-@lru_cache(2 * MAX_SECTOR_DAYS)
-def _remembered(embedding_map: EmbeddingMap, _digest: bytes) -> list[tuple[Floats, Rows]]:
-    """Room for a result, kept by digest because embeddings can be 250 times its size."""
-    return []
 
 
 def _sample(scenes: pd.DataFrame) -> NDArray[np.bool_]:

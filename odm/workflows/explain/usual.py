@@ -1,17 +1,15 @@
 """A scene's indicators, or those of many, set against what is usual. In controllers' words."""
 
 from collections.abc import Mapping
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
-from odm.store.tracks import segments_between
-from odm.times import DAY_S
-from odm.workflows.assess.assessment import assess_day
+from odm.store.cache import cached
+from odm.workflows.assess.assessment import StoredDay
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import starter
-from odm.workflows.base.sectors import StoredSector
+from odm.workflows.base.sectors import StoredSector, days_of
 
 USUAL_DAYS = 7
 FEWEST_MINUTES = 30  # before anything counts as usual
@@ -39,26 +37,14 @@ def counts_of(indicators: pd.DataFrame) -> pd.DataFrame:
 
 def usual_counts(caller: Caller, sector: StoredSector, day: int) -> pd.DataFrame:
     """A row for each of the sector's minutes with data, in the `USUAL_DAYS` up to this one."""
-    caller.user()
-    start_s = (day + 1 - USUAL_DAYS) * DAY_S
-    segments = segments_between(caller.workspace, start_s - DAY_S, (day + 1) * DAY_S - 1)
-    shared = Caller.at_terminal(caller.workspace)
-    days = {day, *(s.day for s in segments if s.day * DAY_S >= start_s)}
-    return pd.concat(
-        _day_counts(
-            shared,
-            sector,
-            recorded,
-            frozenset((s.file, s.last_s) for s in segments if 0 <= recorded - s.day <= 1),
-        )
-        for recorded in sorted(days)
-    )
+    days = sorted({day, *(d for d in days_of(caller, sector) if 0 <= day - d < USUAL_DAYS)})
+    return pd.concat(_day_counts(StoredDay.of(caller, recorded), sector) for recorded in days)
 
 
-@lru_cache(256)
-def _day_counts(caller: Caller, sector: StoredSector, day: int, _basis: object) -> pd.DataFrame:
+@cached
+def _day_counts(stored: StoredDay, sector: StoredSector) -> pd.DataFrame:
     # Indicators are the same under every model, and the starter is the quickest.
-    return counts_of(assess_day(caller, [sector], day, starter())[sector.name].scenes)
+    return counts_of(stored.assess([sector], starter())[sector.name].scenes)
 
 
 def sentence(counts: Mapping[str, float], usual: pd.DataFrame) -> str:

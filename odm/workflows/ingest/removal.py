@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from odm.errors import Refusal
 from odm.store.schema import Campaign, FrozenScene, Image, Import, SectorRow, Vote, VoteChange
+from odm.workflows.assess.assessment import levels_folder
 from odm.workflows.base.caller import Caller, record
 from odm.workflows.base.sectors import find_sectors, forget_drawn_scenes
 
@@ -45,8 +46,7 @@ def remove_sector(caller: Caller, name: str) -> None:
             if sector.name in row.parts:
                 row.parts = []  # the combination keeps its airspace, and stands alone
         record(db, user, f"Removed the sector {sector.name}")
-    for folder in caller.workspace.cache.glob(f"levels/*/{sector.id}"):
-        shutil.rmtree(folder, ignore_errors=True)
+    shutil.rmtree(levels_folder(caller.workspace, sector), ignore_errors=True)
 
 
 def _take_back(db: Session, changes: ColumnElement[bool]) -> None:

@@ -11,6 +11,7 @@ import platformdirs
 
 from odm.assets import ASSETS
 from odm.errors import Refusal
+from odm.files import write_atomically
 from odm.sources.sectors.features import read_sectors
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.sectors import list_sectors, save_sectors
@@ -47,7 +48,7 @@ def recording(name: str) -> Path:
         content = _download(path.name)
         if not _is_intact(name, content):
             raise Refusal(f"The downloaded {path.name} is not the expected file. Try again later.")
-        path.write_bytes(content)
+        write_atomically(path, content)
     return path
 
 

@@ -56,9 +56,7 @@ def merged_levels(
         raise Refusal("Choose two or more sectors with an outline. Images cannot be combined.")
     names = tuple(part.name for part in parts)
     whole = combine(" + ".join(names), airspaces)
-    # No stored sector has a negative number, so its levels are cached apart from theirs.
-    number = -int(whole.digest[:8], 16) - 1
-    sector = StoredSector(number, whole.name, whole.volumes_json(), names, True, ENCODING)
+    sector = StoredSector(0, whole.name, whole.volumes_json(), names, True, ENCODING)
     return levels_between(caller, [sector], start_s, end_s)[0]
 
 

@@ -1,24 +1,18 @@
-"""Hotspots: stretches in which a sector is above its monitoring values.
-
-Like an occupancy monitoring value, a sector has a peak level that it may touch only briefly, and a
-sustained level that it may hold for a while. Whether a minute is hot depends on no later minute.
-"""
+"""The hotspots of the workspace's sectors, their causes, and each sector's thresholds."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from odm.airspace.frame import Floats
 from odm.airspace.indicators import DENSITY_WEIGHTS, INDICATORS
-from odm.errors import Refusal
+from odm.analysis.hotspots import Thresholds, in_words, stretches
 from odm.store.workspace import read_setting, write_setting
 from odm.times import DAY_S
 from odm.workflows.assess.periods import SectorPeriod, levels_between
 from odm.workflows.base.caller import Caller, record
 from odm.workflows.base.sectors import find_sectors
 
-LONGEST_MIN = 60
 _LEAD_IN_S = 6 * 3600
 _BEFORE_MIN = 60
 _SETTING = "hotspot_thresholds"
@@ -37,23 +31,6 @@ _CAUSES = {
 
 
 @dataclass(frozen=True)
-class Thresholds:
-    peak: int = 5
-    peak_min: int = 1  # minutes in a row at the peak level or above raise a hotspot
-    sustained: int = 4
-    sustained_min: int = 4  # and so do these at the sustained level or above
-    calm_min: int = 4  # minutes in a row below the sustained level end it
-    shortest_min: int = 5  # but not before it has lasted this long
-
-    def __post_init__(self) -> None:
-        if not 2 <= self.sustained <= self.peak <= 5:
-            raise Refusal("The levels go from 2 to 5, and the peak is not below the sustained one.")
-        minutes = (self.peak_min, self.sustained_min, self.calm_min, self.shortest_min)
-        if not all(1 <= value <= LONGEST_MIN for value in minutes):
-            raise Refusal(f"Each duration is from 1 to {LONGEST_MIN} minutes.")
-
-
-@dataclass(frozen=True)
 class Hotspot:
     sector: str
     start_s: int  # when it was raised
@@ -63,25 +40,6 @@ class Hotspot:
     cause: str
     ending: str  # "calm", "no data", or "open" if it had not ended with the period
     partial: bool
-
-
-def stretches(level: Floats, rule: Thresholds) -> list[tuple[int, int]]:
-    """The first index of each hotspot and the one after its last. NaN is a minute without data.
-
-    A short outage does not end a hotspot, as a short lull does not. A longer one does.
-    """
-    found: list[tuple[int, int]] = []
-    start, at_peak, above, calm = None, 0, 0, 0
-    for i, value in enumerate(level.tolist()):
-        at_peak = at_peak + 1 if value >= rule.peak else 0
-        above, calm = (above + 1, 0) if value >= rule.sustained else (0, calm + 1)
-        if start is None:
-            if at_peak >= rule.peak_min or above >= rule.sustained_min:
-                start = i
-        elif calm >= rule.calm_min and i - start >= rule.shortest_min:
-            found.append((start, i))
-            start = None
-    return found if start is None else [*found, (start, len(level))]
 
 
 def find_hotspots(caller: Caller, period: Sequence[SectorPeriod]) -> list[Hotspot]:
@@ -152,11 +110,3 @@ def set_thresholds(caller: Caller, sectors: Sequence[str], rule: Thresholds) -> 
         stored: Mapping[str, object] = read_setting(db, _SETTING, {})
         write_setting(db, _SETTING, {**stored, **dict.fromkeys(names, asdict(rule))})
         record(db, user, f"Set the hotspot thresholds of {', '.join(names)}: {in_words(rule)}")
-
-
-def in_words(rule: Thresholds) -> str:
-    return (
-        f"level {rule.peak} for {rule.peak_min} min, or {rule.sustained} or more for "
-        f"{rule.sustained_min} min; ends after {rule.calm_min} min below {rule.sustained}; "
-        f"lasts at least {rule.shortest_min} min"
-    )

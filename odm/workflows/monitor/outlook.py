@@ -4,13 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from odm.airspace.cleaning import clean
 from odm.airspace.states import states_at
 from odm.analysis.extrapolation import NEW_FLIGHT_S, SIGHT_WINDOW_S, known_for_s
 from odm.analysis.outlook import AHEAD_MIN, forecast, gather
+from odm.store.cache import cached
+from odm.store.schema import Segment
 from odm.store.tracks import MEMORY_S, read_reports, segments_between
+from odm.store.workspace import Workspace
 from odm.workflows.assess.periods import SectorPeriod
 from odm.workflows.base.caller import Caller
 
@@ -26,9 +29,22 @@ def outlooks(
     traffic that the recording had shown so long before. Images have no outlook.
     """
     caller.user()
-    first_s, last_s = int(np.min(minutes)) - _BACK_S, int(np.max(minutes))
-    segments = segments_between(caller.workspace, first_s - MEMORY_S, last_s)
-    reports = clean(read_reports(caller.workspace, segments, first_s, last_s))[0]
+    minutes = np.asarray(minutes)
+    first_s, last_s = int(minutes.min()) - _BACK_S - MEMORY_S, int(minutes.max())
+    return _outlooks(
+        caller.workspace, segments_between(caller.workspace, first_s, last_s), levels, minutes
+    )
+
+
+@cached  # a live page asks every few seconds
+def _outlooks(
+    workspace: Workspace,
+    segments: list[Segment],
+    levels: Sequence[SectorPeriod],
+    minutes: NDArray[np.int64],
+) -> dict[str, pd.DataFrame]:
+    first_s, last_s = int(minutes.min()) - _BACK_S, int(minutes.max())
+    reports = clean(read_reports(workspace, segments, first_s, last_s))[0]
     states = states_at(reports, np.arange(first_s, last_s + 1, 60))
     states["known_s"] = known_for_s(states)
     found = {}

@@ -7,6 +7,7 @@ from pathlib import Path
 import jinja2
 import numpy as np
 
+from odm.analysis.hotspots import in_words
 from odm.errors import Refusal
 from odm.levels import LEVEL_COLOURS, LEVEL_INK, LEVEL_NAMES
 from odm.times import DAY_S, spoken, utc
@@ -14,7 +15,7 @@ from odm.workflows.assess.periods import SectorPeriod, levels_between, provenanc
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.sectors import StoredSector
 from odm.workflows.monitor.comparison import figures
-from odm.workflows.monitor.hotspots import find_hotspots, in_words, thresholds
+from odm.workflows.monitor.hotspots import find_hotspots, thresholds
 
 LONGEST_DAYS = 31
 

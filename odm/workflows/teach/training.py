@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from odm.errors import Refusal
-from odm.learning.card import read_gallery
 from odm.learning.evaluation import count_baseline, score
 from odm.learning.examples import Examples, check_trainable, split_by_time
 from odm.learning.settings import Settings
@@ -134,7 +133,7 @@ def _learnt_from(
     caller: Caller, model: StoredModel, dataset: str, examples: Examples
 ) -> NDArray[np.bool_]:
     """Which examples a model has seen, or as good as: at one time, sectors share aircraft."""
-    gallery = read_gallery(model.path)
+    gallery = model.gallery
     if model.name == STARTER_NAME or gallery.timed != examples.timed:
         return np.zeros(len(examples), bool)
     if examples.timed:

@@ -24,7 +24,7 @@ MIN_SHARED = 10  # scenes rated with colleagues, before one's own figures mean a
 
 
 @dataclass(frozen=True)
-class Overview:
+class VoteSummary:
     labels: pd.DataFrame  # as `labels_from` gives them, with raters' names left out
     votes: int
     raters: int
@@ -95,13 +95,13 @@ def labels_from(workspace: Workspace, votes: pd.DataFrame, pool: str, method: st
     return labels
 
 
-def overview(caller: Caller, pool: str, method: str = DEFAULT_METHOD) -> Overview:
+def vote_summary(caller: Caller, pool: str, method: str = DEFAULT_METHOD) -> VoteSummary:
     caller.supervisor()
     votes = standing_votes(caller.workspace, pool)
     labels = labels_from(caller.workspace, votes, pool, method)
     labels["levels"] = votes.sort_values("level").groupby("scene")["level"].agg(list)
     alpha = ordinal_alpha(votes[["scene", "rater", "level"]])
-    return Overview(labels, len(votes), votes["rater"].nunique(), alpha)
+    return VoteSummary(labels, len(votes), votes["rater"].nunique(), alpha)
 
 
 def voted_levels(caller: Caller) -> pd.DataFrame:

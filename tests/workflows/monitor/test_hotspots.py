@@ -3,18 +3,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from odm.analysis.hotspots import Thresholds, stretches
 from odm.errors import Refusal
 from odm.sources.demo import DEMO_START_S, demo_sectors
 from odm.times import DAY_S
 from odm.workflows.assess.periods import levels_between
 from odm.workflows.base.sectors import list_sectors, save_sectors
-from odm.workflows.monitor.hotspots import (
-    Thresholds,
-    find_hotspots,
-    set_thresholds,
-    stretches,
-    thresholds,
-)
+from odm.workflows.monitor.hotspots import find_hotspots, set_thresholds, thresholds
 from tests.centre import END_S, START_S, add_reports, reports
 from tests.traffic import NOON_S, SQUARE, flight, sky
 

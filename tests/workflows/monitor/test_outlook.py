@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from odm.airspace.frame import Frame
 from odm.sources.demo import demo_sectors
 from odm.store.workspace import Workspace
 from odm.workflows.assess.periods import levels_between
@@ -45,7 +44,7 @@ def test_a_wave_is_foreseen_while_the_sector_is_still_empty(caller):
 def test_the_range_widens_where_the_recording_stops_near_the_boundary(centre, tmp_path):
     near, frame, traffic = (
         Caller.at_terminal(Workspace(tmp_path / "near")),
-        Frame.of(demo_sectors()[0]),
+        demo_sectors()[0].frame,
         reports(),
     )
     where = frame.to_xy(traffic["latitude"], traffic["longitude"])

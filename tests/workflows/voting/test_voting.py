@@ -129,7 +129,7 @@ def test_what_was_rated_outlasts_imports_redrawing_and_removal(centre, controlle
 def test_a_tie_is_listed_until_a_supervisor_rules(centre, controller, campaign):
     answer(controller, campaign, 2, "=1+1")
     answer(signed_in(centre, "b"), campaign, 3)
-    labels = consensus.overview(centre, "people").labels
+    labels = consensus.vote_summary(centre, "people").labels
     [scene] = labels.index[labels["disputed"]]
     assert consensus.case(centre, int(scene), "people")[1] == [(2, "=1+1"), (3, "")]
     datasets.build_dataset(centre, "provisional")
@@ -163,7 +163,7 @@ def test_only_blind_votes_on_randomly_drawn_scenes_may_score_a_model(centre, con
     assert examples.ticks[examples.evaluable].tolist() == [drawn]
 
     ballots.disagree(signed_in(centre, "b"), sector, drawn, 5)
-    [label] = consensus.overview(centre, "people").labels.query("evaluable").itertuples()
+    [label] = consensus.vote_summary(centre, "people").labels.query("evaluable").itertuples()
     assert (label.tick, label.level, label.disputed) == (drawn, 2, True)
 
 
