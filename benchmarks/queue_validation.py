@@ -28,8 +28,7 @@ def main():
     voted = day.voted(day.early)
     seen = starter.assess(voted.images, voted.encoding)
     factors = read_factors(starter.weights, voted.images)
-    timed = np.ones(len(voted), bool)
-    columns = voted.sectors, voted.ticks, timed, seen.embeddings, seen.probabilities
+    columns = voted.sectors, voted.ticks, voted.axis, seen.embeddings, seen.probabilities
     stretch = (voted.ticks - voted.ticks.min()) // STRETCH_S
 
     def gain(count, seed):

@@ -15,10 +15,7 @@ def iso(time_s: float) -> str:
     return f"{utc(time_s):%Y-%m-%dT%H:%M:%SZ}"
 
 
-def spoken(tick: int, timed: bool = True) -> str:
-    """A scene's time, or the number of an image that has none."""
-    if not timed:
-        return f"image {tick}"
+def spoken(tick: int) -> str:
     return f"{utc(tick):%Y-%m-%d %H:%M}{f':{tick % 60:02}' if tick % 60 else ''} UTC"
 
 

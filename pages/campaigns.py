@@ -39,7 +39,7 @@ with st.expander("Start a campaign", expanded=not existing), st.form("campaign",
     name = left.text_input("Name", placeholder="Summer peaks")
     names = [sector.name for sector in sectors]
     chosen = right.multiselect("Sectors", names, placeholder="All")
-    days = {day for sector in sectors if sector.timed for day in days_of(caller, sector)}
+    days = {day for sector in sectors if sector.axis.timed for day in days_of(caller, sector)}
     start_s, end_s = choose_period(sorted(days)) if days else (None, None)
     size, depth, who = st.columns([1, 1, 2])
     scenes = size.number_input("Scenes", 1, campaigns.MAX_SCENES, 300)

@@ -19,7 +19,7 @@ MOST_SECTORS, MOST_DAYS = 12, 7
 caller = session.caller()
 top = st.container(horizontal=True, vertical_alignment="bottom")
 top.title("Compare", anchor=False)
-sectors = {sector.name: sector for sector in list_sectors(caller) if sector.timed}
+sectors = {sector.name: sector for sector in list_sectors(caller) if sector.axis.timed}
 starts_s = {f"{utc(day * DAY_S):%Y-%m-%d}": day * DAY_S for day in reversed(timed_days(caller))}
 if not (sectors and starts_s):
     st.info("There is nothing to compare yet. A supervisor can add sectors and tracks on Import.")

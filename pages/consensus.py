@@ -4,7 +4,6 @@ import streamlit as st
 
 from odm.levels import LEVELS
 from odm.spreadsheet import to_csv
-from odm.times import spoken
 from odm.ui.drawing.theme import level_label
 from odm.ui.radar.view import radar
 from odm.ui.shell import session
@@ -59,7 +58,7 @@ with ruling:
         "Scene",
         cases.index.tolist(),
         format_func={
-            case.Index: f"{case.sector}, {spoken(case.tick, case.timed)}: votes {case.levels}"
+            case.Index: f"{case.sector}, {case.axis.spoken(case.tick)}: votes {case.levels}"
             for case in cases.itertuples()
         }.__getitem__,
     )

@@ -20,7 +20,7 @@ if not (days := sorted({day for sector in sectors for day in days_of(caller, sec
     st.info("There are no tracks yet. A supervisor can add a recording on the Import page.")
     st.stop()
 with day_boxes:
-    days = map_scope.choose_days(days, len(sectors)) if sectors[0].timed else days
+    days = map_scope.choose_days(days, len(sectors)) if sectors[0].axis.timed else days
 with model_box:
     model = choices.choose_model(caller, sectors[0].encoding)
 if model.card.encoding != sectors[0].encoding:

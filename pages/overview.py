@@ -15,8 +15,8 @@ top = st.container(horizontal=True, vertical_alignment="bottom")
 top.title("Overview", anchor=False)
 
 sectors, days = list_sectors(caller), timed_days(caller)
-timed = [sector for sector in sectors if sector.timed]
-numbered = [sector for sector in sectors if not sector.timed]
+timed = [sector for sector in sectors if sector.axis.timed]
+numbered = [sector for sector in sectors if not sector.axis.timed]
 if not sectors:
     st.info("There are no sectors yet. A supervisor can add them on the Import page.")
 elif not timed:

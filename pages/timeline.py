@@ -27,7 +27,7 @@ if not (days := days_of(caller, sector)):
     st.info("There are no tracks yet. A supervisor can add a recording on the Import page.")
     st.stop()
 with day_box:
-    day = choices.choose_day(days) if sector.timed else 0
+    day = choices.choose_day(days) if sector.axis.timed else 0
 with model_box:
     model = choices.choose_model(caller, sector.encoding)
 if model.card.encoding != sector.encoding:
@@ -46,7 +46,7 @@ if assessed.scenes.empty:
 download.download_button(
     "CSV",
     lambda: to_csv(export_table(sector, timeline)),
-    f"{file_stem(sector.name)}{f'-{utc(day * DAY_S):%Y-%m-%d}' if sector.timed else ''}.csv",
+    f"{file_stem(sector.name)}{f'-{utc(day * DAY_S):%Y-%m-%d}' if sector.axis.timed else ''}.csv",
     "text/csv",
     icon=":material/download:",
     on_click="ignore",
@@ -55,5 +55,5 @@ download.download_button(
 partial = " :orange[**Partial:** the recording covers only part of this sector's area or height.]"
 st.caption(plain(model.provenance) + (partial if assessed.coverage == "partial" else ""))
 
-timeline_chart(timeline, sector.timed)
+timeline_chart(timeline, sector.axis)
 chosen_scene(caller, sector, day, model, assessed)

@@ -6,6 +6,7 @@ from PIL import Image, ImageDraw
 
 from odm.airspace.simulator import SIMULATED_TIMES_S
 from odm.assets import STARTER
+from odm.axis import Axis
 from odm.learning.checkpoint import load
 from odm.learning.examples import Examples
 from odm.learning.fitting.training import train
@@ -43,7 +44,16 @@ def plots():
     count = len(levels)
     sectors, ticks, evaluable = np.full(count, "A"), np.arange(count), np.ones(count, bool)
     return Examples(
-        np.stack(images), "foreign", None, sectors, ticks, False, levels, None, evaluable, "file"
+        np.stack(images),
+        "foreign",
+        None,
+        sectors,
+        ticks,
+        Axis.NUMBER,
+        levels,
+        None,
+        evaluable,
+        "file",
     )
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from odm.axis import Axis
 from odm.learning.card import Gallery
 from odm.learning.neighbours import nearest
 
@@ -19,10 +20,10 @@ _MOST_SUPPORT = 0.2
 
 
 def same_occasion(
-    sectors: NDArray[Any], ticks: NDArray[np.int64], sector: Any, tick: Any, timed: bool
+    sectors: NDArray[Any], ticks: NDArray[np.int64], sector: Any, tick: Any, axis: Axis
 ) -> NDArray[np.bool_]:
     """Sectors share their aircraft, so time alone decides. Numbered images have no common time."""
-    if timed:
+    if axis.timed:
         return np.abs(ticks - tick) < APART_S
     return (sectors == sector) & (np.abs(ticks - tick) < APART_IMAGES)
 
@@ -45,7 +46,7 @@ def most_similar(
     likeness[np.argsort(-likeness)[max(len(likeness) // 3, JURY) :]] = -np.inf
     rows: list[int] = []
     for _ in range(count):
-        taken = same_occasion(gallery.sectors, gallery.ticks, sector, tick, gallery.timed)
+        taken = same_occasion(gallery.sectors, gallery.ticks, sector, tick, gallery.axis)
         likeness[gallery.sectors == sector if simulated else taken] = -np.inf
         if np.isneginf(likeness.max()):
             break
@@ -59,7 +60,7 @@ def doubtful_labels(labelled: Gallery) -> tuple[NDArray[np.int64], NDArray[np.in
     rows, _ = nearest(labelled.embeddings, labelled.embeddings, _CANDIDATES)
     sectors, ticks = np.unique(labelled.sectors, return_inverse=True)[1], labelled.ticks
     other = ~same_occasion(
-        sectors[rows], ticks[rows], sectors[:, None], ticks[:, None], labelled.timed
+        sectors[rows], ticks[rows], sectors[:, None], ticks[:, None], labelled.axis
     )
     jury = other & (other.cumsum(axis=1) <= JURY)
     judged = np.flatnonzero(jury.sum(axis=1) >= _FEWEST_JURORS)

@@ -50,7 +50,7 @@ def linear_ordinal(learning: Examples, known: Floats, new: Floats) -> NDArray[np
     """Ordinal logistic regression from `known` features, with its ridge penalty cross-validated."""
     scaler = StandardScaler().fit(known)
     known, targets = scaler.transform(known), learning.targets
-    fold = stretches(learning.sectors, learning.ticks, learning.timed) % 5
+    fold = stretches(learning.sectors, learning.ticks, learning.axis) % 5
 
     def held_out_cost(penalty: float) -> float:
         return sum(

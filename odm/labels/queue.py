@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from odm.axis import Axis
 from odm.labels.reliability import Floats, Integers
 
 Flags = NDArray[np.bool_]
@@ -20,7 +21,7 @@ _RIDGE = 3.0
 def choose_scenes(
     sectors: ArrayLike,
     ticks: ArrayLike,
-    timed: ArrayLike,
+    axis: Axis,
     embeddings: ArrayLike,
     probabilities: ArrayLike,
     count: int,
@@ -35,15 +36,15 @@ def choose_scenes(
     they nor, while others are left, their neighbours are chosen.
     """
     rng = np.random.default_rng(seed)
-    ticks, timed = np.asarray(ticks, dtype=np.int64), np.asarray(timed, dtype=bool)
+    ticks = np.asarray(ticks, dtype=np.int64)
     taken = np.zeros(len(ticks), dtype=bool) if taken is None else np.asarray(taken, dtype=bool)
-    sequence = 2 * pd.factorize(np.asarray(sectors))[0] + timed
+    sequence = pd.factorize(np.asarray(sectors))[0]
     count = min(count, int((~taken).sum()))
     if count <= 0:
         return pd.DataFrame({"position": np.zeros(0, np.int64), "random": np.zeros(0, bool)})
 
-    spacing = _Spacing(sequence, np.where(timed, ticks / 60, ticks), taken)
-    latest = _latest(np.where(timed, -1, sequence), ticks, ~taken)
+    spacing = _Spacing(sequence, ticks / axis.step, taken)
+    latest = _latest(axis.clocks(sequence), ticks, ~taken)
     wanted_latest = max(round(LATEST_SHARE * count), count - int((~latest & ~taken).sum()))
     drawn = _draw(rng, spacing, latest, wanted_latest)
     drawn += _draw(rng, spacing, ~latest, min(round(RANDOM_SHARE * count), count - len(drawn)))
@@ -54,6 +55,15 @@ def choose_scenes(
     chosen["random"] = chosen.index < len(drawn)
     # Shuffled, so that a campaign that is only half voted is as balanced as a finished one.
     return chosen.take(rng.permutation(len(chosen))).reset_index(drop=True)
+
+
+def draw_apart(
+    ticks: Integers, axis: Axis, taken: Flags, count: int, rng: np.random.Generator
+) -> list[int]:
+    """Positions in one sequence, at random, apart from each other and from those `taken`."""
+    if taken.all():
+        return []
+    return _draw(rng, _Spacing(np.zeros_like(ticks), ticks / axis.step, taken), ~taken, count)
 
 
 class _Spacing:

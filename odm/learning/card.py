@@ -7,6 +7,7 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from odm.axis import Axis
 from odm.errors import Refusal
 from odm.learning import container
 from odm.learning.examples import Source
@@ -43,7 +44,7 @@ class Gallery:
     levels: NDArray[np.int64]
     sectors: NDArray[Any]
     ticks: NDArray[np.int64]
-    timed: bool
+    axis: Axis
 
     def __post_init__(self) -> None:
         rows = self.embeddings.shape[:1]
@@ -81,5 +82,5 @@ def gallery_from(description: dict[str, Any], tensors: container.Tensors) -> Gal
         levels=tensors["gallery.levels"].astype(np.int64, casting="safe"),
         sectors=names[tensors["gallery.sectors"]],
         ticks=tensors["gallery.ticks"].astype(np.int64, casting="safe"),
-        timed=bool(description["timed"]),
+        axis=Axis.of(timed=bool(description["timed"])),
     )

@@ -23,7 +23,7 @@ def save(model: Model, path: Path) -> None:
         "card": asdict(model.card),
         "calibration": asdict(model.calibration),
         "sectors": names.tolist(),
-        "timed": bool(gallery.timed),
+        "timed": gallery.axis.timed,
     }
     tensors: container.Tensors = {
         **{_NETWORK + name: array for name, array in model.weights.items()},

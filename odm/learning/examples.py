@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from odm.axis import Axis
 from odm.errors import Refusal
 from odm.learning.settings import DEFAULT_HOLDOUT
 from odm.levels import LEVEL_NAMES, LEVELS
@@ -24,8 +25,8 @@ class Examples:
     encoding: str
     indicators: NDArray[np.float32] | None  # None without tracks
     sectors: NDArray[Any]
-    ticks: NDArray[np.int64]  # epoch seconds if timed, else the images' numbers
-    timed: bool
+    ticks: NDArray[np.int64]
+    axis: Axis
     levels: NDArray[Any]
     soft: NDArray[np.float32] | None  # the consensus's five probabilities
     evaluable: NDArray[np.bool_]  # drawn at random and voted blind
@@ -63,12 +64,14 @@ def split_by_time(examples: Examples, holdout: float) -> tuple[Examples, Example
     """
     if not 0 <= holdout < 1:
         raise Refusal(f"The share held out must be from 0 to below 1, not {holdout}.")
-    clocks = np.zeros(len(examples)) if examples.timed else examples.sectors
+    clocks = examples.axis.clocks(examples.sectors)
     latest = np.zeros(len(examples), dtype=bool)
     for clock in np.unique(clocks):
         parts = [clocks == clock]
         in_order = examples.levels[parts[0]][np.argsort(examples.ticks[parts[0]])]
-        if not examples.timed and np.count_nonzero(np.diff(in_order)) < len(set(in_order)):
+        if examples.axis is Axis.NUMBER and np.count_nonzero(np.diff(in_order)) < len(
+            set(in_order)
+        ):
             parts = [parts[0] & (examples.levels == level) for level in set(in_order)]
         for rows in parts:
             ticks = np.sort(examples.ticks[rows])

@@ -10,6 +10,7 @@ from odm.airspace.scenes import Scenes, build_scenes
 from odm.airspace.simulator import SIMULATED_TIMES_S, random_airspace
 from odm.airspace.states import states_at
 from odm.assets import STARTER
+from odm.axis import Axis
 from odm.imaging.encoding import ENCODING, encode
 from odm.learning.checkpoint import save
 from odm.learning.evaluation import score
@@ -46,7 +47,7 @@ def formula_examples(traffic: list[Scenes]) -> Examples:
         indicators=np.concatenate(tables, dtype=np.float32),
         sectors=np.concatenate([[scenes.sector.name] * len(scenes) for scenes in traffic]),
         ticks=np.concatenate([scenes.times_s for scenes in traffic]),
-        timed=True,
+        axis=Axis.TIME,
         levels=levels,
         soft=None,
         evaluable=np.ones(len(levels), dtype=bool),

@@ -6,6 +6,7 @@ from typing import Literal
 
 import pandas as pd
 
+from odm.axis import Axis
 from odm.errors import Refusal
 from odm.levels import LEVELS, parse_level
 from odm.sources.files import naming, quoted, read_content
@@ -38,7 +39,7 @@ _LARGEST_INDEX = 100_000_000  # as a time it would be in 1973
 def read_votes(
     path: Path, timezone: str | None = None, date_order: Literal["dmy", "mdy"] | None = None
 ) -> pd.DataFrame:
-    """Columns sector, tick, timed, rater, level, source, blind, drawn_at_random, comment and row.
+    """Columns sector, tick, axis, rater, level, source, blind, drawn_at_random, comment and row.
 
     One bad row refuses the whole file, because a vote is never dropped unseen.
     """
@@ -66,7 +67,7 @@ def read_votes(
             {
                 "sector": read_names(column["sector"]),
                 "tick": tick,
-                "timed": timed,
+                "axis": timed.map({True: Axis.TIME, False: Axis.NUMBER}),
                 "rater": read_names(column["rater"]),
                 "level": read_levels(column["level"]),
                 "source": source.where(source.isin(SOURCES), ""),

@@ -3,8 +3,20 @@
 import time
 from typing import Any, ClassVar
 
-from sqlalchemy import JSON, BigInteger, ForeignKey, MetaData, Text, UniqueConstraint
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Dialect,
+    ForeignKey,
+    MetaData,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+)
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+from odm.axis import Axis
 
 FEED_PREFIX = "feed:"  # of a live feed's `Import.digest`, and of the setting with its state
 # An open page may still hold the id of a row that has been removed.
@@ -13,6 +25,16 @@ _NEVER_REUSED = {"sqlite_autoincrement": True}
 
 def now_s() -> int:
     return int(time.time())
+
+
+class _Timed(TypeDecorator[Axis]):
+    impl, cache_ok = Boolean, True
+
+    def process_bind_param(self, value: Axis | None, dialect: Dialect) -> bool | None:
+        return None if value is None else value.timed
+
+    def process_result_value(self, value: bool | None, dialect: Dialect) -> Axis | None:
+        return None if value is None else Axis.of(timed=value)
 
 
 class Base(DeclarativeBase):
@@ -84,7 +106,7 @@ class SectorRow(Numbered):
     name: Mapped[str] = mapped_column(unique=True)
     volumes: Mapped[str | None]  # None for images
     parts: Mapped[list[Any]] = mapped_column(default=list)  # the sectors that it combines
-    timed: Mapped[bool] = mapped_column(default=True)
+    axis: Mapped[Axis] = mapped_column("timed", _Timed, default=Axis.TIME)
     encoding: Mapped[str | None]  # None for airspace
 
 
@@ -130,7 +152,7 @@ class FrozenScene(Numbered):
     __table_args__ = (UniqueConstraint("sector", "tick", "digest"), _NEVER_REUSED)
     sector: Mapped[str]
     tick: Mapped[int] = mapped_column(BigInteger)
-    timed: Mapped[bool]
+    axis: Mapped[Axis] = mapped_column("timed", _Timed)
     digest: Mapped[str]
     encoding: Mapped[str | None]
     volumes: Mapped[str | None]

@@ -28,7 +28,7 @@ def embeddings(starter, simulated):
 
 def first(gallery, count):
     parts = (gallery.embeddings, gallery.levels, gallery.sectors, gallery.ticks)
-    return Gallery(*(part[:count] for part in parts), gallery.timed)
+    return Gallery(*(part[:count] for part in parts), gallery.axis)
 
 
 def test_the_shipped_map_is_the_starters(shipped, starter):

@@ -1,14 +1,15 @@
 import numpy as np
 
 from odm.analysis.precedents import doubtful_labels, most_similar
+from odm.axis import Axis
 from odm.learning.card import Gallery
 
 
-def gallery(angles, ticks, levels=3, sectors="A", timed=True):
+def gallery(angles, ticks, levels=3, sectors="A", axis=Axis.TIME):
     angles, count = np.array(angles, float), len(ticks)
     embeddings = np.column_stack([np.cos(angles), np.sin(angles)]).astype("f4")
     sectors = np.broadcast_to(np.array(sectors, object), count)
-    return Gallery(embeddings, np.broadcast_to(levels, count), sectors, np.array(ticks), timed)
+    return Gallery(embeddings, np.broadcast_to(levels, count), sectors, np.array(ticks), axis)
 
 
 EAST = np.array([1, 0], "f4")
@@ -31,7 +32,7 @@ def test_simulated_sectors_share_no_flights():
 
 
 def test_numbered_images_are_neighbours_within_one_sequence_only():
-    known = gallery([0, 0.1, 0.2, 0.3], [5, 14, 5, 15], sectors=list("AABA"), timed=False)
+    known = gallery([0, 0.1, 0.2, 0.3], [5, 14, 5, 15], sectors=list("AABA"), axis=Axis.NUMBER)
     assert most_similar(known, EAST, "A", 5, 4) == [2, 3]
 
 

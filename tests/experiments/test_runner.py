@@ -3,10 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from odm.learning.experiments import run_experiments
 
 from odm.errors import Refusal
-from odm.experiments import runner
+from odm.experiments import run_experiments, runner
 from odm.experiments.baselines import linear_ordinal
 from odm.experiments.plan import ABLATION, plan
 

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from odm.axis import Axis
 from odm.labels.queue import choose_scenes
 
 
@@ -12,7 +13,7 @@ def day(minutes=1500, sectors=("A", "B"), seed=0):
     return {
         "sectors": np.repeat(sectors, minutes),
         "ticks": np.tile(1_780_000_020 + 60 * np.arange(minutes), len(sectors)),
-        "timed": np.ones(size, dtype=bool),
+        "axis": Axis.TIME,
         "embeddings": rng.normal(size=(size, 4)),
         "probabilities": rng.dirichlet(np.ones(5), size),
     }
@@ -85,7 +86,7 @@ def test_unusual_scenes_are_preferred_to_many_alike():
 
 
 def test_numbered_sequences_each_have_their_own_end():
-    candidates = day(500) | {"ticks": np.r_[0:500, 9000:9500], "timed": np.zeros(1000, dtype=bool)}
+    candidates = day(500) | {"ticks": np.r_[0:500, 9000:9500], "axis": Axis.NUMBER}
     chosen = choose_scenes(**candidates, count=100, seed=0)
     late = chosen[chosen["position"] % 500 >= 400]
     assert len(late) == 20
@@ -104,7 +105,7 @@ def test_as_many_distinct_free_scenes_as_can_be_had_even_without_a_model(scenes,
     size = len(scenes)
     blank = np.zeros((size, 1)), np.full((size, 5), 0.2)
     chosen = choose_scenes(
-        sectors, 60 * minutes, np.full(size, timed), *blank, count, seed=0, taken=taken
+        sectors, 60 * minutes, Axis.of(timed=timed), *blank, count, seed=0, taken=taken
     )
     assert len(chosen) == chosen["position"].nunique() == min(count, size - taken.sum())
     assert not taken[chosen["position"]].any()

@@ -3,22 +3,23 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from odm.axis import Axis
 from odm.errors import Refusal
 from odm.learning.examples import check_trainable, split_by_time
 
 
-def two_sectors(plots, timed):
+def two_sectors(plots, axis):
     ticks = np.r_[0:60, 40:100]
-    return replace(plots, sectors=np.repeat(["A", "B"], 60), ticks=ticks, timed=timed)
+    return replace(plots, sectors=np.repeat(["A", "B"], 60), ticks=ticks, axis=axis)
 
 
 def test_timed_scenes_share_one_cut(plots):
-    earlier, latest = split_by_time(two_sectors(plots, timed=True), 0.5)
+    earlier, latest = split_by_time(two_sectors(plots, Axis.TIME), 0.5)
     assert (earlier.ticks.max(), latest.ticks.min(), len(latest)) == (49, 50, 60)
 
 
 def test_numbered_sequences_are_each_cut(plots):
-    _, latest = split_by_time(two_sectors(plots, timed=False), 0.1)
+    _, latest = split_by_time(two_sectors(plots, Axis.NUMBER), 0.1)
     assert list(latest.ticks) == [*range(54, 60), *range(94, 100)]
     assert (latest.images[0] == plots.images[54]).all()
 

@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from odm.axis import Axis
 from odm.errors import Refusal
 from odm.sources.votes import read_votes
 from odm.spreadsheet import to_csv
@@ -20,9 +21,9 @@ def test_a_spreadsheets_votes(tmp_path):
         "Genève;01.08.2018;07:00;Zoé;Medium\n;;;;\nGenève;01.08.2018;07:01; zoé ;L-4\n"
     )
     votes = read(tmp_path, text, "cp1252", timezone="Europe/Zurich", date_order="dmy")
-    assert votes[["sector", "tick", "timed", "rater", "level", "row"]].to_numpy().tolist() == [
-        ["Genève", FIVE_S, True, "Zoé", 3, 4],
-        ["Genève", FIVE_S + 60, True, "Zoé", 4, 6],
+    assert votes[["sector", "tick", "axis", "rater", "level", "row"]].to_numpy().tolist() == [
+        ["Genève", FIVE_S, Axis.TIME, "Zoé", 3, 4],
+        ["Genève", FIVE_S + 60, Axis.TIME, "Zoé", 4, 6],
     ]
 
 
@@ -40,7 +41,7 @@ def test_an_export_reads_back_whole(tmp_path):
         }
     )
     votes = read(tmp_path, to_csv(exported))
-    assert votes[["tick", "timed"]].to_numpy().tolist() == [[FIVE_S, True], [12, False]]
+    assert votes[["tick", "axis"]].to_numpy().tolist() == [[FIVE_S, Axis.TIME], [12, Axis.NUMBER]]
     for name in exported.columns.drop(["time", "index"]):
         assert votes[name].tolist() == exported[name].tolist()
 

@@ -59,7 +59,7 @@ def fine_tune(
 
     embeddings = neighbours.unit_length(outputs)
     margins, distances = np.empty((len(examples), 4)), np.empty(len(examples))
-    fold = stretches(examples.sectors, examples.ticks, examples.timed) % _FOLDS
+    fold = stretches(examples.sectors, examples.ticks, examples.axis) % _FOLDS
     for unseen in np.equal.outer(np.unique(fold), fold):
         others = fit_scale(factors[~unseen], targets[~unseen])
         margins[unseen] = others.margins(factors[unseen])

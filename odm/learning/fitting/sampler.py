@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from odm.axis import Axis
+
 RUN_LENGTH = 4
 
 
@@ -72,10 +74,10 @@ def _dealt(rows: NDArray[np.int64], size: int) -> list[NDArray[np.int64]]:
     return np.array_split(rows, max(1, round(len(rows) / size)))
 
 
-def stretches(sectors: NDArray[Any], ticks: NDArray[np.int64], timed: bool) -> NDArray[np.int64]:
+def stretches(sectors: NDArray[Any], ticks: NDArray[np.int64], axis: Axis) -> NDArray[np.int64]:
     """Number the scenes by stretches of time, about 40 in all, to hold some of them out.
 
     Neighbouring minutes look alike, so holding out single scenes would flatter a model.
     """
-    order = np.argsort(ticks, kind="stable") if timed else np.lexsort((ticks, sectors.astype(str)))
+    order = np.lexsort((ticks, axis.clocks(sectors)))
     return np.argsort(order) * min(40, len(ticks)) // len(ticks)

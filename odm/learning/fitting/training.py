@@ -63,7 +63,7 @@ def train_with_reader(
         examples.encoding, examples.source, backbone, settings, len(examples), reader is not None
     )
     embeddings, levels = neighbours.unit_length(outputs), examples.levels.astype(np.int64)
-    gallery = Gallery(embeddings, levels, examples.sectors, examples.ticks, examples.timed)
+    gallery = Gallery(embeddings, levels, examples.sectors, examples.ticks, examples.axis)
     return Model(card, gallery, weights, calibration)
 
 
@@ -103,7 +103,7 @@ def _from_scratch(
 
 def _held_out(examples: Examples, share: float) -> NDArray[np.bool_]:
     """Evenly spaced stretches, but never the only one in which a level occurs."""
-    stretch = stretches(examples.sectors, examples.ticks, examples.timed)
+    stretch = stretches(examples.sectors, examples.ticks, examples.axis)
     held = stretch % min(round(1 / share), stretch.max()) == 1
     rare = ~np.isin(examples.levels, examples.levels[~held])
     return held & ~rare if (held & ~rare).any() else held

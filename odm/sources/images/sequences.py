@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from odm.axis import Axis
 from odm.errors import Refusal
 from odm.sources.files import naming, quoted, read_content, unpack
 from odm.sources.images.file_names import folder_levels, numbers_in_names, times_in_names
@@ -41,7 +42,7 @@ class ImageItem:
 @dataclass(frozen=True)
 class ImageSequence:
     items: list[ImageItem]
-    timed: bool
+    axis: Axis
     encoding: str
     source: str | None
     notes: list[str]
@@ -75,7 +76,9 @@ def open_images(
                 f"Other files were left out: {len(others)}, such as {quoted(min(others))}."
             )
         source = given.source if given else None
-        yield ImageSequence(items, timed, encoding, source, order_notes + notes, members)
+        yield ImageSequence(
+            items, Axis.of(timed=timed), encoding, source, order_notes + notes, members
+        )
 
 
 def _encoding(names: list[str], members: dict[str, Member]) -> tuple[str, list[str]]:

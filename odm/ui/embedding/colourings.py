@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from odm.levels import LEVELS
-from odm.times import DAY_S, spoken, utc
+from odm.times import DAY_S
 from odm.ui.drawing.theme import ACCENT, ATTENTION, LEVEL_COLOURS, NEUTRAL, level_label
 from odm.workflows.explain.mapped_scenes import MappedScenes
 from odm.workflows.explain.usual import WORDS, shared_traits
@@ -45,17 +45,10 @@ def colourings(mapped: MappedScenes) -> dict[str, Callable[[MappedScenes], Colou
         CLUSTER: _clusters,
         "Traffic pattern": _patterns,
         "Sector": _sectors,
-        "Time of day" if mapped.timed else "Place in the sequence": _time,
+        "Time of day" if mapped.axis.timed else "Place in the sequence": _time,
         "Confidence": _confidence,
         TRAINING: _training,
     }
-
-
-def stretch_name(sector: str, first: int, last: int, timed: bool, *, dated: bool = True) -> str:
-    if not timed:
-        return f"{sector} image {first}" if first == last else f"{sector} images {first}–{last}"
-    start = spoken(first).removesuffix(" UTC")[0 if dated else 11 :]
-    return f"{sector} {start}{'' if first == last else f'–{utc(last):%H:%M}'} UTC"
 
 
 def cluster_names(mapped: MappedScenes, clusters: Iterable[int]) -> dict[int, str]:
@@ -65,8 +58,8 @@ def cluster_names(mapped: MappedScenes, clusters: Iterable[int]) -> dict[int, st
     for cluster in clusters:
         first, end = np.searchsorted(numbers, [cluster, cluster + 1])
         sector = mapped.sectors[codes[first]].name
-        stretch = stretch_name(sector, ticks[first], ticks[end - 1], mapped.timed, dated=dated)
-        names[cluster] = f"{stretch}, level {levels[first]}"
+        stretch = mapped.axis.span(ticks[first], ticks[end - 1], dated=dated)
+        names[cluster] = f"{sector} {stretch}, level {levels[first]}"
     return names
 
 
@@ -126,7 +119,7 @@ def _sectors(mapped: MappedScenes) -> Colouring:
 
 def _time(mapped: MappedScenes) -> Colouring:
     ticks, parts = mapped.scenes["tick"].to_numpy(), len(_AROUND_THE_CLOCK)
-    if mapped.timed:
+    if mapped.axis.timed:
         names = [f"{hour:02}–{hour + 3:02} UTC" for hour in range(0, 24, 3)]
         return _named(ticks % DAY_S * parts // DAY_S, names, _AROUND_THE_CLOCK)
     first, step = ticks.min(), np.ptp(ticks) // parts + 1

@@ -66,7 +66,7 @@ def map_canvas(
         "sector": column(mapped.codes, 0, "<u2"),
         "tick": column(scenes["tick"], others.index, "<f8"),
         "sectors": [sector.name for sector in mapped.sectors],
-        "timed": mapped.timed,
+        "timed": mapped.axis.timed,
         "colours": colours,
         "legend": entries,
         "runs": runs,

@@ -8,12 +8,10 @@ import pandas as pd
 import streamlit as st
 
 from odm.levels import LEVELS
-from odm.times import DAY_S, spoken
 from odm.ui.drawing.text import plain
 from odm.ui.drawing.theme import LEVEL_COLOURS, LEVEL_INK, level_badge
-from odm.ui.embedding.colourings import stretch_name
 from odm.ui.embedding.stretch_chart import stretch_chart
-from odm.ui.radar.thumbnails import Thumbnail, short_time, thumbnails, training_scene_panel
+from odm.ui.radar.thumbnails import Thumbnail, thumbnails, training_scene_panel
 from odm.ui.radar.view import radar
 from odm.ui.shell import choices, session
 from odm.ui.timeline import scene_panel
@@ -33,7 +31,7 @@ PER_PAGE = 8
 def choose_scene(mapped: MappedScenes, row: int) -> None:
     st.session_state.pop("training_row", None)
     choices.link("sector", mapped.scenes["sector"].iloc[row])
-    choices.link_tick(mapped.scenes["tick"].iloc[row], mapped.timed)
+    choices.link_tick(mapped.scenes["tick"].iloc[row], mapped.axis)
 
 
 def panels(caller: Caller, mapped: MappedScenes, chosen: int, selected: Rows | None) -> None:
@@ -66,7 +64,7 @@ def _scene(caller: Caller, mapped: MappedScenes, chosen: int, selected: Rows | N
         *([] if np.isnan(scene["aircraft"]) else [f"{scene['aircraft']:.0f} aircraft"]),
         *([f"labelled {scene['voted']} ({LABELLERS[scene['source']]})"] if scene["voted"] else []),
     ]
-    where = f"<b>{escape(sector.name)}</b>, {spoken(scene['tick'], mapped.timed)}"
+    where = f"<b>{escape(sector.name)}</b>, {mapped.axis.spoken(scene['tick'])}"
     st.html(f"<div class='odm-headline'>{where}<br>{' &ensp;'.join(facts)}</div>")
     if replay := replay_at(caller, sector, scene["tick"]):
         radar(caller, replay, key="radar", height=320 if run else 430)
@@ -74,13 +72,13 @@ def _scene(caller: Caller, mapped: MappedScenes, chosen: int, selected: Rows | N
         st.info("This scene's data has been removed. Reload the page.")
     own = mapped.scenes.loc[mapped.codes == mapped.codes.iloc[chosen], ["tick"]]
     with st.container(horizontal=True, vertical_alignment="center"):
-        scene_panel.stepper(own, chosen - own.index[0], mapped.timed)
+        scene_panel.stepper(own, chosen - own.index[0], mapped.axis)
         st.page_link(
             "pages/timeline.py",
             label="Open on the Timeline",
             icon=":material/timeline:",
             query_params=choices.timeline_parameters(
-                sector.name, scene["tick"], mapped.timed, mapped.model.name
+                sector.name, scene["tick"], mapped.axis, mapped.model.name
             ),
         )
     if run and selected is not None:
@@ -177,13 +175,13 @@ def _is_run(mapped: MappedScenes, rows: Rows) -> bool:
     if not len(rows) or rows[-1] - rows[0] != len(rows) - 1:
         return False
     ticks = mapped.scenes["tick"].to_numpy()[rows]
-    within_a_day = not mapped.timed or ticks[-1] - ticks[0] < DAY_S
+    within_a_day = mapped.axis.day(ticks[-1] - ticks[0]) == 0
     return bool(mapped.codes.iloc[rows[0]] == mapped.codes.iloc[rows[-1]] and within_a_day)
 
 
 def _stretch(mapped: MappedScenes, run: pd.DataFrame) -> str:
     ticks = run["tick"].to_numpy()
-    return stretch_name(run["sector"].iloc[0], ticks[0], ticks[-1], mapped.timed)
+    return f"{run['sector'].iloc[0]} {mapped.axis.span(ticks[0], ticks[-1])}"
 
 
 def _page(pages: int) -> int:
@@ -197,8 +195,7 @@ def _gallery(
 ) -> None:
     scenes = mapped.scenes.iloc[rows]
     lines = [
-        [s, short_time(t, mapped.timed)]
-        for s, t in zip(scenes["sector"], scenes["tick"], strict=True)
+        [s, mapped.axis.brief(t)] for s, t in zip(scenes["sector"], scenes["tick"], strict=True)
     ]
     cards = zip(
         mapped_scenes.replays_of(caller, mapped, rows), levels.tolist(), notes, lines, strict=True

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from odm.analysis.embedding_map import EmbeddingMap
+from odm.axis import Axis
 from odm.times import DAY_S, utc
 from odm.ui.drawing.text import plain
 from odm.ui.shell import choices
@@ -43,7 +44,7 @@ def choose_sectors(caller: Caller) -> list[StoredSector]:
 def choose_days(recorded: Sequence[int], sectors: int) -> list[int]:
     """At first up to a week, as much as needs no sampling, that ends on the linked day."""
     labels = [f"{utc(day * DAY_S):%Y-%m-%d}" for day in recorded]
-    tick = choices.linked_tick(timed=True)
+    tick = choices.linked_tick(Axis.TIME)
     last = recorded.index(tick // DAY_S) if tick and tick // DAY_S in recorded else len(labels) - 1
     count = max(min(MOST_DRAWN // (sectors * DAY_S // 60), _DAYS_AT_FIRST), 1)
     ends = {"from": max(last + 1 - count, 0), "to": last}

@@ -7,7 +7,7 @@ import numpy as np
 import streamlit as st
 from numpy.typing import NDArray
 
-from odm.times import DAY_S, utc
+from odm.times import utc
 from odm.ui.drawing.text import plain
 from odm.ui.embedding import map_panels
 from odm.ui.embedding.colourings import (
@@ -25,14 +25,14 @@ from odm.workflows.base.models import SOURCES
 from odm.workflows.explain.mapped_scenes import MOST_DRAWN, MappedScenes, Rows
 
 _ALL, _NO_TRACE = "Everything", "None"
-_TRACED_IMAGES = 60
+_TRACED_SCENES = 60
 
 
 @st.fragment
 def map_view(caller: Caller, mapped: MappedScenes) -> None:
     """Redrawn by itself, so that a click or a new colour does not gather the scenes again."""
     user, scenes, state = caller.user(), mapped.scenes, st.session_state
-    chosen = mapped.row_of(st.query_params.get("sector"), choices.linked_tick(mapped.timed))
+    chosen = mapped.row_of(st.query_params.get("sector"), choices.linked_tick(mapped.axis))
     if chosen is None:
         own = scenes["score"].where(scenes["sector"] == st.query_params.get("sector"), -1)
         chosen = int((own if own.max() > -1 else scenes["score"]).argmax())
@@ -140,25 +140,23 @@ def _isolate_cluster(mapped: MappedScenes, listed: dict[int, str], name: str | N
 def _choose_trace(mapped: MappedScenes, chosen: int) -> Rows:
     """The hours on offer are those of the chosen scene's sector and day, and the one traced."""
     codes, ticks = mapped.codes.to_numpy(), mapped.scenes["tick"].to_numpy()
-    hours = ticks // (3600 if mapped.timed else _TRACED_IMAGES)
+    hours = ticks // (_TRACED_SCENES * mapped.axis.step)
 
     def name(code: int, hour: int) -> str:
-        if mapped.timed:
+        if mapped.axis.timed:
             return (
                 f"{utc(hour * 3600):%H:%M} {mapped.sectors[code].name} {utc(hour * 3600):%Y-%m-%d}"
             )
-        return f"From {hour * _TRACED_IMAGES}, {mapped.sectors[code].name}"
+        return f"From {hour * _TRACED_SCENES}, {mapped.sectors[code].name}"
 
-    own = codes == codes[chosen]
-    if mapped.timed:
-        own &= ticks // DAY_S == ticks[chosen] // DAY_S
+    own = (codes == codes[chosen]) & (mapped.axis.day(ticks) == mapped.axis.day(ticks[chosen]))
     offered = {name(codes[chosen], h): (codes[chosen], h) for h in np.unique(hours[own]).tolist()}
     traced = st.query_params.get("trace")
     if traced and traced not in offered:
         for code in (c for c, sector in enumerate(mapped.sectors) if sector.name in traced):
             for hour in np.unique(hours[codes == code]).tolist():
                 offered |= {traced: (code, hour)} if name(code, hour) == traced else {}
-    label = "Trace an hour (UTC)" if mapped.timed else f"Trace {_TRACED_IMAGES} images"
+    label = "Trace an hour (UTC)" if mapped.axis.timed else f"Trace {_TRACED_SCENES} images"
     code, hour = offered.get(_linked(label, "trace", [_NO_TRACE, *offered]), (-1, 0))
     return np.flatnonzero((codes == code) & (hours == hour))
 

@@ -16,12 +16,16 @@ _BINS = 48
 
 def stretch_chart(mapped: MappedScenes, rows: Rows, *, run: bool) -> None:
     """A `run` among its sector's levels. Else how many scenes fall in each part of the period."""
-    scale = 1000.0 if mapped.timed else 1
+    scale = mapped.axis.plotted(1)
     ticks, levels = (mapped.scenes[name].to_numpy() for name in ("tick", "level"))
     layout: dict[str, Any] = {
         "height": 88,
         "margin": {"l": 30, "r": 4, "t": 2, "b": 20},
-        "xaxis": {"fixedrange": True, "type": "date" if mapped.timed else "linear", "nticks": 6},
+        "xaxis": {
+            "fixedrange": True,
+            "type": "date" if mapped.axis.timed else "linear",
+            "nticks": 6,
+        },
         "yaxis": {"fixedrange": True, "nticks": 3},
     }
     if run:
@@ -45,7 +49,7 @@ def stretch_chart(mapped: MappedScenes, rows: Rows, *, run: bool) -> None:
         counts, edges = np.histogram(ticks[rows], _BINS, (ticks.min(), ticks.max() + 1))
         trace = {"type": "bar", "marker": {"color": ACCENT}}
         trace |= {"x": (edges[:-1] + edges[1:]) / 2 * scale, "y": counts}
-    if mapped.timed:
+    if mapped.axis.timed:
         days = np.ptp(trace["x"]) > 86_400 * scale
         layout["xaxis"]["tickformat"] = "%d %b" if days else "%H:%M"
     figure = go.Figure([trace | {"hoverinfo": "skip"}], layout)

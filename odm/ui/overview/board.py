@@ -10,6 +10,7 @@ import streamlit as st
 from shapely.ops import polylabel
 
 from odm.analysis.outlook import AHEAD_MIN
+from odm.axis import Axis
 from odm.imaging.layers import layers
 from odm.levels import LEVEL_COLOURS, LEVEL_INK, LEVEL_NAMES
 from odm.store.cache import cached
@@ -78,7 +79,7 @@ def show(view: dict[str, Any], period: Sequence[SectorPeriod]) -> None:
     for each in period:
         if result.open and result.open["sector"] == each.sector.name:
             st.session_state.pop("replay", None)
-            where = (each.sector.name, int(result.open["tick"]), True, each.model.name)
+            where = (each.sector.name, int(result.open["tick"]), Axis.TIME, each.model.name)
             st.switch_page("pages/timeline.py", query_params=choices.timeline_parameters(*where))
 
 

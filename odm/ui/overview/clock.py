@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import streamlit as st
 
+from odm.axis import Axis
 from odm.times import DAY_S, utc
 from odm.ui.shell import choices
 from odm.ui.shell.live import expected_feeds
@@ -31,7 +32,7 @@ class ReplayClock:
 
 def choose_day_or_live(caller: Caller, days: Sequence[int]) -> int | None:
     """None for live, which is the default while a feed is expected and no time is linked."""
-    state, tick = st.session_state, choices.linked_tick(timed=True)
+    state, tick = st.session_state, choices.linked_tick(Axis.TIME)
     has_feed = any(feed.heard_s for feed in feed_states(caller).values())
     # A screen left on stays on "no data", however long its feed is dead.
     state["was_live"] = has_feed and (state.get("was_live") or bool(expected_feeds(caller)))
@@ -51,7 +52,7 @@ def choose_day_or_live(caller: Caller, days: Sequence[int]) -> int | None:
             st.query_params.pop("time", None)
         else:
             of_day_s = state.get("overview_tick", DAY_S // 2) % DAY_S
-            choices.link_tick(labels[label] * DAY_S + of_day_s, True)
+            choices.link_tick(labels[label] * DAY_S + of_day_s, Axis.TIME)
 
     shown = _LIVE if day is None else f"{utc(day * DAY_S):%Y-%m-%d}"
     choices.select("Day (UTC)", [*[_LIVE] * has_feed, *labels], shown, move)
@@ -81,14 +82,14 @@ def replay_controls() -> None:
 
 
 def seek(tick: int) -> None:
-    choices.link_tick(tick, True)
+    choices.link_tick(tick, Axis.TIME)
     if running := running_clock():
         st.session_state["replay"] = replace(running, from_s=tick, since=time.monotonic())
 
 
 def pause() -> None:
     st.session_state.pop("replay", None)
-    choices.link_tick(st.session_state["overview_tick"], True)
+    choices.link_tick(st.session_state["overview_tick"], Axis.TIME)
 
 
 def _play() -> None:
@@ -96,7 +97,7 @@ def _play() -> None:
     if "overview_tick" in state:
         first_s, last_s = state["overview_span"]
         start_s = first_s if state["overview_tick"] >= last_s else state["overview_tick"]
-        choices.link_tick(start_s, True)
+        choices.link_tick(start_s, Axis.TIME)
         state["replay"] = ReplayClock(start_s, time.monotonic(), state["replay_speed"])
 
 

@@ -93,5 +93,7 @@ def numbered_images(caller: Caller, sectors: Sequence[StoredSector]) -> None:
             "pages/timeline.py",
             label=f"{plain(sector.name)}: {len(ticks):,} images without times. Open the Timeline.",
             icon=":material/image:",
-            query_params=choices.timeline_parameters(sector.name, ticks[0], False, model.name),
+            query_params=choices.timeline_parameters(
+                sector.name, ticks[0], sector.axis, model.name
+            ),
         )

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import streamlit as st
 
-from odm.times import spoken, utc
 from odm.ui.drawing.components import source
 from odm.ui.drawing.text import plain
 from odm.ui.drawing.theme import LEVEL_COLOURS, LEVEL_INK, level_badge
@@ -58,12 +57,8 @@ def thumbnails(
     component(data=data, key=key, on_card_change=clicked)
 
 
-def short_time(tick: int, timed: bool) -> str:
-    return f"{utc(tick):%d %b %H:%M}" if timed else spoken(tick, timed)
-
-
 def training_scene_panel(caller: Caller, scene: TrainingScene, height: int) -> None:
-    where = f"{scene.sector}, {spoken(scene.tick, scene.timed)}"
+    where = f"{scene.sector}, {scene.axis.spoken(scene.tick)}"
     st.caption(plain("Simulated traffic in a made-up sector" if scene.simulated else where))
     if scene.level:
         st.html(f"{level_badge(scene.level)} &ensp; labelled by {scene.labelled_by}")

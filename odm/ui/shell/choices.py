@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
+from odm.axis import Axis
 from odm.errors import Refusal
-from odm.times import DAY_S, iso, parse_time, utc
+from odm.times import DAY_S, utc
 from odm.ui.drawing.text import plain
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel, list_models, model_for
@@ -58,35 +59,30 @@ def choose_model(caller: Caller, encoding: str) -> StoredModel:
 
 def choose_day(days: Sequence[int]) -> int:
     """The linked time's day, or else the latest. Another day keeps the time of day."""
-    tick = linked_tick(timed=True)
+    tick = linked_tick(Axis.TIME)
     day = tick // DAY_S if tick is not None and tick // DAY_S in days else days[-1]
     by_label = {f"{utc(d * DAY_S):%Y-%m-%d}": d for d in reversed(days)}
 
     def move(label: str) -> None:
-        now = linked_tick(timed=True)  # a fragment may have changed it since
-        link_tick(by_label[label] * DAY_S + (DAY_S // 2 if now is None else now % DAY_S), True)
+        now = linked_tick(Axis.TIME)  # a fragment may have changed it since
+        link_tick(by_label[label] * DAY_S + (DAY_S // 2 if now is None else now % DAY_S), Axis.TIME)
 
     select("Day (UTC)", list(by_label), f"{utc(day * DAY_S):%Y-%m-%d}", move)
     return day
 
 
-def linked_tick(timed: bool) -> int | None:
+def linked_tick(axis: Axis) -> int | None:
     try:
-        return parse_time(st.query_params["time"]) if timed else int(st.query_params["index"])
+        return axis.parse(st.query_params[axis.value])
     except (KeyError, ValueError, Refusal):
         return None
 
 
-def link_tick(tick: int, timed: bool) -> None:
-    link(*_tick_parameter(tick, timed))
+def link_tick(tick: int, axis: Axis) -> None:
+    link(axis.value, str(axis.written(tick)))
 
 
-def timeline_parameters(sector: str, tick: int, timed: bool, model: str) -> dict[str, str]:
+def timeline_parameters(sector: str, tick: int, axis: Axis, model: str) -> dict[str, str]:
     """`query_params` for `st.page_link` or `st.switch_page` to pages/timeline.py."""
-    name, value = _tick_parameter(tick, timed)
     demo = {"demo": "1"} if st.session_state.get("in_demo") else {}
-    return {"sector": sector, name: value, "model": model, **demo}
-
-
-def _tick_parameter(tick: int, timed: bool) -> tuple[str, str]:
-    return ("time", iso(tick)) if timed else ("index", str(tick))
+    return {"sector": sector, axis.value: str(axis.written(tick)), "model": model, **demo}

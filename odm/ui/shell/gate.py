@@ -167,5 +167,6 @@ def _notice(message: str, status: int) -> Response:
 def _shell() -> str:
     """Streamlit's page, with our margins and the script that makes the dark theme the default."""
     page = (Path(st.__file__).parent / "static" / "index.html").read_text("utf-8")
-    ours = f"<style>{source('page.css')}</style><script>{source('default_theme.js')}</script>"
+    style, script = source("shell/page.css"), source("shell/default_theme.js")
+    ours = f"<style>{style}</style><script>{script}</script>"
     return page.replace("</head>", f"{ours}</head>")

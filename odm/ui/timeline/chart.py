@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from odm.axis import Axis
 from odm.levels import LEVELS
 from odm.ui.drawing.components import source
 from odm.ui.drawing.theme import (
@@ -23,31 +24,31 @@ from odm.ui.shell.choices import link_tick
 _KEY = "timeline_chart"
 
 
-def timeline_chart(timeline: pd.DataFrame, timed: bool) -> None:
-    figure = timeline_figure(timeline, timed)
+def timeline_chart(timeline: pd.DataFrame, axis: Axis) -> None:
+    figure = timeline_figure(timeline, axis)
     st.plotly_chart(figure, key=_KEY, config=PLOT_CONFIG | {"displayModeBar": False})
 
 
-def timeline_cursor(timeline: pd.DataFrame, timed: bool, chosen: int) -> None:
+def timeline_cursor(timeline: pd.DataFrame, axis: Axis, chosen: int) -> None:
     """Marks a scene on the chart. A click on the chart puts that scene's time in the URL."""
 
     def on_click() -> None:
         if (x := st.session_state["cursor"].click) is not None:
             ticks = timeline["tick"].to_numpy()
-            link_tick(ticks[np.abs(_axis(ticks, timed) - x).argmin()], timed)
+            link_tick(ticks[np.abs(axis.plotted(ticks) - x).argmin()], axis)
 
     cursor = st.components.v2.component("cursor", js=source("timeline/cursor.js"))
     cursor(
-        data={"chart": _KEY, "x": _axis(np.array([chosen]), timed)[0].item()},
+        data={"chart": _KEY, "x": axis.plotted(chosen)},
         key="cursor",
         height=0,
         on_click_change=on_click,
     )
 
 
-def timeline_figure(timeline: pd.DataFrame, timed: bool) -> go.Figure:
-    frame = _with_breaks(timeline) if timed else timeline
-    x = _axis(frame["tick"].to_numpy(), timed)
+def timeline_figure(timeline: pd.DataFrame, axis: Axis) -> go.Figure:
+    frame = _with_breaks(timeline) if axis.timed else timeline
+    x = axis.plotted(frame["tick"].to_numpy())
     level, low, high, aircraft, confidence = (
         frame[name].to_numpy(np.float32, na_value=np.nan)
         for name in ("level", "low", "high", "aircraft", "confidence")
@@ -74,14 +75,14 @@ def timeline_figure(timeline: pd.DataFrame, timed: bool) -> go.Figure:
             }
         },
     ]
-    for y, name, colour, axis, shown in (
+    for y, name, colour, lane, shown in (
         (aircraft, "Aircraft", ACCENT, "y2", "%{y}"),
         (confidence, "Confidence", NEUTRAL, "y3", "%{y:.0%}"),
     ):
         if not np.isnan(y).all():
             line = {"color": colour, "width": 1, "shape": "hvh"}
             traces.append(
-                steps | {"y": y, "name": name, "line": line, "yaxis": axis, "hovertemplate": shown}
+                steps | {"y": y, "name": name, "line": line, "yaxis": lane, "hovertemplate": shown}
             )
     for flag, name, colour, symbol in (
         ("trained", "Trained on", NEUTRAL, "line-ns-open"),
@@ -112,7 +113,11 @@ def timeline_figure(timeline: pd.DataFrame, timed: bool) -> go.Figure:
             "traceorder": "normal",
         },
         "xaxis": {"anchor": "y3", "range": [x[0], x[-1]] if len(x) > 1 else None}
-        | ({"type": "date", "tickformat": "%H:%M", "hoverformat": "%H:%M UTC"} if timed else {}),
+        | (
+            {"type": "date", "tickformat": "%H:%M", "hoverformat": "%H:%M UTC"}
+            if axis.timed
+            else {}
+        ),
         "yaxis": fixed
         | {"domain": [0.44 if counted else 0.24, 1], "range": [0.5, 5.8], "tickvals": LEVELS}
         | {"ticktext": [level_label(n) for n in LEVELS], "showgrid": False},
@@ -134,10 +139,6 @@ def timeline_figure(timeline: pd.DataFrame, timed: bool) -> go.Figure:
         ],
     }
     return go.Figure(traces, layout)
-
-
-def _axis(ticks: Any, timed: bool) -> Any:
-    return ticks * 1000.0 if timed else ticks
 
 
 def _with_breaks(timeline: pd.DataFrame) -> pd.DataFrame:

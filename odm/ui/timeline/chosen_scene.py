@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from odm.times import DAY_S
 from odm.ui.radar.view import radar
 from odm.ui.shell import choices
 from odm.ui.timeline import scene_panel
@@ -23,18 +22,18 @@ def chosen_scene(
     caller: Caller, sector: StoredSector, day: int, model: StoredModel, assessed: SectorDay
 ) -> None:
     """Redrawn by itself, so that a click does not send the chart again."""
-    timeline, wanted = assessed.timeline, choices.linked_tick(sector.timed)
-    if wanted is None or (sector.timed and wanted // DAY_S != day):
+    timeline, wanted = assessed.timeline, choices.linked_tick(sector.axis)
+    if wanted is None or sector.axis.day(wanted) != day:
         wanted = assessed.scenes["tick"].iloc[assessed.scenes["score"].argmax()]
     position = int(np.abs(timeline["tick"].to_numpy() - wanted).argmin())
     scene = timeline.iloc[position]
     tick = int(scene["tick"])
     replay = replay_at(caller, sector, tick)
-    choices.link_tick(tick, sector.timed)
-    timeline_cursor(timeline, sector.timed, tick)
+    choices.link_tick(tick, sector.axis)
+    timeline_cursor(timeline, sector.axis, tick)
     with st.container(horizontal=True, vertical_alignment="center"):
-        scene_panel.stepper(timeline, position, sector.timed)
-        scene_panel.headline(scene, sector.timed)
+        scene_panel.stepper(timeline, position, sector.axis)
+        scene_panel.headline(scene, sector.axis)
         view = st.segmented_control(
             "View",
             ["Radar", "Play", "Network"],
@@ -96,5 +95,5 @@ def _actions(
         scene_panel.disagreement(caller, sector, tick)
         if caller.user().supervises:
             scene_panel.sending(caller, sector, timeline, position)
-        link = choices.timeline_parameters(sector.name, tick, sector.timed, model.name)
+        link = choices.timeline_parameters(sector.name, tick, sector.axis, model.name)
         st.page_link("pages/embedding.py", label="On the map", query_params=link)

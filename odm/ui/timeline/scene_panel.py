@@ -3,10 +3,10 @@
 import pandas as pd
 import streamlit as st
 
+from odm.axis import Axis
 from odm.errors import Refusal
 from odm.imaging.encoding import LEGEND
 from odm.levels import LEVELS
-from odm.times import spoken, utc
 from odm.ui.drawing.text import plain
 from odm.ui.drawing.theme import level_badge, level_label
 from odm.ui.radar.view import player, radar
@@ -28,7 +28,7 @@ from odm.workflows.voting.campaigns import send_to_campaign
 HEIGHT = 345
 
 
-def stepper(timeline: pd.DataFrame, position: int, timed: bool) -> None:
+def stepper(timeline: pd.DataFrame, position: int, axis: Axis) -> None:
     ticks = timeline["tick"].tolist()
     for step, label, key in ((-1, "Earlier", "Left"), (1, "Later", "Right")):
         target = min(max(position + step, 0), len(ticks) - 1)
@@ -37,13 +37,12 @@ def stepper(timeline: pd.DataFrame, position: int, timed: bool) -> None:
             shortcut=key,
             disabled=target == position,
             on_click=link_tick,
-            args=(ticks[target], timed),
+            args=(ticks[target], axis),
         )
 
 
-def headline(scene: pd.Series, timed: bool) -> None:
-    when = spoken(scene["tick"], timed)
-    parts = [f"<b>{when[11:] if timed else when.capitalize()}</b>"]
+def headline(scene: pd.Series, axis: Axis) -> None:
+    parts = [f"<b>{axis.undated(scene['tick'])}</b>"]
     if pd.isna(scene["level"]):
         parts.append("No data")
     else:
@@ -70,7 +69,7 @@ def network_image(caller: Caller, replay: Replay) -> None:
 def play(caller: Caller, sector: StoredSector, stretch: pd.DataFrame) -> None:
     ticks = stretch["tick"].tolist()
     captions = {
-        tick: (f"{utc(tick):%H:%M} UTC" if sector.timed else spoken(tick, False))
+        tick: sector.axis.undated(tick)
         + (", no data" if pd.isna(level) else f", level {level_label(level)}")
         for tick, level in zip(ticks, stretch["level"], strict=True)
     }
@@ -110,6 +109,6 @@ def unassessed(caller: Caller, sector: StoredSector, day: int, model: StoredMode
     st.info(plain(model.mismatch(sector.encoding, sector.name)))
     ticks = recorded_ticks(caller, sector, day).tolist()
     if len(ticks) > 1:
-        ticks = [st.select_slider("Image", ticks, format_func=lambda t: spoken(t, sector.timed))]
+        ticks = [st.select_slider("Image", ticks, format_func=sector.axis.spoken)]
     if ticks and (replay := replay_at(caller, sector, ticks[0])):
         radar(caller, replay, key="radar", height=HEIGHT)

@@ -7,7 +7,7 @@ import numpy as np
 import streamlit as st
 
 from odm.times import DAY_S
-from odm.ui.radar.thumbnails import Thumbnail, short_time, thumbnails, training_scene_panel
+from odm.ui.radar.thumbnails import Thumbnail, thumbnails, training_scene_panel
 from odm.ui.shell.choices import timeline_parameters
 from odm.workflows.assess.assessment import SectorDay
 from odm.workflows.assess.replays import replay_at
@@ -81,7 +81,7 @@ def _flight_table(flights: Sequence[Flight]) -> str:
 def _whereabouts(scene: TrainingScene) -> list[str]:
     if scene.simulated:
         return ["simulated traffic"]
-    return [scene.sector, short_time(scene.tick, scene.timed)]
+    return [scene.sector, scene.axis.brief(scene.tick)]
 
 
 @st.dialog("A scene that the model learnt from", width="medium")
@@ -89,5 +89,5 @@ def _enlarged(caller: Caller, model: StoredModel, scene: TrainingScene) -> None:
     training_scene_panel(caller, scene, 430)
     sector = next((s for s in list_sectors(caller) if s.name == scene.sector), None)
     if scene.replay and sector and replay_at(caller, sector, scene.tick):
-        link = timeline_parameters(scene.sector, scene.tick, scene.timed, model.name)
+        link = timeline_parameters(scene.sector, scene.tick, scene.axis, model.name)
         st.page_link("pages/timeline.py", label="Open it on the Timeline", query_params=link)

@@ -15,6 +15,7 @@ from odm.airspace.cleaning import clean
 from odm.airspace.scenes import Scenes, build_scenes, near
 from odm.airspace.sectors import Sector
 from odm.airspace.states import states_at
+from odm.axis import Axis
 from odm.imaging.encoding import ENCODING, encode
 from odm.store.images import image_files, read_pixels
 from odm.store.schema import FrozenScene
@@ -36,7 +37,7 @@ class Replay:
 
     sector: str
     tick: int
-    timed: bool = True
+    axis: Axis = Axis.TIME
     airspace: Sector | None = None
     states: pd.DataFrame | None = None  # of every frame of the replay, the last being the scene
     images: tuple[str, ...] = ()  # the last is the scene
@@ -62,7 +63,7 @@ def replays(
     """The scenes at those of the ticks that have data, in order of time."""
     caller.user()
     ordered = sorted({int(tick) for tick in ticks})
-    for day, of_day in groupby(ordered, lambda tick: tick // DAY_S if sector.timed else 0):
+    for day, of_day in groupby(ordered, sector.axis.day):
         if sector.airspace is None:
             yield from _image_replays(caller.workspace, sector, day, list(of_day))
         elif (recorded := recorded_day(caller.workspace, day)).coverage(sector.airspace) != "none":
@@ -77,7 +78,7 @@ def stretch_replay(caller: Caller, sector: StoredSector, ticks: Sequence[int]) -
     caller.user()
     if sector.airspace is None:
         images = tuple(replay.images[-1] for replay in replays(caller, sector, ticks))
-        return Replay(sector.name, ticks[-1], sector.timed, images=images, encoding=sector.encoding)
+        return Replay(sector.name, ticks[-1], sector.axis, images=images, encoding=sector.encoding)
     frames = np.arange(ticks[0], ticks[-1] + 1, FRAME_S)
     states, _ = _states(
         caller.workspace, recorded_day(caller.workspace, ticks[0] // DAY_S), sector.airspace, frames
@@ -118,7 +119,7 @@ def _image_replays(
     names, position = list(files.values()), {tick: i for i, tick in enumerate(files)}
     for tick in filter(position.__contains__, ticks):
         run = names[max(position[tick] - PRECEDING_IMAGES, 0) : position[tick] + 1]
-        yield Replay(sector.name, tick, sector.timed, images=tuple(run), encoding=sector.encoding)
+        yield Replay(sector.name, tick, sector.axis, images=tuple(run), encoding=sector.encoding)
 
 
 def _track_replays(
@@ -146,7 +147,7 @@ def _states(
 def frozen(replay: Replay) -> FrozenScene:
     """The row that keeps this scene as it is. Two with the same traffic have the same digest."""
     row = FrozenScene(
-        sector=replay.sector, tick=replay.tick, timed=replay.timed, images=list(replay.images)
+        sector=replay.sector, tick=replay.tick, axis=replay.axis, images=list(replay.images)
     )
     if replay.airspace is None or replay.states is None:
         row.digest, row.encoding = replay.images[-1], replay.encoding
@@ -175,7 +176,7 @@ def keep(db: Session, row: FrozenScene) -> int:
 def thawed(row: FrozenScene) -> Replay:
     if row.volumes is None:
         return Replay(
-            row.sector, row.tick, row.timed, images=tuple(row.images), encoding=row.encoding or ""
+            row.sector, row.tick, row.axis, images=tuple(row.images), encoding=row.encoding or ""
         )
     states = pa.ipc.open_stream(row.states).read_all().to_pandas(use_threads=False)
-    return Replay(row.sector, row.tick, True, parse_airspace(row.sector, row.volumes), states)
+    return Replay(row.sector, row.tick, row.axis, parse_airspace(row.sector, row.volumes), states)

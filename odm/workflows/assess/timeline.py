@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from odm.times import DAY_S, touches_day
+from odm.times import DAY_S
 from odm.workflows.assess.assessment import assess_day
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel
@@ -26,8 +26,7 @@ def timeline_tables(
     first, last = -np.inf if start_s is None else start_s, np.inf if end_s is None else end_s
     days = {sector.name: set(days_of(caller, sector)) for sector in sectors}
     for day in sorted(set().union(*days.values())):
-        in_period = touches_day(first, last, day)
-        chosen = [s for s in sectors if day in days[s.name] and (in_period or not s.timed)]
+        chosen = [s for s in sectors if day in days[s.name] and s.axis.day_within(day, first, last)]
         assessed = assess_day(caller, chosen, day, model)
         for sector in chosen:
             frame = assessed[sector.name].timeline
@@ -40,18 +39,15 @@ def timeline_tables(
                     else frame["tick"].iloc[-1] + 1
                 )
                 frame = pd.DataFrame({"tick": np.arange(begin, end, 60)}).merge(frame, how="left")
-            if sector.timed:
-                frame = frame[frame["tick"].between(first, last)]
-            yield export_table(sector, frame)
+            yield export_table(sector, frame[sector.axis.within(frame["tick"], first, last)])
 
 
 def export_table(sector: StoredSector, timeline: pd.DataFrame) -> pd.DataFrame:
-    ticks = timeline["tick"].to_numpy()
+    when = {"time": "", "index": "", sector.axis.value: sector.axis.written(timeline["tick"])}
     flags = {name: timeline[name].eq(True).astype("Int64") for name in _FLAGS}
     return timeline.assign(
         sector=sector.name,
-        time=np.datetime_as_string(ticks.astype("M8[s]"), timezone="UTC") if sector.timed else "",
-        index="" if sector.timed else ticks,
+        **when,
         confidence=timeline["confidence"].round(3),
         **{name: flag.where(timeline["level"].notna()) for name, flag in flags.items()},
     )[CSV_COLUMNS]

@@ -8,6 +8,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from odm.airspace.sectors import UNLIMITED_FT, Sector, combine
+from odm.axis import Axis
 from odm.errors import Refusal
 from odm.imaging.encoding import ENCODING
 from odm.store.cache import cached
@@ -26,7 +27,7 @@ class StoredSector:
     name: str
     volumes: str | None
     parts: tuple[str, ...]
-    timed: bool
+    axis: Axis
     encoding: str
 
     @cached_property
@@ -36,7 +37,9 @@ class StoredSector:
     @property
     def description(self) -> str:
         if not self.airspace:
-            return f"{'timed' if self.timed else 'numbered'} images, encoding '{self.encoding}'"
+            return (
+                f"{'timed' if self.axis.timed else 'numbered'} images, encoding '{self.encoding}'"
+            )
         floor, ceiling = self.airspace.floor_ft, self.airspace.ceiling_ft
         lower = "surface" if floor <= 0 else f"FL{floor / 100:03.0f}"
         upper = "unlimited" if ceiling >= UNLIMITED_FT else f"FL{ceiling / 100:03.0f}"
@@ -49,7 +52,7 @@ def list_sectors(caller: Caller) -> list[StoredSector]:
     caller.user()
     with caller.workspace.read() as db:
         return [
-            StoredSector(r.id, r.name, r.volumes, tuple(r.parts), r.timed, r.encoding or ENCODING)
+            StoredSector(r.id, r.name, r.volumes, tuple(r.parts), r.axis, r.encoding or ENCODING)
             for r in db.scalars(select(SectorRow).order_by(SectorRow.id))
         ]
 

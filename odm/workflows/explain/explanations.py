@@ -12,6 +12,7 @@ from odm.airspace.scenes import Scenes
 from odm.airspace.states import steady_rate_fpm
 from odm.analysis.attribution import contributions
 from odm.analysis.precedents import most_similar
+from odm.axis import Axis
 from odm.learning.starter import starter_scene
 from odm.store.cache import cached
 from odm.store.schema import Dataset, FrozenScene, Label
@@ -46,7 +47,7 @@ class Flight:
 class TrainingScene:
     sector: str
     tick: int
-    timed: bool
+    axis: Axis
     level: int | None
     labelled_by: str
     simulated: bool  # one of the starter's, whose sector and time mean nothing to anybody
@@ -110,7 +111,7 @@ def _training_scene(caller: Caller, model: StoredModel, row: int) -> TrainingSce
     else:
         replay = _from_recording(caller, model, sector, tick, gallery.embeddings[row])
     level = int(gallery.levels[row])
-    return TrainingScene(sector, tick, gallery.timed, level, labelled_by, simulated, replay)
+    return TrainingScene(sector, tick, gallery.axis, level, labelled_by, simulated, replay)
 
 
 @cached

@@ -12,6 +12,7 @@ from sqlalchemy import func, select
 
 from odm.analysis.embedding_map import EmbeddingMap, Floats
 from odm.analysis.precedents import doubtful_labels
+from odm.axis import Axis
 from odm.errors import Refusal
 from odm.learning.card import Gallery
 from odm.learning.fitting.sampler import number_clusters
@@ -57,8 +58,8 @@ class MappedScenes:
     voted_embeddings: Floats  # a row for each scene with a label
 
     @property
-    def timed(self) -> bool:
-        return self.sectors[0].timed
+    def axis(self) -> Axis:
+        return self.sectors[0].axis
 
     @cached_property
     def codes(self) -> pd.Series:
@@ -87,7 +88,7 @@ class MappedScenes:
         if voted.empty:
             return pd.Series(dtype="int64")
         labels, sectors, ticks = (voted[name].to_numpy() for name in ("voted", "sector", "tick"))
-        labelled = Gallery(self.voted_embeddings, labels, sectors, ticks, self.timed)
+        labelled = Gallery(self.voted_embeddings, labels, sectors, ticks, self.axis)
         rows, levels = doubtful_labels(labelled)
         return pd.Series(levels, voted.index[rows])
 
@@ -175,11 +176,9 @@ def replays_of(caller: Caller, mapped: MappedScenes, rows: Rows) -> list[Replay 
 def selection_csv(caller: Caller, mapped: MappedScenes, rows: Rows) -> str:
     caller.supervisor()
     scenes = mapped.scenes.iloc[rows]
-    ticks = scenes["tick"].to_numpy()
-    times = np.datetime_as_string(ticks.astype("M8[s]"), timezone="UTC")
     table = {
         "sector": scenes["sector"],
-        **({"time": times} if mapped.timed else {"index": ticks}),
+        mapped.axis.value: mapped.axis.written(scenes["tick"]),
         "level": scenes["level"],
         "confidence": scenes["confidence"].round(3),
         **{name: scenes[name].round().astype("Int64") for name in WORDS},

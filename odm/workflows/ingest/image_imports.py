@@ -14,7 +14,6 @@ from odm.sources.images.sequences import ImageSequence, open_images
 from odm.sources.tracks.formats import ReadOptions
 from odm.store.schema import Image, Import, SectorRow
 from odm.store.workspace import file_name
-from odm.times import DAY_S, spoken
 from odm.workflows.assess.replays import PRECEDING_IMAGES, Replay, frozen, keep
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.names import MAX_NAME, checked_name
@@ -79,7 +78,7 @@ def _summary(name: str, sequence: ImageSequence, names: list[str]) -> Summary:
         name,
         content=f"{len(ticks):,} images in the encoding '{sequence.encoding}', "
         + (f"{levels.total():,} labelled ({spread})" if levels else "unlabelled"),
-        period=f"{spoken(min(ticks), sequence.timed)} to {spoken(max(ticks), sequence.timed)}",
+        period=f"{sequence.axis.spoken(min(ticks))} to {sequence.axis.spoken(max(ticks))}",
         sectors=", ".join(dict.fromkeys(names)),
         notes=sequence.notes,
     )
@@ -88,7 +87,7 @@ def _summary(name: str, sequence: ImageSequence, names: list[str]) -> Summary:
 def _add(
     db: Session, import_id: int, name: str, sequence: ImageSequence, files: dict[int, str]
 ) -> None:
-    kind = {"volumes": None, "timed": sequence.timed, "encoding": sequence.encoding}
+    kind = {"volumes": None, "axis": sequence.axis, "encoding": sequence.encoding}
     if (row := sector_rows(db).get(name.casefold())) is None:
         db.add(row := SectorRow(name=name, **kind))
         db.flush()
@@ -103,11 +102,11 @@ def _add(
     for item, file in items.items():
         if by_tick.setdefault(item.tick, file) != file:
             raise Refusal(
-                f"{item.name}: '{name}' has a different picture as {spoken(item.tick, row.timed)}. "
+                f"{item.name}: '{name}' has a different picture as {row.axis.spoken(item.tick)}. "
                 "Import these under another name, or remove the earlier import."
             )
     owner = {"import_id": import_id, "sector_id": row.id}
-    day = {item: item.tick // DAY_S if row.timed else 0 for item in items}
+    day = {item: row.axis.day(item.tick) for item in items}
     db.execute(
         insert(Image),
         [{**owner, "tick": i.tick, "day": day[i], "file": f} for i, f in items.items()],
@@ -117,7 +116,7 @@ def _add(
     for item in (item for item in items if item.level):
         run = ordered[max(position[item.tick] - PRECEDING_IMAGES, 0) : position[item.tick] + 1]
         replay = Replay(
-            row.name, item.tick, row.timed, images=tuple(run), encoding=sequence.encoding
+            row.name, item.tick, row.axis, images=tuple(run), encoding=sequence.encoding
         )
         cast(
             db,

@@ -7,11 +7,11 @@ from pathlib import Path
 import pandas as pd
 from sqlalchemy import select
 
+from odm.axis import Axis
 from odm.errors import Refusal
 from odm.sources.tracks.formats import ReadOptions
 from odm.sources.votes import read_votes
 from odm.store.schema import Account, FrozenScene, Import, Vote
-from odm.times import spoken
 from odm.workflows.assess.replays import frozen, keep, replays
 from odm.workflows.base.caller import Caller, record
 from odm.workflows.base.names import checked_name
@@ -58,12 +58,12 @@ def import_votes(
     rows = used.drop_duplicates(["sector", "tick", "rater", "source"], keep="last").drop(
         columns="row"
     )
-    timed = bool(used["timed"].all())
+    axis = Axis.of(timed=bool(used["axis"].eq(Axis.TIME).all()))
     summary = Summary(
         path.name,
         content=f"{len(rows):,} votes ({', '.join(sorted(set(rows['source'])))}) by "
         f"{rows['rater'].nunique():,} raters on {len(scenes):,} scenes",
-        period=f"{spoken(rows['tick'].min(), timed)} to {spoken(rows['tick'].max(), timed)}",
+        period=f"{axis.spoken(rows['tick'].min())} to {axis.spoken(rows['tick'].max())}",
         sectors=", ".join(dict.fromkeys(rows["sector"])),
         dropped={
             f"no data at that time, first in row {lacking.min()}": len(lacking),
@@ -71,7 +71,9 @@ def import_votes(
         },
         notes=["Times within a minute were read as that minute."] if late.any() else [],
     )
-    digest = hashlib.sha256(rows.to_csv(index=False).encode()).hexdigest()
+    # Workspaces store this digest, so what it covers is part of their format.
+    content = rows.assign(axis=rows["axis"].eq(Axis.TIME)).rename(columns={"axis": "timed"})
+    digest = hashlib.sha256(content.to_csv(index=False).encode()).hexdigest()
     with caller.workspace.write(keep=not preview) as db:
         if db.scalar(select(Import.id).filter_by(digest=digest)):
             return replace(summary, known=True)
@@ -118,7 +120,7 @@ def _sectors(caller: Caller, path: Path, votes: pd.DataFrame) -> dict[str, Store
             [sectors[written]] = find_sectors(caller, [str(written)])
         except Refusal as refusal:
             raise Refusal(f"{where}: {refusal}") from None
-        if (group["timed"] != sectors[written].timed).any():
-            kind = "times" if sectors[written].timed else "image numbers, in a column 'index'"
+        if (group["axis"] != sectors[written].axis).any():
+            kind = "times" if sectors[written].axis.timed else "image numbers, in a column 'index'"
             raise Refusal(f"{where}: the scenes of '{written}' are known by their {kind}.")
     return sectors

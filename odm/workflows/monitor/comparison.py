@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from odm.airspace.sectors import combine
+from odm.axis import Axis
 from odm.errors import Refusal
 from odm.imaging.encoding import ENCODING
 from odm.workflows.assess.periods import SectorPeriod, levels_between, runs
@@ -56,7 +57,7 @@ def merged_levels(
         raise Refusal("Choose two or more sectors with an outline. Images cannot be combined.")
     names = tuple(part.name for part in parts)
     whole = combine(" + ".join(names), airspaces)
-    sector = StoredSector(0, whole.name, whole.volumes_json(), names, True, ENCODING)
+    sector = StoredSector(0, whole.name, whole.volumes_json(), names, Axis.TIME, ENCODING)
     return levels_between(caller, [sector], start_s, end_s)[0]
 
 

@@ -27,7 +27,7 @@ def shift_report(caller: Caller, sectors: Sequence[StoredSector], start_s: int, 
         raise Refusal("The report's period holds no whole minute: it must end after it starts.")
     if end_s - start_s > LONGEST_DAYS * DAY_S:
         raise Refusal(f"A report covers at most {LONGEST_DAYS} days.")
-    if not (timed := [sector for sector in sectors if sector.timed]):
+    if not (timed := [sector for sector in sectors if sector.axis.timed]):
         raise Refusal("There is nothing to report on: no sector, or only images without times.")
     period = levels_between(caller, timed, start_s, end_s)
     hotspots, minutes = find_hotspots(caller, period), period[0].minutes
@@ -50,7 +50,7 @@ def shift_report(caller: Caller, sectors: Sequence[StoredSector], start_s: int, 
         provenance=provenance(period),
         rows=[(each, figures(each, hotspots), _bars(each)) for each in period],
         empty=not any(sum(each.minutes_at[1:]) for each in period),
-        left_out=[sector.name for sector in sectors if not sector.timed],
+        left_out=[sector.name for sector in sectors if not sector.axis.timed],
         hotspots=hotspots,
         rules=rules,
         start_s=minutes[0],

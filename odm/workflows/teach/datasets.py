@@ -22,7 +22,6 @@ from odm.levels import LEVELS
 from odm.spreadsheet import to_csv
 from odm.store.images import read_pixels
 from odm.store.schema import Dataset, FrozenScene, Label
-from odm.times import iso
 from odm.workflows.assess.replays import thawed
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.names import checked_name, file_stem, find_name
@@ -101,13 +100,13 @@ def _narrowed(
     if sectors:
         known = sorted(set(votes["sector"]))
         votes = votes[votes["sector"].isin([find_name(s, known, "voted sector") for s in sectors])]
-    if start_s is not None:
-        votes = votes[~votes["timed"] | (votes["tick"] >= start_s)]
-    if end_s is not None:
-        votes = votes[~votes["timed"] | (votes["tick"] < end_s)]
+    period = (-np.inf if start_s is None else start_s, np.inf if end_s is None else end_s - 1)
+    votes = votes[[axis.within(tick, *period) for axis, tick in votes[["axis", "tick"]].to_numpy()]]
     if votes.empty:
         raise Refusal("No scene of that period has a vote.")
-    kinds = votes.groupby([votes["encoding"].fillna(ENCODING), "timed"])["sector"].unique()
+    kinds = votes.groupby([votes["encoding"].fillna(ENCODING), "axis"], sort=False)[
+        "sector"
+    ].unique()
     if len(kinds) > 1:
         groups = "; or ".join(", ".join(names) for names in kinds)
         raise Refusal(
@@ -162,7 +161,7 @@ def examples_of(caller: Caller, name: str) -> Examples:
         indicators=values if all(scene.volumes for scene in scenes) else None,
         sectors=np.array([scene.sector for scene in scenes]),
         ticks=np.array([scene.tick for scene in scenes], np.int64),
-        timed=scenes[0].timed,
+        axis=scenes[0].axis,
         levels=np.array([label.level for label in labels]),
         soft=np.array([label.probabilities for label in labels], np.float32),
         evaluable=np.array([label.evaluable for label in labels]),
@@ -197,7 +196,7 @@ def _exported(caller: Caller, name: str) -> Iterator[tuple[str, bytes]]:
             {
                 "file": file,
                 "sector": scene.sector,
-                **({"time": iso(scene.tick)} if scene.timed else {"index": scene.tick}),
+                scene.axis.value: scene.axis.written(scene.tick).item(),
                 "level": label.level,
                 "source": examples.source,
                 "rule": label.rule,

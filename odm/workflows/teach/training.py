@@ -134,9 +134,9 @@ def _learnt_from(
 ) -> NDArray[np.bool_]:
     """Which examples a model has seen, or as good as: at one time, sectors share aircraft."""
     gallery = model.gallery
-    if model.name == STARTER_NAME or gallery.timed != examples.timed:
+    if model.name == STARTER_NAME or gallery.axis != examples.axis:
         return np.zeros(len(examples), bool)
-    if examples.timed:
+    if examples.axis.timed:
         return (examples.ticks >= gallery.ticks.min()) & (examples.ticks <= gallery.ticks.max())
     seen = set(zip(gallery.sectors, gallery.ticks, strict=True))
     if model.dataset:  # numbered images may have come again under another name

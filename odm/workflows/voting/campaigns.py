@@ -10,9 +10,8 @@ import pandas as pd
 from sqlalchemy import Select, exists, func, select
 
 from odm.errors import Refusal
-from odm.labels.queue import choose_scenes
+from odm.labels.queue import choose_scenes, draw_apart
 from odm.store.schema import Account, Campaign, FrozenScene, Image, Task, Vote
-from odm.times import touches_day
 from odm.workflows.assess.assessment import PROBABILITIES, assess_day
 from odm.workflows.assess.replays import frozen, keep, recorded_ticks, replays
 from odm.workflows.base.caller import Caller
@@ -23,7 +22,6 @@ from odm.workflows.voting.ballots import COUNTED, PEOPLE, takes_part
 
 MAX_SCENES, MAX_VOTES = 5000, 20
 SOLO_DRAW = 25
-NEIGHBOUR_S = 180
 
 Pick = tuple[str, int, bool]  # sector, tick, drawn at random
 
@@ -59,7 +57,7 @@ def start_campaign(
     sectors = find_sectors(caller, sector_names)
     if not sectors:
         raise Refusal("Choose at least one sector.")
-    if len({sector.encoding for sector in sectors}) > 1:
+    if len({(sector.encoding, sector.axis) for sector in sectors}) > 1:
         raise Refusal(
             "These sectors have different kinds of image. Start a campaign for each kind."
         )
@@ -72,16 +70,15 @@ def start_campaign(
         return _add_tasks(caller, campaign, picks)
     frames, embeddings = [], []
     for day in sorted({day for sector in sectors for day in days_of(caller, sector)}):
-        in_period = touches_day(*period, day)
-        chosen = [sector for sector in sectors if in_period or not sector.timed]
+        chosen = [sector for sector in sectors if sector.axis.day_within(day, *period)]
         for sector, found in zip(
             chosen, assess_day(caller, chosen, day, model).values(), strict=True
         ):
-            wanted = found.scenes["tick"].between(*period).to_numpy() | (not sector.timed)
+            wanted = sector.axis.within(found.scenes["tick"].to_numpy(), *period)
             if wanted.any():
                 frame = found.scenes.loc[wanted, ["tick", *PROBABILITIES]]
                 taken = frame["tick"].isin(_taken(caller, sector))
-                frames.append(frame.assign(sector=sector.name, timed=sector.timed, taken=taken))
+                frames.append(frame.assign(sector=sector.name, taken=taken))
                 embeddings.append(found.embeddings[wanted])
     if not frames:
         raise Refusal("These sectors have no data in that period.")
@@ -89,7 +86,7 @@ def start_campaign(
     order = choose_scenes(
         pool["sector"].to_numpy(str),
         pool["tick"].to_numpy(),
-        pool["timed"].to_numpy(),
+        sectors[0].axis,
         np.concatenate(embeddings),
         pool[PROBABILITIES].to_numpy(),
         scenes,
@@ -228,28 +225,15 @@ def _draw(
 ) -> list[Pick]:
     """Scenes with data, at random, apart from each other and from those taken while that can be."""
     taken = _taken(caller, sector) if taken is None else taken
-    ticks = [
-        t for day in days_of(caller, sector) for t in recorded_ticks(caller, sector, day).tolist()
-    ]
-    free = [
-        t for t in ticks if t not in taken and (not sector.timed or period[0] <= t <= period[1])
-    ]
-    step = NEIGHBOUR_S if sector.timed else 3
-    used = {tick // step for tick in taken}
-    apart: list[int] = []
-    close: list[int] = []
-    for tick in rng.permutation(free).tolist():
-        if used & {tick // step - 1, tick // step, tick // step + 1}:
-            close.append(tick)
-        else:
-            apart.append(tick)
-            used.add(tick // step)
+    by_day = [recorded_ticks(caller, sector, day) for day in days_of(caller, sector)]
+    ticks = np.concatenate([np.empty(0, np.int64), *by_day])
+    ticks = ticks[sector.axis.within(ticks, *period)]
+    tried = np.isin(ticks, list(taken))
     picks: list[Pick] = []
-    candidates = apart + close
-    while candidates and len(picks) < count:
-        batch, candidates = candidates[: count - len(picks)], candidates[count - len(picks) :]
-        with_data = {replay.tick for replay in replays(caller, sector, batch, replay_s=0)}
-        picks += [(sector.name, tick, True) for tick in batch if tick in with_data]
+    while batch := draw_apart(ticks, sector.axis, tried, count - len(picks), rng):
+        tried[batch], drawn = True, ticks[batch].tolist()
+        with_data = {replay.tick for replay in replays(caller, sector, drawn, replay_s=0)}
+        picks += [(sector.name, tick, True) for tick in drawn if tick in with_data]
     return picks
 
 

@@ -4,16 +4,17 @@ import hmac
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 from sqlalchemy import ColumnElement, select
 
+from odm.axis import Axis
 from odm.errors import Refusal
 from odm.labels.agreement import ordinal_alpha
 from odm.labels.consensus import DEFAULT_METHOD, METHODS, consensus
 from odm.levels import LEVELS
 from odm.store.schema import FrozenScene, Ruling, Vote
 from odm.store.workspace import Workspace
-from odm.times import iso, spoken
 from odm.workflows.assess.replays import Replay, thawed
 from odm.workflows.base.caller import Caller, record
 
@@ -55,7 +56,7 @@ def voted_sectors(caller: Caller) -> list[str]:
 
 
 def standing_votes(workspace: Workspace, pool: str, *only: ColumnElement[bool]) -> pd.DataFrame:
-    scene = (FrozenScene.sector, FrozenScene.tick, FrozenScene.timed, FrozenScene.encoding)
+    scene = (FrozenScene.sector, FrozenScene.tick, FrozenScene.axis, FrozenScene.encoding)
     vote = (Vote.rater, Vote.level, Vote.source, Vote.blind, Vote.drawn_at_random, Vote.comment)
     query = select(Vote.scene_id.label("scene"), *scene, *vote).join(FrozenScene)
     query = query.where(Vote.source.in_(POOLS[pool]), Vote.level.is_not(None), *only)
@@ -82,7 +83,7 @@ def labels_from(workspace: Workspace, votes: pd.DataFrame, pool: str, method: st
     votes = counted(votes)
     by_scene = votes.groupby("scene")
     labels = consensus(votes[["scene", "rater", "level"]], method).labels
-    labels = labels.join(by_scene[["sector", "tick", "timed"]].first()).assign(
+    labels = labels.join(by_scene[["sector", "tick", "axis"]].first()).assign(
         rule=method, evaluable=by_scene["blind"].all() & by_scene["drawn_at_random"].any()
     )
     labels["disputed"] |= spread >= 2
@@ -140,9 +141,7 @@ def rule(caller: Caller, scene_id: int, pool: str, level: int) -> None:
     with caller.workspace.write() as db:
         scene = db.get_one(FrozenScene, scene_id)
         db.merge(Ruling(scene_id=scene_id, pool=pool, level=level))
-        record(
-            db, user, f"Ruled level {level} for {scene.sector}, {spoken(scene.tick, scene.timed)}"
-        )
+        record(db, user, f"Ruled level {level} for {scene.sector}, {scene.axis.spoken(scene.tick)}")
 
 
 def own_record(caller: Caller) -> OwnRecord:
@@ -169,8 +168,8 @@ def votes_table(caller: Caller, pool: str) -> pd.DataFrame:
     caller.supervisor()
     votes = standing_votes(caller.workspace, pool)
     votes["rater"] = votes["rater"].map(pseudonyms(caller.workspace, list(set(votes["rater"]))))
-    votes["time"] = votes["tick"].map(iso).where(votes["timed"], "")
-    votes["index"] = votes["tick"].astype("Int64").mask(votes["timed"])
+    for axis in Axis:
+        votes[axis.value] = np.where(votes["axis"] == axis, axis.written(votes["tick"]), "")
     columns = [
         "sector",
         "time",

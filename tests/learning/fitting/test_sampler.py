@@ -2,6 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from odm.axis import Axis
 from odm.learning.fitting.sampler import (
     balanced_batches,
     batches_of_runs,
@@ -56,6 +57,6 @@ def test_batches_keep_neighbours_together_yet_mix_clusters():
 
 def test_stretches_span_all_sectors_only_where_there_is_a_clock():
     sectors, ticks = np.repeat(["A", "B"], 200), np.tile(np.arange(200), 2)
-    timed, numbered = (stretches(sectors, ticks, timed) for timed in (True, False))
+    timed, numbered = (stretches(sectors, ticks, axis) for axis in Axis)
     assert list(timed[:200]) == list(timed[200:]) == list(np.arange(200) // 5)
     assert list(numbered) == list(np.arange(400) // 10)

@@ -46,7 +46,7 @@ def test_a_folder_of_levels_is_ordered_across_its_folders(tmp_path):
             ("L-1/10.png", 10, 1),
             ("Medium/11.jpg", 11, 3),
         ]
-        assert (images.timed, images.encoding) == (False, FOREIGN)
+        assert (images.axis.timed, images.encoding) == (False, FOREIGN)
         assert images.pixels(images.items[0]).shape == (224, 224, 3)
 
 
@@ -75,7 +75,7 @@ def test_numbered_folders_are_levels_only_if_all_can_be(tmp_path):
 )
 def test_times_in_names(tmp_path, stem):
     images = sequence(tmp_path, f"{stem}.png")
-    assert (images.timed, images.items[0].tick) == (True, FIVE_S)
+    assert (images.axis.timed, images.items[0].tick) == (True, FIVE_S)
 
 
 def test_zone_and_date_order_of_names(tmp_path):
@@ -97,7 +97,7 @@ def test_zone_and_date_order_of_names(tmp_path):
 )
 def test_counters_never_become_dates(tmp_path, names):
     images = sequence(tmp_path, *names)
-    assert (images.timed, tuple(item.name for item in images.items)) == (False, names)
+    assert (images.axis.timed, tuple(item.name for item in images.items)) == (False, names)
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,7 @@ def test_an_exported_set_reads_back_whole(tmp_path):
     (beside := tmp_path / "mine.csv").write_text(labels)
     png = to_png(NOISE, "test-1")
     with open_images(archive(tmp_path, **{"a.png": png, "b.png": png}), beside) as images:
-        assert (images.timed, images.encoding, images.source) == (True, "test-1", "simulated")
+        assert (images.axis.timed, images.encoding, images.source) == (True, "test-1", "simulated")
         read = [(i.sector, i.tick, i.level, i.evaluable) for i in images.items]
         assert read == [("=B", FIVE_S, 2, True), ("A", FIVE_S, 3, False)]
         assert np.array_equal(images.pixels(images.items[0]), NOISE)

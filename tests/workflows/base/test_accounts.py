@@ -101,7 +101,7 @@ def test_a_controller_can_do_nothing_of_a_supervisors(controller):
         (campaigns.start_campaign, "c", ["A"], 5),
         (campaigns.send_to_campaign, [("A", 0)], "c"),
         (campaigns.set_campaign_open, 1, False),
-        (consensus.overview, "people"),
+        (consensus.vote_summary, "people"),
         (consensus.case, 1, "people"),
         (consensus.rule, 1, "people", 3),
         (consensus.votes_table, "people"),

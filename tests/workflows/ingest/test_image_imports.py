@@ -30,7 +30,8 @@ def test_uploaded_images_can_be_labelled_at_once_by_one_person(caller, tmp_path)
     datasets.build_dataset(chief, "set")
     examples = datasets.examples_of(chief, "set")
     assert (
-        examples.levels.tolist() == [tick % 5 + 1 for tick in range(1, 13)] and not examples.timed
+        examples.levels.tolist() == [tick % 5 + 1 for tick in range(1, 13)]
+        and not examples.axis.timed
     )
     datasets.export_dataset(chief, "set", tmp_path / "out")
     assert len(list((tmp_path / "out").glob("0000??-x.png"))) == 12

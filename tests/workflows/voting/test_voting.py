@@ -204,8 +204,8 @@ def test_a_votes_file_with_an_unknown_sector_changes_nothing(centre, tmp_path):
 
 def test_people_who_vote_at_once_share_out_the_scenes(centre, campaign):
     voters, cast = [signed_in(centre, f"voter {i}") for i in range(4)], 0
-    while ballots := [(v, b) for v in voters if (b := ballots.next_ballot(v, campaign)[0])]:
-        for voter, ballot in ballots:
+    while taken := [(v, b) for v in voters if (b := ballots.next_ballot(v, campaign)[0])]:
+        for voter, ballot in taken:
             ballots.vote(voter, ballot.task_id, 3)
         cast += len(ballots)
     assert cast == 8 * 2
