@@ -207,7 +207,7 @@ def test_people_who_vote_at_once_share_out_the_scenes(centre, campaign):
     while taken := [(v, b) for v in voters if (b := ballots.next_ballot(v, campaign)[0])]:
         for voter, ballot in taken:
             ballots.vote(voter, ballot.task_id, 3)
-        cast += len(ballots)
+        cast += len(taken)
     assert cast == 8 * 2
 
 
