@@ -6,9 +6,10 @@ The default is chosen on the scenes before the protocol's cut, from their votes 
 import numpy as np
 import pandas as pd
 
-from benchmarks.data import CUT_S, SWISS
+from benchmarks.data import CUT_S
 from odm.labels.agreement import ordinal_alpha
 from odm.labels.consensus import DEFAULT_METHOD, METHODS, consensus, tally
+from tests.data import SWISS
 
 SMALL_CAMPAIGNS = (30, 100, 300)
 DRAWS = 50

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from benchmarks.data import CUT_S, SWISS
+from benchmarks.data import CUT_S
 from odm.airspace.cleaning import clean
 from odm.airspace.scenes import Scenes, build_scenes
 from odm.airspace.states import states_at
@@ -16,6 +16,7 @@ from odm.sources.sectors.features import read_sectors
 from odm.sources.tracks.formats import read_recording
 from odm.sources.votes import read_votes
 from odm.workflows.ingest.samples import recording
+from tests.data import SWISS
 
 
 @dataclass(frozen=True)

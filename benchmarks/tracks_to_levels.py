@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.data import SWISS
 from benchmarks.processes import Cost, odm
 from odm.workflows.ingest.samples import recording
+from tests.data import SWISS
 
 SCENES, REPEATS = 3060, 3
 

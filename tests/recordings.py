@@ -7,7 +7,7 @@ from odm.airspace.cleaning import clean
 from odm.airspace.states import states_at
 from odm.sources.sectors.features import read_sectors
 from odm.sources.tracks.formats import ReadOptions, read_recording
-from tests.data import SHARED
+from tests.data import FORMATS
 from tests.traffic import flight, square
 
 _ALPS = square(46.5, 8.0)
@@ -46,9 +46,9 @@ def assert_reads_right(recording, without=()):
 
 def assert_gives_expected_counts(*recordings):
     """For the made-up half hour among the specimens."""
-    expected = pd.read_csv(SHARED / "formats" / "expected.csv", parse_dates=["time"])
+    expected = pd.read_csv(FORMATS / "expected.csv", parse_dates=["time"])
     times_s = expected["time"].dt.as_unit("s").astype("int64")
-    (box,), _ = read_sectors(SHARED / "formats" / "box.geojson")
+    (box,), _ = read_sectors(FORMATS / "box.geojson")
     states = states_at(clean(pd.concat([r.reports for r in recordings]))[0], times_s)
     inside = states[box.contains(states["latitude"], states["longitude"], states["altitude"])]
     counts = inside["time_s"].value_counts().reindex(times_s, fill_value=0)

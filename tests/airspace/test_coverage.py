@@ -7,7 +7,7 @@ from odm.airspace.coverage import coverage, footprint, watched
 from odm.airspace.sectors import Sector, Volume
 from odm.sources.sectors.features import read_sectors
 from odm.sources.tracks.formats import read_recording
-from tests.data import SHARED, needs_shared
+from tests.data import FORMATS
 from tests.traffic import NOON_S, SQUARE, flight, sky, square
 
 
@@ -68,10 +68,9 @@ def test_footprints_of_pieces_join_into_that_of_the_whole():
     assert np.array_equal(pieces, footprint(reports))
 
 
-@needs_shared
 def test_a_few_flights_are_not_taken_for_partial_coverage():
-    (box,), _ = read_sectors(SHARED / "formats" / "box.geojson")
-    reports = read_recording(SHARED / "formats" / "plain.csv").reports
+    (box,), _ = read_sectors(FORMATS / "box.geojson")
+    reports = read_recording(FORMATS / "plain.csv").reports
     assert coverage(footprint(reports), box) == "full"
 
 

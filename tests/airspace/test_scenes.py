@@ -9,7 +9,7 @@ from odm.airspace.simulator import SIMULATED_TIMES_S, random_airspace
 from odm.airspace.states import states_at
 from odm.sources.sectors.features import read_sectors
 from odm.sources.tracks.formats import read_recording
-from tests.data import SHARED, needs_shared
+from tests.data import FORMATS
 from tests.traffic import NOON_S, SQUARE, flight, scene_at_noon, square
 
 
@@ -85,12 +85,10 @@ def test_no_instants_give_no_scenes():
     assert indicators(build_scenes(states_at(flight(), [NOON_S]), SQUARE, [])).empty
 
 
-@needs_shared
 def test_counts_match_the_half_hour_that_crosses_midnight():
-    folder = SHARED / "formats"
-    expected = pd.read_csv(folder / "expected.csv")
+    expected = pd.read_csv(FORMATS / "expected.csv")
     times_s = pd.to_datetime(expected["time"]).dt.as_unit("s").astype(np.int64)
-    reports, _ = clean(read_recording(folder / "plain.csv").reports)
-    (box,), _ = read_sectors(folder / "box.geojson")
+    reports, _ = clean(read_recording(FORMATS / "plain.csv").reports)
+    (box,), _ = read_sectors(FORMATS / "box.geojson")
     found = indicators(build_scenes(states_at(reports, times_s), box, times_s))
     assert found["aircraft"].tolist() == expected["aircraft"].tolist()

@@ -7,7 +7,7 @@ from odm.airspace.sectors import combine
 from odm.imaging.layers import layers
 from odm.sources.demo import demo_sectors
 from odm.sources.sectors.features import read_sectors
-from tests.data import SHARED, needs_shared
+from tests.data import PUBLIC, needs_public
 from tests.traffic import square
 
 
@@ -31,9 +31,9 @@ def test_neighbours_across_the_antimeridian_touch():
     )
 
 
-@needs_shared
+@needs_public
 def test_every_french_sector_can_be_seen():
-    sectors, _ = read_sectors(SHARED / "public" / "france-sectors.geojson")
+    sectors, _ = read_sectors(PUBLIC / "france-sectors.geojson")
     found = layers(sectors, ())
     assert sum(len(layer.outlines) for layer in found) == 168
     for layer in found:

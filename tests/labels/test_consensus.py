@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from odm.errors import Refusal
 from odm.labels.consensus import METHODS, consensus
-from tests.data import SHARED, needs_shared
+from tests.data import SWISS
 
 PROBABILITIES = ["p1", "p2", "p3", "p4", "p5"]
 
@@ -121,10 +121,9 @@ def test_an_unknown_method_or_level_is_refused():
         consensus(one_scene(0))
 
 
-@needs_shared
 def test_the_simulated_swiss_panel():
-    scenes = pd.read_csv(SHARED / "swiss" / "reference.csv").rename_axis("scene").reset_index()
-    votes = pd.read_csv(SHARED / "swiss" / "votes.csv").merge(scenes[["sector", "time", "scene"]])
+    scenes = pd.read_csv(SWISS / "reference.csv").rename_axis("scene").reset_index()
+    votes = pd.read_csv(SWISS / "votes.csv").merge(scenes[["sector", "time", "scene"]])
     result = consensus(votes)
     assert (result.labels["level"] == scenes["level"]).mean() >= 0.82
     errors = (votes["level"] - votes["scene"].map(scenes["level"])).abs()

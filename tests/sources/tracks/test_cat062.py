@@ -10,7 +10,7 @@ from asterix.generated import Cat_034_1_29, Cat_062_1_19, Cat_065_1_5
 from odm.airspace.cleaning import clean
 from odm.errors import Refusal
 from odm.sources.tracks.formats import read_recording
-from tests.data import SHARED, needs_shared
+from tests.data import FORMATS
 from tests.recordings import REPORTS, assert_gives_expected_counts, read
 from tests.traffic import NOON_S
 
@@ -102,8 +102,7 @@ def test_a_cut_file_is_refused(tmp_path, save, where):
         read(tmp_path, save(blocks(REPORTS))[:-9], date=JUNE)
 
 
-@needs_shared
 def test_the_half_hour_across_midnight(tmp_path):
-    packets = list(blocks(read_recording(SHARED / "formats" / "plain.csv").reports))
+    packets = list(blocks(read_recording(FORMATS / "plain.csv").reports))
     assert_gives_expected_counts(read(tmp_path, raw(packets), date=datetime.date(2026, 3, 14)))
     assert_gives_expected_counts(read(tmp_path, capture(packets)))

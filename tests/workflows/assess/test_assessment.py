@@ -15,7 +15,7 @@ from odm.workflows.base.caller import Caller
 from odm.workflows.ingest import imports, removal
 from odm.workflows.ingest.demo import has_own_data, open_demo
 from tests.centre import END_S, MINUTES, START_S, add_reports, furnish, reports, timeline
-from tests.data import SHARED, needs_shared
+from tests.data import FORMATS
 from tests.traffic import square
 
 
@@ -132,12 +132,11 @@ def test_the_demo_is_a_day_of_its_own(caller):
     assert len(imports.list_imports(Caller.at_terminal(open_demo(caller.home)))) == 1
 
 
-@needs_shared
 @pytest.mark.parametrize("file", ["plain.csv", "opensky.csv", "readsb.jsonl", "spreadsheet.csv"])
 def test_each_format_gives_the_expected_counts_across_midnight(caller, file):
-    imports.import_sectors(caller, SHARED / "formats" / "box.geojson")
-    imports.import_tracks(caller, [SHARED / "formats" / file])
-    expected = pd.read_csv(SHARED / "formats" / "expected.csv")
+    imports.import_sectors(caller, FORMATS / "box.geojson")
+    imports.import_tracks(caller, [FORMATS / file])
+    expected = pd.read_csv(FORMATS / "expected.csv")
     assert (
         timeline(caller)[["time", "aircraft"]].to_numpy().tolist() == expected.to_numpy().tolist()
     )
