@@ -54,5 +54,5 @@ def swiss_day():
     traffic = [build_scenes(states, sector, times_s) for sector in sectors]
     scenes = formula_examples(traffic)
     rows = pd.DataFrame({"sector": scenes.sectors, "tick": scenes.ticks})
-    votes = read_votes(SWISS / "votes.csv").merge(rows.reset_index(names="scene"))
+    votes = read_votes(SWISS / "votes.csv")[0].merge(rows.reset_index(names="scene"))
     return Day(traffic, scenes, rows.merge(reference)["level"].to_numpy(), votes)

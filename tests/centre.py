@@ -66,7 +66,8 @@ def write_formula_votes(caller, path, minutes=MINUTES):
         for sector in list_sectors(caller)
         for replay in replays(caller, sector, minutes, replay_s=0)
     ]
-    pd.DataFrame(rows, columns=["sector", "time", "rater", "level"]).to_csv(path, index=False)
+    votes = pd.DataFrame(rows, columns=["sector", "time", "rater", "level"])
+    votes.assign(drawn_at_random=True).to_csv(path, index=False)
     return path
 
 

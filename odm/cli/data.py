@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from odm.cli.root import EXISTING_FILE, note, print_table, with_caller, workspace_option
+from odm.cli.root import (
+    EXISTING_FILE,
+    encoding_option,
+    note,
+    print_table,
+    with_caller,
+    workspace_option,
+)
 
 if TYPE_CHECKING:
     from odm.workflows.base.caller import Caller
@@ -21,6 +28,7 @@ _dry_run = click.option(
 def _reading_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
         _dry_run,
+        encoding_option,
         click.option(
             "--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2026."
         ),
@@ -31,8 +39,7 @@ def _reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _tell(summary: "Summary") -> None:
-    head, *details = summary.lines()
-    click.echo("\n  ".join([head, *details]))
+    click.echo("\n  ".join(summary.lines()))
 
 
 @click.group("import")
@@ -43,13 +50,14 @@ def import_() -> None:
 
 @import_.command()
 @click.argument("file", type=EXISTING_FILE)
+@encoding_option
 @_dry_run
 @with_caller
-def sectors(caller: "Caller", file: Path, preview: bool) -> None:
+def sectors(caller: "Caller", file: Path, encoding: str | None, preview: bool) -> None:
     """Add the sectors of a GeoJSON file, or redraw those of the same name."""
     from odm.workflows.ingest.imports import import_sectors
 
-    _tell(import_sectors(caller, file, preview=preview))
+    _tell(import_sectors(caller, file, encoding, preview=preview))
 
 
 @import_.command()
@@ -71,7 +79,7 @@ def tracks(
     **reading: Any,
 ) -> None:
     """Import recordings. If one file is refused, none is imported."""
-    from odm.sources.tracks.formats import ReadOptions
+    from odm.sources.recording import ReadOptions
     from odm.workflows.ingest.imports import import_tracks
 
     if not all("=" in pair for pair in pairs):
@@ -92,7 +100,7 @@ def images(
     caller: "Caller", folder: Path, sector: str, labels: Path | None, preview: bool, **reading: Any
 ) -> None:
     """Import a folder or zip of PNG or JPEG files."""
-    from odm.sources.tracks.formats import ReadOptions
+    from odm.sources.recording import ReadOptions
     from odm.workflows.ingest.image_imports import import_images
 
     _tell(import_images(caller, folder, sector, labels, ReadOptions(**reading), preview=preview))
@@ -107,7 +115,7 @@ def images(
 @with_caller
 def votes(caller: "Caller", file: Path, simulated: bool, preview: bool, **reading: Any) -> None:
     """Import a table with the columns sector, time, rater and level."""
-    from odm.sources.tracks.formats import ReadOptions
+    from odm.sources.recording import ReadOptions
     from odm.workflows.ingest.vote_imports import import_votes
 
     _tell(import_votes(caller, file, ReadOptions(**reading), simulated=simulated, preview=preview))

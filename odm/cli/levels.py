@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from odm.cli.root import NEW_FILE, note, time_option, with_caller, write_new
+from odm.cli.root import NEW_FILE, encoding_option, note, time_option, with_caller, write_new
 from odm.errors import Refusal
 
 if TYPE_CHECKING:
@@ -71,6 +71,7 @@ def timeline(
 @click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2026.")
 @click.option("--altitude-unit", type=click.Choice(["ft", "m", "fl"], case_sensitive=False))
 @click.option("--speed-unit", type=click.Choice(["kt", "m/s", "km/h"], case_sensitive=False))
+@encoding_option
 @with_caller
 def follow(caller: "Caller", source: str, interval_s: float, speed: int, **reading: Any) -> None:
     """Follow a live feed, and print each minute's levels as CSV. Stop it with Ctrl-C.

@@ -37,6 +37,11 @@ workspace_option = click.option(
 )
 
 
+encoding_option = click.option(
+    "--encoding", help="Of text that is not Unicode. Default: windows-1252."
+)
+
+
 def time_option(flag: str, name: str, text: str, *, required: bool = False) -> Callable[[Any], Any]:
     def parsed(_: click.Context, __: click.Parameter, value: str | None) -> int | None:
         return None if value is None else parse_time(value)
@@ -108,6 +113,7 @@ def main() -> None:
     keep_matrices_on_one_thread()
     if click.get_current_context().invoked_subcommand in ("serve", "follow"):
         return
-    # In a short run, searching the libraries' objects for garbage takes a fifth of the time.
+    # In a short run, searching the libraries' objects for garbage takes a fifth of the time
+    # (benchmarks/garbage.py).
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

@@ -3,23 +3,27 @@
 import bz2
 import gzip
 import io
-import json
 import lzma
+import math
 import re
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import charset_normalizer
+import msgspec
 
 from odm.errors import Refusal
 
 MAX_BYTES = 500_000_000  # of one file, packed or unpacked
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 500
+
+_ASK_ENCODING = "choose its character set (--encoding windows-1250)."
 
 ZIP_MAGIC = b"PK\x03\x04"
 _OLD_OFFICE_MAGIC = b"\xd0\xcf\x11\xe0"
@@ -127,33 +131,38 @@ def is_litter(name: str) -> bool:
     return any(part == "__MACOSX" or (part[0] == "." and part != "..") for part in parts)
 
 
-def decode(content: bytes) -> str:
-    text = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
-    ).best()
-    if text is None or "\0" in str(text)[:1000]:
+def decode(content: bytes, encoding: str | None) -> tuple[str, list[str]]:
+    """The text and, unless it is Unicode, a note that shows how its names came out.
+
+    Older encodings cannot be told apart, so the user's, or else Windows-1252, is taken.
+    """
+    encoding = encoding or "windows-1252"
+    allowed = ["utf_8", "utf_16", encoding]
+    matches = charset_normalizer.from_bytes(content, cp_isolation=allowed, threshold=math.inf)
+    # The library ranks by how much a text looks like prose, which a table does not.
+    match = min(matches, key=lambda match: not match.encoding.startswith("utf"), default=None)
+    if match is None or "\0" in (text := str(match))[:1000]:
         raise Refusal(
-            "The file holds NUL or other bytes that are not text, and is in no known binary format."
+            f"The file is in no known binary format, and is not text in Unicode or {encoding}. "
+            f"If it is text, {_ASK_ENCODING}"
         )
-    return str(text)
+    if match.encoding.startswith("utf") or text.isascii():
+        return text, []
+    lines = "\n".join(line for line in text.splitlines() if not line.isascii())
+    words = Counter(w for w in re.split(r'[\s,;|"]', lines[:1_000_000]) if not w.isascii())
+    names = ", ".join(quoted(word) for word, _ in words.most_common(20))
+    return text, [f"Not Unicode, so read as {encoding}: {names}. If that is wrong, {_ASK_ENCODING}"]
 
 
 def json_documents(text: str) -> list[Any]:
     """The JSON values in a text: one, one a line, or several that each span many lines."""
-    decoder, documents, position = json.JSONDecoder(), [], 0
+    if "NaN" in text or "Infinity" in text:  # not JSON, but Python writes them
+        text = re.sub(r'("(?:[^"\\]|\\.)*+"?)|NaN|-?Infinity', lambda m: m[1] or "null", text)
     try:
-        while (position := json.decoder.WHITESPACE.match(text, position).end()) < len(text):  # type: ignore[attr-defined]
-            document, position = decoder.raw_decode(text, position)
-            documents.append(document)
-        if re.search(r"\\u[dD]", text):
-            json.dumps(documents, ensure_ascii=False).encode()
-    except UnicodeEncodeError as error:
-        raise Refusal("The JSON is damaged: a \\u escape spells half a character.") from error
-    except json.JSONDecodeError as error:
-        raise Refusal(
-            f"The JSON is cut short or damaged at line {error.lineno}, column {error.colno} "
-            f"({error.msg})."
-        ) from error
-    except (RecursionError, ValueError) as error:
-        raise Refusal("The JSON is nested too deeply or holds an absurd number.") from error
-    return documents
+        return msgspec.json.Decoder().decode_lines(text)
+    except msgspec.DecodeError as error:
+        offset = re.search(r"byte (\d+)", str(error))
+        line = text.encode()[: int(offset[1]) if offset else None].rstrip().count(b"\n") + 1
+        raise Refusal(f"The JSON is cut short or damaged at line {line} ({error}).") from error
+    except RecursionError as error:
+        raise Refusal("The JSON is nested too deeply.") from error

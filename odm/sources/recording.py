@@ -31,6 +31,7 @@ class ReadOptions:
     timezone: str | None = None
     date_order: Literal["dmy", "mdy"] | None = None
     date: datetime.date | None = None  # of the first report, where a file has only times of day
+    encoding: str | None = None  # of a file that is not Unicode
 
 
 NO_OPTIONS = ReadOptions()

@@ -2,7 +2,6 @@
 
 import unicodedata
 from pathlib import Path
-from typing import Literal
 
 import pandas as pd
 
@@ -10,7 +9,7 @@ from odm.axis import Axis
 from odm.errors import Refusal
 from odm.levels import LEVELS, parse_level
 from odm.sources.files import naming, quoted, read_content
-from odm.sources.recording import ReadOptions
+from odm.sources.recording import NO_OPTIONS, ReadOptions
 from odm.sources.tables.columns import field_of, find_columns, listed
 from odm.sources.tables.containers import read_table
 from odm.sources.tables.times import joined_times, parse_times
@@ -36,16 +35,16 @@ _NAMES = SCENE_NAMES | {
 _LARGEST_INDEX = 100_000_000  # as a time it would be in 1973
 
 
-def read_votes(
-    path: Path, timezone: str | None = None, date_order: Literal["dmy", "mdy"] | None = None
-) -> pd.DataFrame:
-    """Columns sector, tick, axis, rater, level, source, blind, drawn_at_random, comment and row.
+def read_votes(path: Path, options: ReadOptions = NO_OPTIONS) -> tuple[pd.DataFrame, list[str]]:
+    """The votes, and notes on how they were read.
 
-    One bad row refuses the whole file, because a vote is never dropped unseen.
+    The columns are sector, tick, axis, rater, level, source, blind, drawn_at_random, comment and
+    row. One bad row refuses the whole file, because a vote is never dropped unseen.
     """
     with naming(path.name):
         content = read_content(path, MAX_BYTES)
-        cells = read_table(content, lambda header: field_of(header, _NAMES)).cells
+        table = read_table(content, lambda header: field_of(header, _NAMES), options.encoding)
+        cells = table.cells
         headers = find_columns(cells, _NAMES, {})
         column = {field: cells[header] for field, header in headers.items()}
         if "time" not in column and (other := {"index", "date"} & set(column)):
@@ -62,7 +61,7 @@ def read_votes(
             times = as_text(times).replace("", None).fillna(as_text(column["index"]))
         blank = pd.Series("", cells.index, "str")
         source = as_text(column.get("source", blank)).str.lower()
-        tick, timed, _ = read_ticks(times, ReadOptions(timezone=timezone, date_order=date_order))
+        tick, timed, notes = read_ticks(times, options)
         votes = pd.DataFrame(
             {
                 "sector": read_names(column["sector"]),
@@ -72,7 +71,8 @@ def read_votes(
                 "level": read_levels(column["level"]),
                 "source": source.where(source.isin(SOURCES), ""),
                 "blind": read_choices(column.get("blind", blank)),
-                "drawn_at_random": read_choices(column.get("drawn_at_random", blank)),
+                # Scenes that somebody chose would bias a model's score, so silence means no.
+                "drawn_at_random": as_flags(column.get("drawn_at_random", blank)),
                 "comment": as_text(column.get("comment", blank)),
                 "row": cells.index,
             }
@@ -80,7 +80,7 @@ def read_votes(
         for field in ("sector", "rater", "level"):
             if (empty := votes[field].isna()).any():
                 raise Refusal(f"Row {empty.idxmax()} has no {field}.")
-    return votes.astype({"level": "int64"}).reset_index(drop=True)
+    return votes.astype({"level": "int64"}).reset_index(drop=True), table.notes + notes
 
 
 def read_ticks(

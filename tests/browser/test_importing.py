@@ -56,7 +56,7 @@ def test_files_are_previewed_then_imported(browser, caller, tmp_path):
 
         upload(page, "Tracks", tmp_path / "radar.csv")
         expect(page.get_by_role("alert").first).to_contain_text("radar.csv")
-        page.get_by_text("Units, time zone and columns").click()
+        page.get_by_text("Units, time zone, character set and columns").click()
         choose(page, "Identity column", "Kennung")
         choose(page, "Altitude unit", "ft")
         confirm(page, "Sectors: A", "radar.csv")

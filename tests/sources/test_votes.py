@@ -3,6 +3,7 @@ import pytest
 
 from odm.axis import Axis
 from odm.errors import Refusal
+from odm.sources.recording import ReadOptions
 from odm.sources.votes import read_votes
 from odm.spreadsheet import to_csv
 
@@ -10,9 +11,9 @@ FIVE_S = 1_533_099_600  # 2018-08-01 05:00 UTC
 HEADER = "sector,time,rater,level\n"
 
 
-def read(folder, text, encoding="utf-8", **options):
-    (path := folder / "votes.csv").write_bytes(text.encode(encoding))
-    return read_votes(path, **options)
+def read(folder, text, saved_as="utf-8", **options):
+    (path := folder / "votes.csv").write_bytes(text.encode(saved_as))
+    return read_votes(path, ReadOptions(**options))[0]
 
 
 def test_a_spreadsheets_votes(tmp_path):
@@ -37,6 +38,7 @@ def test_an_export_reads_back_whole(tmp_path):
             "level": [1, 5],
             "source": ["simulated", "people"],
             "blind": [1, 0],
+            "drawn_at_random": [0, 1],
             "comment": ['-two\n"lines"', ""],
         }
     )
@@ -44,6 +46,12 @@ def test_an_export_reads_back_whole(tmp_path):
     assert votes[["tick", "axis"]].to_numpy().tolist() == [[FIVE_S, Axis.TIME], [12, Axis.NUMBER]]
     for name in exported.columns.drop(["time", "index"]):
         assert votes[name].tolist() == exported[name].tolist()
+
+
+def test_a_vote_was_drawn_at_random_only_where_the_file_says_so(tmp_path):
+    assert read(tmp_path, f"{HEADER}A,1,x,1\n")["drawn_at_random"].tolist() == [False]
+    text = "sector,time,rater,level,drawn_at_random\nA,1,x,1,yes\nA,2,x,1,\nA,3,x,1,no\n"
+    assert read(tmp_path, text)["drawn_at_random"].tolist() == [True, False, False]
 
 
 @pytest.mark.parametrize(

@@ -43,9 +43,11 @@ class Labels:
 
 def read_labels(content: bytes, images: list[str], options: ReadOptions) -> Labels:
     if _HEADLESS.match(content):
-        cells = _pairs(decode(content))
+        text, notes = decode(content, options.encoding)
+        cells = _pairs(text)
     else:
-        cells = read_table(content, lambda header: field_of(header, _NAMES)).cells
+        table = read_table(content, lambda header: field_of(header, _NAMES), options.encoding)
+        cells, notes = table.cells, table.notes
     column = {field: cells[header] for field, header in find_columns(cells, _NAMES, {}).items()}
     if "file" not in column or not {"level", "time", "date", "index"} & set(column):
         raise Refusal(
@@ -54,14 +56,16 @@ def read_labels(content: bytes, images: list[str], options: ReadOptions) -> Labe
     if cells.empty:
         raise Refusal("The file holds no labels.")
 
-    rows = pd.DataFrame({"image": _matched(as_text(column["file"]), images)})
+    try:
+        rows = pd.DataFrame({"image": _matched(as_text(column["file"]), images)})
+    except Refusal as refusal:  # a name in another encoding matches no image
+        raise Refusal(" ".join([str(refusal), *notes])) from refusal
     if "level" in column:
         rows["level"] = read_levels(column["level"].mask(is_blank(column["level"])))
     if "sector" in column:
         rows["sector"] = read_names(column["sector"])
     if "evaluable" in column:
         rows["evaluable"] = read_choices(column["evaluable"])
-    notes: list[str] = []
     timed = pd.Series(False, rows.index)
     when: list[str] = [
         f for f in ("time", "index") if f in column and not is_blank(column[f]).all()
@@ -70,7 +74,8 @@ def read_labels(content: bytes, images: list[str], options: ReadOptions) -> Labe
         when.append("date")
     if when:
         times = joined_times(column[when[0]], column.get("date"))
-        rows["tick"], timed, notes = read_ticks(times, options, default_zone="UTC")
+        rows["tick"], timed, time_notes = read_ticks(times, options, default_zone="UTC")
+        notes += time_notes
         if timed.nunique() > 1:
             raise Refusal(f"Row {timed.idxmax()} has a time, but row {timed.idxmin()} a number.")
 

@@ -6,7 +6,6 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -25,7 +24,7 @@ from odm.sources.images.members import (
     describe,
     open_members,
 )
-from odm.sources.recording import ReadOptions
+from odm.sources.recording import NO_OPTIONS, ReadOptions
 
 _LABELS_FILES = [f"labels.{kind}" for kind in ("csv", "tsv", "txt", "xlsx", "json")]
 
@@ -56,12 +55,8 @@ class ImageSequence:
 
 @contextmanager
 def open_images(
-    path: Path,
-    labels: Path | None = None,
-    timezone: str | None = None,
-    date_order: Literal["dmy", "mdy"] | None = None,
+    path: Path, labels: Path | None = None, options: ReadOptions = NO_OPTIONS
 ) -> Iterator[ImageSequence]:
-    options = ReadOptions(timezone=timezone, date_order=date_order)
     with ExitStack() as stack:
         with naming(path.name or str(path)):
             members = stack.enter_context(open_members(path))

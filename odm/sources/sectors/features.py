@@ -44,10 +44,10 @@ class _Feature:
     ceiling: Limit | None
 
 
-def read_sectors(path: Path) -> tuple[list[Sector], list[str]]:
+def read_sectors(path: Path, encoding: str | None = None) -> tuple[list[Sector], list[str]]:
     """The sectors in a GeoJSON file, and notes on what was repaired, assumed or left out."""
     with naming(path.name):
-        text = decode(read_content(path, MAX_BYTES))
+        text, text_notes = decode(read_content(path, MAX_BYTES), encoding)
         if not text.lstrip().startswith(("{", "[")):
             raise Refusal("This is not GeoJSON. Export the sectors as GeoJSON, or type them in.")
         found = [feature for document in json_documents(text) for feature in _features(document)]
@@ -62,7 +62,7 @@ def read_sectors(path: Path) -> tuple[list[Sector], list[str]]:
         sectors, notes = _assemble(features)
     if skipped := len(found) - len(features):
         notes.append(f"Features left out because they are not polygons: {skipped}.")
-    return sectors, notes
+    return sectors, text_notes + notes
 
 
 def typed_sector(name: str, coordinates: str, floor: str, ceiling: str) -> tuple[Sector, list[str]]:

@@ -6,7 +6,7 @@ import itertools
 import re
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ from odm.sources.files import (
     decode,
     json_documents,
 )
-from odm.sources.tables.json_shapes import flat_records, json_table
+from odm.sources.tables.json_shapes import json_table
 from odm.spreadsheet import unguard
 
 PARQUET_MAGIC = b"PAR1"
@@ -46,17 +46,15 @@ class Table:
     notes: list[str] = field(default_factory=list)
 
 
-def read_table(content: bytes, knows: Knows) -> Table:
+def read_table(content: bytes, knows: Knows, encoding: str | None = None) -> Table:
     if content.startswith(PARQUET_MAGIC):
         return _parquet(content)
     if content.startswith(ZIP_MAGIC):
         return _workbook(content, knows)
-    if (records := flat_records(content)) is not None:
-        return Table("JSON", records)
-    text = decode(content)
+    text, notes = decode(content, encoding)
     if is_json(text):
-        return Table("JSON", json_table(json_documents(text)))
-    return delimited(text, knows)
+        return Table("JSON", json_table(json_documents(text)), notes)
+    return replace(delimited(text, knows), notes=notes)
 
 
 def is_json(text: str) -> bool:

@@ -1,40 +1,12 @@
 """The shapes that a table takes in JSON."""
 
-import re
+from itertools import chain
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.json
 
 from odm.errors import Refusal
 from odm.sources.files import check_shape
-
-
-def flat_records(content: bytes) -> pd.DataFrame | None:
-    """The usual shape, flat records in an array or one a line, read by Arrow at five times the
-    speed of `json`. None for anything else, including faults, which `json` explains better."""
-    start = re.match(rb"\s*(\[?)\s*\{", content)
-    if not start or content.count(b"[") > len(start[1]) or _nests_objects(content):
-        return None
-    source = b'{"rows":%b}' % content if start[1] else content
-    try:
-        whole = pyarrow.json.ReadOptions(block_size=len(source) + 1)
-        table = pyarrow.json.read_json(pa.BufferReader(source), whole)
-        if start[1]:
-            table = pa.Table.from_struct_array(table["rows"].combine_chunks().flatten())
-        table.validate(full=True)
-    except (pa.ArrowException, TypeError, KeyError, ValueError):
-        return None
-    if any(pa.types.is_timestamp(kind) for kind in table.schema.types):
-        return None  # Arrow has forgotten whether these times named a zone
-    check_shape(*table.shape)
-    return _numbered(table.to_pandas())
-
-
-def _nests_objects(content: bytes) -> bool:
-    """Arrow crashes on deep nesting, so it is given none."""
-    return b":{" in content.translate(None, b" \t\r\n")
 
 
 def json_table(documents: list[Any]) -> pd.DataFrame:
@@ -56,9 +28,10 @@ def json_table(documents: list[Any]) -> pd.DataFrame:
     for number, record in enumerate(records, start=1):
         if not isinstance(record, dict):
             raise Refusal(f"The JSON is not a table: record {number} has no named values.")
-    records = [_flattened(record) for record in records]
-    check_shape(len(records), len({key for record in records for key in record}))
-    return _numbered(pd.DataFrame(records, dtype=object))
+    cells = _from_records(records)
+    if any(dict in set(map(type, column)) for _, column in cells.items() if column.dtype == object):
+        return _from_records([_flattened(record) for record in records])
+    return cells
 
 
 def _all(items: list[Any], kind: type) -> bool:
@@ -88,8 +61,13 @@ def _flattened(record: dict[str, Any]) -> dict[str, Any]:
 
 def _from_rows(header: list[Any], rows: list[list[Any]]) -> pd.DataFrame:
     check_shape(len(rows), len(header))
-    records = [dict(zip(map(str, header), row, strict=False)) for row in rows]
-    return _numbered(pd.DataFrame(records, dtype=object))
+    return _from_records([dict(zip(map(str, header), row, strict=False)) for row in rows])
+
+
+def _from_records(records: list[dict[str, Any]]) -> pd.DataFrame:
+    names = list(dict.fromkeys(chain.from_iterable(records)))
+    check_shape(len(records), len(names))
+    return _numbered(pd.DataFrame(records, columns=names))
 
 
 def _numbered(cells: pd.DataFrame) -> pd.DataFrame:

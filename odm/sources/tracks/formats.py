@@ -1,6 +1,7 @@
 """Reading a recording, in whichever format its content shows."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from odm.sources.files import ZIP_MAGIC, decode, json_documents, naming, read_co
 from odm.sources.recording import NO_OPTIONS, ReadOptions, Recording
 from odm.sources.tables.columns import FIELDS
 from odm.sources.tables.containers import PARQUET_MAGIC, Table, delimited, is_json, read_table
-from odm.sources.tables.json_shapes import flat_records, json_table
+from odm.sources.tables.json_shapes import json_table
 from odm.sources.tracks import cat062, opensky, readsb, sbs
 from odm.sources.tracks.pcap import PCAP_MAGICS
 from odm.sources.tracks.track_tables import knows_track_header, table_recording
@@ -23,7 +24,7 @@ Reader = Callable[[ReadOptions], Recording]
 
 def read_recording(path: Path, options: ReadOptions = NO_OPTIONS) -> Recording:
     with naming(path.name):
-        source = _recognise(read_content(path))
+        source, notes = _recognise(read_content(path), options.encoding)
         recording = (
             table_recording(source, options) if isinstance(source, Table) else source(options)
         )
@@ -33,31 +34,30 @@ def read_recording(path: Path, options: ReadOptions = NO_OPTIONS) -> Recording:
                 "No row has a time, an identity, a position and an altitude "
                 f"(rows read: {recording.rows_read:,}{reasons})."
             )
-    return recording
+    return replace(recording, notes=notes + recording.notes)
 
 
-def table_headers(path: Path) -> list[str]:
+def table_headers(path: Path, encoding: str | None = None) -> list[str]:
     """The headers that fields can be mapped to. Empty for a format that is not a table."""
     with naming(path.name):
-        source = _recognise(read_content(path))
+        source, _ = _recognise(read_content(path), encoding)
     return list(source.cells.columns) if isinstance(source, Table) else []
 
 
-def _recognise(content: bytes) -> Table | Reader:
+def _recognise(content: bytes, encoding: str | None) -> tuple[Table | Reader, list[str]]:
     if content.startswith((PARQUET_MAGIC, ZIP_MAGIC)):
-        return read_table(content, knows_track_header)
+        return read_table(content, knows_track_header), []
     if content.startswith(PCAP_MAGICS):
-        return partial(cat062.parse_capture, content)
+        return partial(cat062.parse_capture, content), []
     if cat062.is_raw_asterix(content):
-        return partial(cat062.parse_raw, content)
-    if (records := flat_records(content)) is not None:
-        return Table("JSON", records)
-    text = decode(content)
+        return partial(cat062.parse_raw, content), []
+    text, notes = decode(content, encoding)
+    del content  # a large file need not be in memory twice
     if sbs.is_sbs(text):
-        return partial(sbs.parse_lines, text.splitlines())
+        return partial(sbs.parse_lines, text.splitlines()), notes
     if is_json(text):
-        return _recognise_json(json_documents(text))
-    return delimited(text, knows_track_header)
+        return _recognise_json(json_documents(text)), notes
+    return delimited(text, knows_track_header), notes
 
 
 def _recognise_json(documents: list[Any]) -> Table | Reader:

@@ -19,6 +19,13 @@ from odm.workflows.ingest.vote_imports import import_votes
 
 _FROM_FILE = "As the file says"
 _SPOKEN = {"icao24": "Identity", "groundspeed": "Speed"}
+_ENCODINGS = {
+    "windows-1250": "Central European",
+    "windows-1251": "Cyrillic",
+    "windows-1253": "Greek",
+    "windows-1254": "Turkish",
+    "windows-1257": "Baltic",
+}
 
 
 def tracks(caller: Caller) -> None:
@@ -28,20 +35,27 @@ def tracks(caller: Caller) -> None:
         "ASTERIX CAT062. Gzipped or not.",
     )
     if files:
-        with st.expander("Units, time zone and columns, if the file does not say"):
+        with st.expander("Units, time zone, character set and columns, if the file does not say"):
             boxes = st.columns(3)
             details = {
                 "altitude_unit": _pick(boxes[0], "Altitude unit", ["ft", "m", "fl"]),
                 "speed_unit": _pick(boxes[1], "Speed unit", ["kt", "m/s", "km/h"]),
                 "date": boxes[2].date_input("First day", None, "1990-01-01", format="YYYY-MM-DD"),
             }
-            options = ReadOptions(**details, **_clock("tracks"), columns=_columns(files[0]))
+            details |= _spelling("tracks")
+            options = ReadOptions(**details, columns=_columns(files[0], details["encoding"]))
         _confirm(files, options, lambda paths, p: import_tracks(caller, paths, options, preview=p))
 
 
 def sectors(caller: Caller) -> None:
     if files := _upload("Sector file", "GeoJSON with a name and vertical limits.", several=False):
-        _confirm(files, None, lambda paths, p: [import_sectors(caller, paths[0], preview=p)])
+        with st.expander("Character set, if names come out wrong"):
+            encoding = _encoding(st, "sectors")
+        _confirm(
+            files,
+            encoding,
+            lambda paths, p: [import_sectors(caller, paths[0], encoding, preview=p)],
+        )
 
 
 def images(caller: Caller) -> None:
@@ -57,8 +71,8 @@ def images(caller: Caller) -> None:
     labels = _upload(
         "Labels file (optional)", "File names with a level, a time or both.", several=False
     )
-    with st.expander("Time zone and dates, if the names do not say"):
-        options = ReadOptions(**_clock("images"))
+    with st.expander("Time zone, dates and character set, if the names do not say"):
+        options = ReadOptions(**_spelling("images"))
 
     def run(paths: list[Path], preview: bool) -> list[Summary]:
         zipped = len(paths) == 1 and paths[0].suffix.lower() == ".zip"
@@ -72,8 +86,8 @@ def images(caller: Caller) -> None:
 def votes(caller: Caller) -> None:
     if files := _upload("Votes file", "A table with sector, time, rater and level.", several=False):
         simulated = st.checkbox("These votes are simulated, and must never mix with people's")
-        with st.expander("Time zone and dates, if the file does not say"):
-            options = ReadOptions(**_clock("votes"))
+        with st.expander("Time zone, dates and character set, if the file does not say"):
+            options = ReadOptions(**_spelling("votes"))
         _confirm(
             files,
             (simulated, options),
@@ -94,30 +108,46 @@ def _pick(box: Any, label: str, options: Sequence[str], key: str | None = None) 
     return box.selectbox(label, options, None, placeholder=_FROM_FILE, key=key)
 
 
-def _clock(kind: str) -> dict[str, Any]:
-    zone, order = st.columns(2)
+def _spelling(kind: str) -> dict[str, Any]:
+    zone, order, characters = st.columns(3)
     timezone = zone.text_input(
         "Time zone", placeholder="UTC, +02:00 or Europe/Zurich", key=f"zone_{kind}"
     )
     orders = {"Day first": "dmy", "Month first": "mdy"}
     chosen = _pick(order, "Dates such as 01/02/2026", list(orders), f"order_{kind}")
-    return {"timezone": timezone.strip() or None, "date_order": orders.get(chosen)}
+    return {
+        "timezone": timezone.strip() or None,
+        "date_order": orders.get(chosen),
+        "encoding": _encoding(characters, kind),
+    }
+
+
+def _encoding(box: Any, kind: str) -> str | None:
+    return box.selectbox(
+        "Character set",
+        _ENCODINGS,
+        None,
+        lambda name: f"{_ENCODINGS.get(name, 'Other')} ({name})",
+        key=f"encoding_{kind}",
+        placeholder="Unicode, else Western European",
+        accept_new_options=True,
+    )
 
 
 identity.register(UploadedFile, lambda file: file.file_id)
 
 
 @cached
-def _headers(file: UploadedFile) -> list[str]:
+def _headers(file: UploadedFile, encoding: str | None) -> list[str]:
     try:
         with on_disk([file]) as [path]:
-            return table_headers(path)
+            return table_headers(path, encoding)
     except Refusal:  # the preview will say why
         return []
 
 
-def _columns(file: UploadedFile) -> dict[str, str]:
-    if not (headers := _headers(file)):
+def _columns(file: UploadedFile, encoding: str | None) -> dict[str, str]:
+    if not (headers := _headers(file, encoding)):
         return {}
     boxes = st.columns(5)
     chosen = {

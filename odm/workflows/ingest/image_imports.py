@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from odm.errors import Refusal
 from odm.imaging.png import to_png
 from odm.sources.images.sequences import ImageSequence, open_images
-from odm.sources.tracks.formats import ReadOptions
+from odm.sources.recording import NO_OPTIONS, ReadOptions
 from odm.store.schema import Image, Import, SectorRow
 from odm.store.workspace import file_name
 from odm.workflows.assess.replays import PRECEDING_IMAGES, Replay, frozen, keep
@@ -29,21 +29,14 @@ def import_images(
     path: Path,
     sector: str,
     labels: Path | None = None,
-    options: ReadOptions | None = None,
+    options: ReadOptions = NO_OPTIONS,
     *,
     preview: bool = False,
 ) -> Summary:
     """A folder or zip becomes the sequence `sector`, or several if its labels name several."""
     caller.supervisor()
-    sector, options, workspace = (
-        checked_name(sector, "sector"),
-        options or ReadOptions(),
-        caller.workspace,
-    )
-    with (
-        open_images(path, labels, options.timezone, options.date_order) as sequence,
-        workspace.changing_files(),
-    ):
+    sector, workspace = checked_name(sector, "sector"), caller.workspace
+    with open_images(path, labels, options) as sequence, workspace.changing_files():
         names = _sequence_names(sequence, sector)
         keep_file = file_name if preview else workspace.put
         pngs = (to_png(sequence.pixels(item), sequence.encoding) for item in sequence.items)

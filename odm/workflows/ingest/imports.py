@@ -13,8 +13,9 @@ from sqlalchemy import select
 from odm.airspace.coverage import coverage
 from odm.airspace.tracks import airborne
 from odm.errors import Refusal
+from odm.sources.recording import NO_OPTIONS, ReadOptions, Recording
 from odm.sources.sectors.features import read_sectors
-from odm.sources.tracks.formats import ReadOptions, Recording, read_recording
+from odm.sources.tracks.formats import read_recording
 from odm.store.schema import Import
 from odm.store.tracks import joint_footprint, make_segments
 from odm.times import spoken
@@ -45,9 +46,11 @@ class Summary:
         ]
 
 
-def import_sectors(caller: Caller, path: Path, *, preview: bool = False) -> Summary:
+def import_sectors(
+    caller: Caller, path: Path, encoding: str | None = None, *, preview: bool = False
+) -> Summary:
     caller.supervisor()
-    sectors, notes = read_sectors(path)
+    sectors, notes = read_sectors(path, encoding)
     volumes = sum(len(sector.volumes) for sector in sectors)
     content = (
         f"{len(sectors)} sector{'s' * (len(sectors) > 1)} of {volumes} volume{'s' * (volumes > 1)}"
@@ -58,13 +61,13 @@ def import_sectors(caller: Caller, path: Path, *, preview: bool = False) -> Summ
 def import_tracks(
     caller: Caller,
     paths: Sequence[Path],
-    options: ReadOptions | None = None,
+    options: ReadOptions = NO_OPTIONS,
     *,
     preview: bool = False,
 ) -> list[Summary]:
     """Import all of the files or, if one is refused, none."""
     caller.supervisor()
-    recordings = ((path.name, read_recording(path, options or ReadOptions())) for path in paths)
+    recordings = ((path.name, read_recording(path, options)) for path in paths)
     return add_recordings(caller, recordings, preview=preview)
 
 

@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from odm.axis import Axis
 from odm.errors import Refusal
-from odm.sources.tracks.formats import ReadOptions
+from odm.sources.recording import NO_OPTIONS, ReadOptions
 from odm.sources.votes import read_votes
 from odm.store.schema import Account, FrozenScene, Import, Vote
 from odm.workflows.assess.replays import frozen, keep, replays
@@ -24,14 +24,14 @@ from odm.workflows.voting.consensus import pseudonyms
 def import_votes(
     caller: Caller,
     path: Path,
-    options: ReadOptions | None = None,
+    options: ReadOptions = NO_OPTIONS,
     *,
     simulated: bool = False,
     preview: bool = False,
 ) -> Summary:
     """Freeze each vote's scene from the workspace's data, and store the vote with it."""
-    user, options = caller.supervisor(), options or ReadOptions()
-    votes = read_votes(path, options.timezone, options.date_order)
+    user = caller.supervisor()
+    votes, notes = read_votes(path, options)
     votes["source"] = "simulated" if simulated else votes["source"].replace("", PEOPLE)
     votes["rater"] = votes["rater"].map(_spellings(caller, votes["rater"]))
     sectors = _sectors(caller, path, votes)
@@ -69,7 +69,7 @@ def import_votes(
             f"no data at that time, first in row {lacking.min()}": len(lacking),
             "the same rater voted again on that scene further down": len(used) - len(rows),
         },
-        notes=["Times within a minute were read as that minute."] if late.any() else [],
+        notes=notes + ["Times within a minute were read as that minute."] * bool(late.any()),
     )
     # Workspaces store this digest, so what it covers is part of their format.
     content = rows.assign(axis=rows["axis"].eq(Axis.TIME)).rename(columns={"axis": "timed"})

@@ -9,6 +9,7 @@ from odm.errors import Refusal
 from odm.imaging.png import FOREIGN, from_png, to_png
 from odm.sources.images import members
 from odm.sources.images.sequences import open_images
+from odm.sources.recording import ReadOptions
 
 FIVE_S = 1_533_099_600  # 2018-08-01 05:00 UTC
 NOISE = np.random.default_rng(0).integers(0, 256, (224, 224, 3), dtype=np.uint8)
@@ -28,7 +29,7 @@ def archive(folder, *names, **contents):
 
 def sequence(folder, *names, labels=None, **options):
     path = archive(folder, *names, **({"labels.csv": labels} if labels else {}))
-    with open_images(path, **options) as images:
+    with open_images(path, options=ReadOptions(**options)) as images:
         return images
 
 

@@ -79,6 +79,11 @@ SAVED = {
     "json split": table().to_json(orient="split"),
     "json rows": json.dumps([list(table()), *table().to_numpy().tolist()]),
     "json nested": nested(),
+    "json as Python writes it": json.dumps(table().assign(gs=float("nan")).to_dict("records")),
+    "json with an absurd number": json.dumps(
+        table().assign(n=pd.Series([10**400] * 20, dtype=object)).to_dict("records")
+    ),
+    "joined json": "".join(json.dumps(row, indent=1) for row in table().to_dict("records")),
 }
 
 
@@ -87,6 +92,10 @@ def test_every_way_of_saving_gives_the_same_reports(tmp_path, form):
     recording = read(tmp_path, SAVED[form], name="no-extension")
     assert_reads_right(recording)
     assert recording.dropped == {}
+
+
+def test_nan_within_a_name_is_text():
+    assert files.json_documents('["\\"NaN", NaN, -Infinity]') == [['"NaN', None, None]]
 
 
 def test_zones_in_json_text_are_not_lost(tmp_path):
@@ -112,7 +121,7 @@ BROKEN = {
     "cut json": (SAVED["indented json"][:200], "cut short or damaged at line 10"),
     "cut json lines": (SAVED["json lines"][:-30], "line 20"),
     "bottomless json": ('{"a":' * 50_000 + "1" + "}" * 50_000, "nested too deeply"),
-    "half a character": (SAVED["json"].replace("TST1", "\\ud800"), "half a character"),
+    "half a character": (SAVED["json"].replace("TST1", "\\ud800"), "damaged at line 1 .*surrogate"),
     "xls": (b"\xd0\xcf\x11\xe0" + bytes(600), "Save it as .xlsx"),
     "json of numbers": ("[1, 2]", "not a table"),
     "geojson": ('{"type": "FeatureCollection", "features": []}', "Import it as sectors"),
