@@ -26,16 +26,9 @@ _dry_run = click.option(
 
 
 def _reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in (
-        _dry_run,
-        encoding_option,
-        click.option(
-            "--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2026."
-        ),
-        click.option("--timezone", help="Of times that name none: UTC, +02:00 or Europe/Zurich."),
-    ):
-        command = option(command)
-    return command
+    zone = click.option("--timezone", help="Of times that name none: UTC, +02:00 or Europe/Zurich.")
+    order = click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="Of 01/02/2026.")
+    return zone(order(encoding_option(_dry_run(command))))
 
 
 def _tell(summary: "Summary") -> None:

@@ -4,7 +4,7 @@ import datetime
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -44,24 +44,22 @@ class Recording:
     dropped: dict[str, int]  # reason -> rows
     notes: list[str]
     reports: pd.DataFrame  # REPORT_COLUMNS, not yet cleaned
-    alive_s: NDArray[
-        np.int64
-    ]  # ends of minutes that the source covered beyond its airborne reports
-
-    def with_skipped(self, skipped: Mapping[str, int]) -> "Recording":
-        """Count in the rows that a reader passed over itself."""
-        dropped = dict(Counter(self.dropped) + Counter(skipped))
-        return replace(self, rows_read=self.rows_read + sum(skipped.values()), dropped=dropped)
+    alive_s: NDArray[np.int64]  # ends of minutes covered beyond the airborne reports
 
 
 def make_recording(
-    format: str, rows: pd.DataFrame, notes: Iterable[str] = (), heartbeats_ms: ArrayLike = ()
+    format: str,
+    rows: pd.DataFrame,
+    notes: Iterable[str] = (),
+    heartbeats_ms: ArrayLike = (),
+    skipped: Mapping[str, int] | None = None,
 ) -> Recording:
     """Keep the rows that say something about an aircraft, with impossible values made unknown.
 
     `rows` has REPORT_COLUMNS in their units, with NaN for whatever is unknown, and may have the
     flags `on_ground`, `stale` and `unplaced` (never meant to hold a position), and `listed_ms`
     where a source lists positions after their time. At `heartbeats_ms` too the source worked.
+    `skipped` counts the rows that the reader passed over itself.
     """
     listed_ms = rows.get("listed_ms", rows["time_ms"])
     flags = rows.reindex(columns=["on_ground", "stale", "unplaced"], fill_value=False).astype(bool)
@@ -89,15 +87,16 @@ def make_recording(
         "stale position": flags["stale"],
         "no position": flags["unplaced"] & ~flags["on_ground"],
     }
-    kept, dropped = np.ones(len(rows), dtype=bool), {}
+    kept, dropped = np.ones(len(rows), dtype=bool), +Counter(skipped)
+    rows_read = len(rows) + dropped.total()
     for reason, faulty in faults.items():
         if count := int((kept & faulty.to_numpy()).sum()):
-            dropped[reason] = count
+            dropped[reason] += count
             kept &= ~faulty.to_numpy()
     reports = rows[kept].astype(REPORT_COLUMNS).reset_index(drop=True)
 
     alive_s = _alive_s(reports, np.asarray(heartbeats_ms, dtype=float), listed_ms[kept].max())
-    return Recording(format, len(rows), dropped, list(notes), reports, alive_s)
+    return Recording(format, rows_read, dict(dropped), list(notes), reports, alive_s)
 
 
 def _alive_s(

@@ -50,7 +50,8 @@ def test_unicode_stays_unicode_whatever_is_set(text, encoding, saved_as):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "message"), [(None, "--encoding windows-1250"), ("czech", "not text in Unicode or czech")]
+    ("encoding", "message"),
+    [(None, "--encoding windows-1250"), ("czech", "not text in Unicode or czech")],
 )
 def test_text_that_cannot_be_read_names_the_cause(encoding, message):
     with pytest.raises(Refusal, match=message):

@@ -1,11 +1,11 @@
 """A readsb or dump1090 `aircraft.json`, fetched again and again."""
 
-import json
 import time
 from threading import Event
 from typing import Any
 from urllib.parse import SplitResult, unquote
 
+import msgspec
 import urllib3
 
 from odm.errors import Refusal
@@ -48,14 +48,14 @@ def listen(url: SplitResult, interval_s: float, stop: Event, last_clock_s: float
 def _ask(pool: urllib3.PoolManager, address: str) -> Any:
     """A snapshot, or the `Trouble` in its place."""
     try:
-        snapshot = json.loads(_fetch(pool, address))
+        snapshot = msgspec.json.decode(_fetch(pool, address))
     except Refusal as refusal:
         return Trouble(str(refusal))
     except urllib3.exceptions.SSLError:
         return Trouble("No secure connection: check the server's certificate.")
     except urllib3.exceptions.HTTPError:  # its text would repeat the URL
         return Trouble("No answer.")
-    except (ValueError, RecursionError):
+    except (msgspec.DecodeError, ValueError, RecursionError):
         return Trouble("The answer is not JSON. Does the URL end in aircraft.json?")
     if not (is_snapshot(snapshot) and isinstance(snapshot["now"], int | float)):
         return Trouble("The answer is not an aircraft.json: it lacks `now` or `aircraft`.")

@@ -12,15 +12,15 @@ from odm.sources.files import check_shape
 def json_table(documents: list[Any]) -> pd.DataFrame:
     """Records, columns, or rows under a header; alone or wrapped in an object."""
     match documents:
-        case [{"columns": list(header), "data": list(rows)}] if _all(rows, list):
+        case [{"columns": list(header), "data": list(rows)}] if is_list_of(list, rows):
             return _from_rows(header, rows)
-        case [[[str(), *_] as header, *rows]] if _all(rows, list):
+        case [[[str(), *_] as header, *rows]] if is_list_of(list, rows):
             return _from_rows(header, rows)
         case [dict(columns)] if len(columns) > 1 and _are_columns(list(columns.values())):
             check_shape(0, len(columns))
             series = {name: pd.Series(cells, dtype=object) for name, cells in columns.items()}
             return _numbered(pd.DataFrame(series))
-        case [dict(wrapper)] if lists := [v for v in wrapper.values() if _holds_records(v)]:
+        case [dict(wrapper)] if lists := [v for v in wrapper.values() if v and is_list_of(dict, v)]:
             documents = max(lists, key=len)
     records = [
         r for document in documents for r in (document if type(document) is list else [document])
@@ -34,18 +34,14 @@ def json_table(documents: list[Any]) -> pd.DataFrame:
     return cells
 
 
-def _all(items: list[Any], kind: type) -> bool:
-    return all(isinstance(item, kind) for item in items)
-
-
-def _holds_records(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and _all(value, dict)
+def is_list_of(kind: type, items: Any) -> bool:
+    return isinstance(items, list) and all(isinstance(item, kind) for item in items)
 
 
 def _are_columns(values: list[Any]) -> bool:
-    if _all(values, dict):
+    if is_list_of(dict, values):
         return all(value.keys() == values[0].keys() for value in values)
-    return _all(values, list) and not any(map(_holds_records, values))
+    return is_list_of(list, values) and not any(v and is_list_of(dict, v) for v in values)
 
 
 def _flattened(record: dict[str, Any]) -> dict[str, Any]:

@@ -164,5 +164,4 @@ def _recording(
         icao24=known["address"].fillna(numbers.where(rows["number"] != "")),
         callsign=known["callsign"],
     )
-    heartbeats_ms = table["time_ms"][table["heartbeat"]].dropna()
-    return make_recording(format, rows, heartbeats_ms=heartbeats_ms).with_skipped(skipped)
+    return make_recording(format, rows, [], time_ms[table["heartbeat"]].dropna(), skipped)

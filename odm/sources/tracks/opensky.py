@@ -6,6 +6,7 @@ import pandas as pd
 
 from odm.errors import Refusal
 from odm.sources.tables.containers import Table
+from odm.sources.tables.json_shapes import is_list_of
 
 _STATE = [
     *("icao24", "callsign", "origin_country", "time_position", "last_contact", "longitude"),
@@ -21,10 +22,8 @@ def reply_table(replies: list[Any]) -> Table:
     """The replies as the table that OpenSky's own exports are."""
     rows = []
     for number, reply in enumerate(replies, start=1):
-        states = reply["states"] or [] if is_reply(reply) else None  # null if it sees nothing
-        if not isinstance(states, list) or not all(
-            isinstance(state, list) and len(state) >= len(_STATE) for state in states
-        ):
+        states: Any = reply["states"] or [] if is_reply(reply) else None  # null if it sees nothing
+        if not is_list_of(list, states) or any(len(state) < len(_STATE) for state in states):
             raise Refusal(f"Reply {number} does not hold OpenSky state vectors.")
         rows += [[reply["time"], *state[: len(_STATE)]] for state in states]
     cells = pd.DataFrame(rows, range(1, len(rows) + 1), ["time", *_STATE], dtype=object)

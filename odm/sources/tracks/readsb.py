@@ -6,6 +6,7 @@ import pandas as pd
 
 from odm.errors import Refusal
 from odm.sources.recording import Recording, make_recording
+from odm.sources.tables.json_shapes import is_list_of
 from odm.sources.tables.times import from_epoch
 from odm.sources.tables.values import as_numbers, as_text
 
@@ -28,11 +29,8 @@ _KEYS = {
 
 
 def is_snapshot(document: Any) -> bool:
-    return (
-        isinstance(document, dict)
-        and "now" in document
-        and bool({"aircraft", "ac"} & set(document))
-    )
+    keys = document if isinstance(document, dict) else ()
+    return "now" in keys and ("aircraft" in keys or "ac" in keys)
 
 
 def is_trace(document: Any) -> bool:
@@ -42,7 +40,7 @@ def is_trace(document: Any) -> bool:
 def parse_snapshots(snapshots: list[Any]) -> Recording:
     """A snapshot of an empty sky still shows that the receiver worked."""
     for number, snapshot in enumerate(snapshots, start=1):
-        if not is_snapshot(snapshot) or not _is_list_of(dict, _aircraft(snapshot)):
+        if not is_snapshot(snapshot) or not is_list_of(dict, _aircraft(snapshot)):
             raise Refusal(
                 f"Snapshot {number} is not an aircraft.json: it lacks `now` or `aircraft`."
             )
@@ -59,7 +57,7 @@ def parse_snapshots(snapshots: list[Any]) -> Recording:
 
 def parse_traces(traces: list[Any]) -> Recording:
     for number, trace in enumerate(traces, start=1):
-        if not is_trace(trace) or not _is_list_of(list, trace["trace"]):
+        if not is_trace(trace) or not is_list_of(list, trace["trace"]):
             raise Refusal(f"Trace {number} is not a readsb trace: it has no list of points.")
     width, parts = len(_TRACE_COLUMNS), []
     for trace, start_ms in zip(
@@ -82,10 +80,6 @@ def parse_traces(traces: list[Any]) -> Recording:
 
 def _aircraft(snapshot: dict[str, Any]) -> Any:
     return snapshot.get("aircraft", snapshot.get("ac")) or []
-
-
-def _is_list_of(kind: type, items: Any) -> bool:
-    return isinstance(items, list) and all(isinstance(item, kind) for item in items)
 
 
 def _times_ms(times: list[Any], what: str) -> pd.Series:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 import pandas as pd
 import pyarrow as pa
@@ -63,15 +62,12 @@ def parse_lines(lines: Sequence[str], options: ReadOptions = NO_OPTIONS) -> Reco
         recent = rows["time_ms"] - heard_ms <= lasts_s * 1000
         rows[field] = rows[field].groupby(aircraft).ffill().where(recent)
 
-    recording = make_recording("SBS-1", rows, notes, heartbeats_ms=time_ms.dropna())
     others = text.drop(cells.index)
     garbled = others[~others.str.match(f".*{_HOUSEKEEPING}")]
     if len(garbled):
-        note = f"Line {garbled.index[0]} is cut short or garbled: {quoted(garbled.iloc[0])}."
-        recording = replace(recording, notes=[*recording.notes, note])
-    return recording.with_skipped(
-        {"no position": len(others) - len(garbled), "cut short or garbled": len(garbled)}
-    )
+        notes.append(f"Line {garbled.index[0]} is cut short or garbled: {quoted(garbled.iloc[0])}.")
+    skipped = {"no position": len(others) - len(garbled), "cut short or garbled": len(garbled)}
+    return make_recording("SBS-1", rows, notes, time_ms.dropna(), skipped)
 
 
 def _times(cells: pd.DataFrame, options: ReadOptions) -> tuple[pd.Series, list[str]]:

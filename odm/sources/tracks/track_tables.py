@@ -16,12 +16,7 @@ from odm.sources.tables.columns import (
 )
 from odm.sources.tables.containers import Table
 from odm.sources.tables.times import joined_times, parse_times
-from odm.sources.tables.values import (
-    as_numbers,
-    as_text,
-    is_blank,
-    unreadable_notes,
-)
+from odm.sources.tables.values import as_numbers, as_text, is_blank, unreadable_notes
 from odm.sources.tracks.layouts import FLIGHTRADAR, find_layout
 from odm.sources.tracks.units import Quantities, read_altitude, read_motion
 
