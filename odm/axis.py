@@ -75,5 +75,6 @@ class Axis(Enum):
         return parse_time(text) if self.timed else int(text)
 
     def plotted(self, ticks: Any) -> Any:
-        """As the browser's charts count: times in milliseconds."""
-        return ticks * 1000.0 if self.timed else ticks
+        """For Plotly. Times go as text, since it would show numbers in the browser's own zone."""
+        times = np.multiply(ticks, 1000).astype(np.int64).astype("M8[ms]")
+        return np.datetime_as_string(times, "auto") if self.timed else ticks

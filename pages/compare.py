@@ -64,10 +64,10 @@ for i, date, each, numbers in sorted(found, key=lambda entry: entry[:2]):
     label += f", {date}" * (len(dates) > 1) + " (partial)" * each.partial
     days[label], rows[label] = each, numbers
 
-st.plotly_chart(day_figure(days), config=PLOT_CONFIG | {"displayModeBar": False})
+st.plotly_chart(day_figure(days), config=PLOT_CONFIG)
 if merging:
     *parts, merged = period
-    st.plotly_chart(merged_figure(merged, parts), config=PLOT_CONFIG | {"displayModeBar": False})
+    st.plotly_chart(merged_figure(merged, parts), config=PLOT_CONFIG)
     limit = Thresholds().sustained
     calm = [f"{utc(a):%H:%M}–{utc(b):%H:%M}" for a, b in calm_periods(merged, limit)]
     st.write(

@@ -9,8 +9,7 @@ FAINT = "rgba(133, 147, 163, 0.22)"
 ACCENT = "#4a9fd8"
 ATTENTION = "#e8961e"
 
-# For `st.plotly_chart`. Plotly's logo would link to the internet.
-PLOT_CONFIG = {"displaylogo": False, "modeBarButtonsToRemove": ["autoScale2d", "toImage"]}
+PLOT_CONFIG = {"displayModeBar": False}  # for `st.plotly_chart`
 
 
 def level_label(level: int) -> str:

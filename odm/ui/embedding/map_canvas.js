@@ -1,4 +1,4 @@
-// The map's handling. Follows radar.js and map_paint.js in one module.
+// The map's handling. Follows map_paint.js in one module.
 
 const COLUMNS = { x: Float32Array, y: Float32Array, tick: Float64Array, sector: Uint16Array, colour: Uint8Array, flags: Uint8Array, level: Uint8Array };
 const REACH_PX = 12, CLICK_PX = 4, MOST_ZOOM = 200;
@@ -11,21 +11,19 @@ function unpack(text, Kind) {
 
 class MapCanvas {
   constructor(parent) {
-    this.root = add(parent, "div", { class: "map" });
-    const stage = (this.stage = add(this.root, "div", { class: "stage" }));
-    this.canvas = add(stage, "canvas", { role: "img", "aria-label": "Map of scenes" });
-    [this.marks, this.pointer] = [add(stage, "svg"), add(stage, "svg")];
-    this.tip = add(stage, "div", { class: "tip", hidden: "" });
-    this.legend = add(this.root, "div", { class: "legend" });
-    const tools = add(this.root, "div", { class: "tools" });
-    const tool = (text, title, onclick) => Object.assign(add(tools, "button", { title }, text), { onclick });
-    this.modes = [
-      tool("Lasso", "Drag around scenes to select them", () => this.use(false)),
-      tool("Move", "Drag to move the map. Shift and drag does it too", () => this.use(true)),
-    ];
-    tool("+", "Zoom in, as the wheel does", () => this.zoom(1.6));
-    tool("−", "Zoom out", () => this.zoom(1 / 1.6));
-    tool("Fit", "Show the whole map", () => this.fit());
+    const tool = (text, title, onclick) => h("button", { title, onclick }, text);
+    const stage = (this.stage = h("div", { class: "stage" },
+      this.canvas = h("canvas", { role: "img", "aria-label": "Map of scenes" }),
+      this.marks = h("svg"), this.pointer = h("svg"), this.tip = h("div", { class: "tip", hidden: "" })));
+    const tools = h("div", { class: "tools" },
+      this.modes = [
+        tool("Lasso", "Drag around scenes to select them", () => this.use(false)),
+        tool("Move", "Drag to move the map. Shift and drag does it too", () => this.use(true)),
+      ],
+      tool("+", "Zoom in, as the wheel does", () => this.zoom(1.6)),
+      tool("−", "Zoom out", () => this.zoom(1 / 1.6)),
+      tool("Fit", "Show the whole map", () => this.fit()));
+    this.root = parent.appendChild(h("div", { class: "map" }, stage, this.legend = h("div", { class: "legend" }), tools));
     this.use(false);
     stage.onpointerdown = (event) => this.press(event);
     stage.onpointermove = (event) => (this.drag ? this.pull(event) : this.hover(event));
@@ -43,15 +41,9 @@ class MapCanvas {
     Object.assign(this, { data, send });
     this.points = Object.fromEntries(Object.entries(COLUMNS).map(([name, Kind]) => [name, unpack(data[name], Kind)]));
     const scrolled = this.legend.scrollTop;
-    this.legend.replaceChildren();
-    for (const { group, name, count, colour, on } of data.legend) {
-      const entry = add(this.legend, "button", { "aria-pressed": Boolean(on), title: name });
-      add(entry, "i", { style: `background:${colour}` });
-      add(entry, "span", {}, name);
-      add(entry, "small", {}, count.toLocaleString("en"));
-      entry.disabled = group === undefined;
-      entry.onclick = () => this.send("event", { group: on ? null : name });
-    }
+    this.legend.replaceChildren(...data.legend.map(({ group, name, count, colour, on = false }) => h("button",
+      { "aria-pressed": `${on}`, title: name, disabled: group === undefined, onclick: () => this.send("event", { group: on ? null : name }) },
+      h("i", { style: `background:${colour}` }), h("span", {}, name), h("small", {}, count.toLocaleString("en")))));
     this.legend.scrollTop = scrolled;
     another ? this.fit() : this.repaint();
   }
@@ -145,8 +137,8 @@ class MapCanvas {
       while (same(last + 1)) last++;
     }
     const stops = Array.from({ length: last - first + 1 }, (_, n) => [place.x(x[first + n]), place.y(y[first + n])]);
-    add(this.pointer, "path", { d: `M${stops.join("L")}`, class: "trace" });
-    for (const [cx, cy] of stops.slice(0, 300)) add(this.pointer, "circle", { cx, cy, r: 4.5, class: "chosen", style: `fill:${this.data.colours[colour[i]]}` });
+    this.pointer.append(h("path", { d: `M${stops.join("L")}`, class: "trace" }),
+      ...stops.slice(0, 300).map(([cx, cy]) => h("circle", { cx, cy, r: 4.5, class: "chosen", style: `fill:${this.data.colours[colour[i]]}` })));
     this.tip.textContent = flags[i] & ELSEWHERE ? "A training scene"
       : `${this.data.sectors[sector[i]]}, ${this.when(tick[i])}\nLevel ${level[i]}${flags[i] & TRAINED ? ", trained on" : ""}`;
     this.tip.hidden = false;
@@ -170,8 +162,7 @@ class MapCanvas {
       this.view.y += (y - lastY) / this.place.scale;
       return this.repaint();
     }
-    this.pointer.replaceChildren();
-    add(this.pointer, "path", { d: `M${spots.join("L")}Z`, class: "lasso" });
+    this.pointer.replaceChildren(h("path", { d: `M${spots.join("L")}Z`, class: "lasso" }));
   }
 
   release(event) {
@@ -184,8 +175,4 @@ class MapCanvas {
     else if (flags[i] & ELSEWHERE) this.send("event", { training: tick[i] });
     else this.send("event", { scene: [this.data.sectors[sector[i]], tick[i]] });
   }
-}
-
-export default function ({ data, parentElement, setTriggerValue }) {
-  (parentElement.mapCanvas ??= new MapCanvas(parentElement)).show(data, setTriggerValue);
 }

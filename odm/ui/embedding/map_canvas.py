@@ -8,8 +8,8 @@ import numpy as np
 import streamlit as st
 from numpy.typing import ArrayLike, NDArray
 
-from odm.ui.drawing.components import source
-from odm.ui.drawing.theme import LEVEL_COLOURS, LEVEL_INK, NEUTRAL
+from odm.ui.drawing.components import component
+from odm.ui.drawing.theme import NEUTRAL
 from odm.ui.embedding.colourings import NONE, Colouring, palette
 from odm.workflows.explain.mapped_scenes import MOST_DRAWN, MappedScenes, Rows
 
@@ -71,19 +71,12 @@ def map_canvas(
         "legend": entries,
         "runs": runs,
         "bounds": [*anchors.min(axis=0).tolist(), *anchors.max(axis=0).tolist()],
-        "means": [
-            {"level": n, "at": at.tolist(), "colour": LEVEL_COLOURS[n], "ink": LEVEL_INK[n]}
-            for n, at in mapped.level_means.items()
-        ],
+        "means": [{"level": n, "at": at.tolist()} for n, at in mapped.level_means.items()],
         "path": places(path),
         "pathEnds": scenes["tick"].to_numpy()[[*path[:1], *path[-1:]]].tolist(),
         "chosen": None if chosen is None else places([chosen])[0],
     }
-    component = st.components.v2.component(
-        "map_canvas",
-        js=source("radar/radar.js", "embedding/map_paint.js", "embedding/map_canvas.js"),
-        css=source("embedding/map_canvas.css"),
-    )
-    component(
+    files = "embedding/map_paint.js", "embedding/map_canvas.js", "embedding/map_canvas.css"
+    component("MapCanvas", *files)(
         data=data, key=_KEY, on_event_change=lambda: on_event(st.session_state[_KEY].event or {})
     )

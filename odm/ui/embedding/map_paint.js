@@ -51,28 +51,25 @@ function paintPoints(canvas, points, colours, place, radius) {
 
 function paintMarks(svg, { path, pathEnds, means, chosen }, place, when) {
   const at = ([x, y]) => [place.x(x), place.y(y)];
-  svg.replaceChildren();
-  for (const { level, colour, ink, at: [x, y] } of means) {
-    const mean = add(svg, "g", { class: "mean", transform: `translate(${at([x, y])})` });
-    add(mean, "path", { d: "M0,-13L13,0L0,13L-13,0Z", fill: colour });
-    add(mean, "text", { y: 4.5, fill: ink }, level);
-  }
+  svg.replaceChildren(...means.map((mean) => h("g", { class: "mean", transform: `translate(${at(mean.at)})` },
+    h("path", { d: "M0,-13L13,0L0,13L-13,0Z", fill: LEVELS[mean.level].colour }),
+    h("text", { y: 4.5, fill: LEVELS[mean.level].ink }, mean.level))));
   if (path.length) {
     const stops = path.map(at);
-    add(svg, "path", { d: `M${stops.join("L")}`, class: "trace" });
+    svg.append(h("path", { d: `M${stops.join("L")}`, class: "trace" }));
     stops.forEach(([cx, cy], i) => {
-      add(svg, "circle", { cx, cy, r: 2, class: "stop" });
+      svg.append(h("circle", { cx, cy, r: 2, class: "stop" }));
       const [x, y] = stops[i + 1] ?? [cx, cy];
       if (Math.hypot(x - cx, y - cy) < 40) return;
       const turn = (Math.atan2(y - cy, x - cx) * 180) / Math.PI;
-      add(svg, "path", { d: "M-4,-3.5L4,0L-4,3.5Z", class: "stop", transform: `translate(${(x + cx) / 2},${(y + cy) / 2}) rotate(${turn})` });
+      svg.append(h("path", { d: "M-4,-3.5L4,0L-4,3.5Z", class: "stop", transform: `translate(${(x + cx) / 2},${(y + cy) / 2}) rotate(${turn})` }));
     });
     [stops[0], stops.at(-1)].forEach(([x, y], end) => {
-      add(svg, "text", { x, y: y + (end ? 20 : -11), class: "end" }, `${end ? "to" : "from"} ${when(pathEnds[end])}`);
+      svg.append(h("text", { x, y: y + (end ? 20 : -11), class: "end" }, `${end ? "to" : "from"} ${when(pathEnds[end])}`));
     });
   }
   if (chosen) {
     const [cx, cy] = at(chosen);
-    for (const kind of ["halo", "chosen"]) add(svg, "circle", { cx, cy, r: 8, class: kind });
+    for (const kind of ["halo", "chosen"]) svg.append(h("circle", { cx, cy, r: 8, class: kind }));
   }
 }

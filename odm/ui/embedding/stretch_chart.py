@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from odm.levels import LEVELS
+from odm.times import DAY_S
 from odm.ui.drawing.theme import ACCENT, FAINT, LEVEL_COLOURS, PLOT_CONFIG
 from odm.workflows.explain.mapped_scenes import MappedScenes, Rows
 
@@ -16,7 +17,7 @@ _BINS = 48
 
 def stretch_chart(mapped: MappedScenes, rows: Rows, *, run: bool) -> None:
     """A `run` among its sector's levels. Else how many scenes fall in each part of the period."""
-    scale = mapped.axis.plotted(1)
+    plotted = mapped.axis.plotted
     ticks, levels = (mapped.scenes[name].to_numpy() for name in ("tick", "level"))
     layout: dict[str, Any] = {
         "height": 88,
@@ -39,18 +40,17 @@ def stretch_chart(mapped: MappedScenes, rows: Rows, *, run: bool) -> None:
             "size": 5,
         }
         trace: dict[str, Any] = {"type": "scatter", "mode": "markers", "marker": marker}
-        trace |= {"x": ticks[near] * scale, "y": levels[near]}
+        x, y = ticks[near], levels[near]
         half = np.diff(ticks[near]).min() / 2 if len(near) > 1 else 0.5
-        ends = {"x0": (ticks[rows[0]] - half) * scale, "x1": (ticks[rows[-1]] + half) * scale}
+        ends = {"x0": plotted(ticks[rows[0]] - half), "x1": plotted(ticks[rows[-1]] + half)}
         shade = {"type": "rect", "y0": 0.4, "y1": 5.6, "fillcolor": FAINT, "line": {"width": 0}}
         layout["shapes"] = [shade | ends]
         layout["yaxis"] |= {"range": [0.4, 5.6], "tickvals": LEVELS[::2]}
     else:
-        counts, edges = np.histogram(ticks[rows], _BINS, (ticks.min(), ticks.max() + 1))
+        y, edges = np.histogram(ticks[rows], _BINS, (ticks.min(), ticks.max() + 1))
         trace = {"type": "bar", "marker": {"color": ACCENT}}
-        trace |= {"x": (edges[:-1] + edges[1:]) / 2 * scale, "y": counts}
+        x = (edges[:-1] + edges[1:]) / 2
     if mapped.axis.timed:
-        days = np.ptp(trace["x"]) > 86_400 * scale
-        layout["xaxis"]["tickformat"] = "%d %b" if days else "%H:%M"
-    figure = go.Figure([trace | {"hoverinfo": "skip"}], layout)
-    st.plotly_chart(figure, config=PLOT_CONFIG | {"displayModeBar": False})
+        layout["xaxis"]["tickformat"] = "%d %b" if np.ptp(x) > DAY_S else "%H:%M"
+    figure = go.Figure([trace | {"x": plotted(x), "y": y, "hoverinfo": "skip"}], layout)
+    st.plotly_chart(figure, config=PLOT_CONFIG)

@@ -9,13 +9,15 @@ class Board {
     this.slider = h("input", { type: "range", step: 60, "aria-label": "Time (UTC)" });
     this.slider.oninput = () => { this.dragging = true; this.time.textContent = hhmm(+this.slider.value); };
     this.slider.onchange = () => { this.dragging = false; this.send("seek", +this.slider.value); };
-    this.root = h("div", { class: "board" },
+    this.root = h("div", { class: "board", style: `--attention:${ATTENTION}` },
       h("div", { class: "status" }, part("time", "b"), part("date", "span"), part("mode", "span"), part("summary", "span"), part("legend", "span")),
       part("alerts"),
       h("div", { class: "upper" }, part("map"), h("div", { class: "lists" }, part("strips"), part("notes"), part("hotspots"))),
       h("div", { class: "heat" },
         h("div", { class: "row axis" }, h("span", {}, "UTC"), h("div", {}, part("marks"), this.slider)),
         part("rows"), part("tip")));
+    this.legend.append(...Object.keys(LEVELS).map((level) => h("span", {}, namedBadge(level))),
+      h("span", {}, h("i", { class: "blank" }), " No data"), h("span", {}, h("i", { class: "key" }), " Hotspot"));
     parent.append(this.root);
     this.open = (sector, tick) => this.send("open", { sector, tick });
     new ResizeObserver(() => this.drawMap()).observe(this.map);
@@ -29,7 +31,6 @@ class Board {
     }
     this.view = view;
     const { first_s, last_s, tick } = view, live = view.mode === "Live" || view.mode === "No data";
-    this.root.style.setProperty("--attention", view.attention);
     this.root.classList.toggle("crowded", view.strips.length > 8);
     this.root.classList.toggle("mapless", !view.layers.length);
     this.slider.hidden = live;
@@ -41,9 +42,6 @@ class Board {
     this.mode.textContent = this.mode.dataset.mode = view.mode;
     const hot = view.strips.filter((strip) => strip.hot).length;
     this.summary.textContent = hot ? `${hot} hotspot${hot > 1 ? "s" : ""} now` : "";
-    this.legend.replaceChildren(
-      ...Object.entries(view.scale).map(([level, [, , name]]) => h("span", {}, badge(view, level), " ", name)),
-      h("span", {}, h("i", { class: "blank" }), " No data"), h("span", {}, h("i", { class: "key" }), " Hotspot"));
     this.alerts.replaceChildren(...view.alerts.map((text) => h("p", { role: "alert" }, text)));
     this.notes.replaceChildren(view.notes.join("\u2003"));
     this.strips.replaceChildren(stripTable(view, this.open));
@@ -65,8 +63,4 @@ class Board {
       strips: this.view.strips.map((strip) => ({ ...strip, ...unknown })),
     }, this.send);
   }
-}
-
-export default function ({ data, parentElement, setTriggerValue }) {
-  (parentElement.board ??= new Board(parentElement)).show(data, setTriggerValue);
 }

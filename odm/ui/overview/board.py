@@ -12,16 +12,15 @@ from shapely.ops import polylabel
 from odm.analysis.outlook import AHEAD_MIN
 from odm.axis import Axis
 from odm.imaging.layers import layers
-from odm.levels import LEVEL_COLOURS, LEVEL_INK, LEVEL_NAMES
 from odm.store.cache import cached
-from odm.ui.drawing.components import source
-from odm.ui.drawing.theme import ATTENTION
+from odm.ui.drawing.components import component
 from odm.ui.overview import clock
 from odm.ui.shell import choices
 from odm.workflows.assess.periods import SectorPeriod
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.sectors import StoredSector
 from odm.workflows.monitor.hotspots import find_hotspots
+from odm.workflows.monitor.level_bars import level_bars
 from odm.workflows.monitor.outlook import outlooks
 from odm.workflows.monitor.overview import Strip, strip
 
@@ -37,9 +36,16 @@ _WIDER = {
 
 
 def board_view(
-    caller: Caller, period: Sequence[SectorPeriod], tick: int, now_s: float, *, dead: bool = False
+    caller: Caller,
+    period: Sequence[SectorPeriod],
+    tick: int,
+    now_s: float,
+    last_s: int,
+    *,
+    dead: bool = False,
 ) -> dict[str, Any]:
-    """Hotspots and the heat map go as far as `period` does. All else is as it was at `tick`."""
+    """As at `tick`, but hotspots and bars go as far as `period`, and the axis to `last_s`."""
+    first_s = int(period[0].minutes[0])
     hotspots = find_hotspots(caller, period)
     strips = [strip(each, hotspots, tick, now_s, dead=dead) for each in period]
     if len(strips) > _IN_OWN_ORDER:
@@ -50,12 +56,15 @@ def board_view(
     return {
         "tick": tick,
         "now_s": now_s,
+        "first_s": first_s,
+        "last_s": last_s,
         "strips": [asdict(each) | {"outlook": ahead.get(each.sector, [])} for each in strips],
         "ahead_min": AHEAD_MIN,
         "notes": notes,
         "hotspots": [asdict(hotspot) for hotspot in hotspots],
         "heat": [
             {"sector": each.sector.name, "partial": each.partial, "levels": _digits(each)}
+            | {"bars": level_bars(each, hotspots, (last_s - first_s) // 60 + 1)}
             for each in sorted(period, key=lambda each: not each.reached)
         ],
         "layers": _map(_on_map(period)),
@@ -64,14 +73,9 @@ def board_view(
 
 def show(view: dict[str, Any], period: Sequence[SectorPeriod]) -> None:
     """A click opens the Timeline, and the slider moves the Overview's clock."""
-    component = st.components.v2.component(
-        "board",
-        js=source("overview/board_parts.js", "overview/board_map.js", "overview/board.js"),
-        css=source("overview/board.css"),
-    )
-    scale = {n: [LEVEL_COLOURS[n], LEVEL_INK[n], name] for n, name in LEVEL_NAMES.items()}
-    result = component(
-        data=view | {"scale": scale, "attention": ATTENTION},
+    files = ("board_parts.js", "board_map.js", "board.js", "board.css")
+    result = component("Board", *(f"overview/{file}" for file in files))(
+        data=view,
         key=_KEY,
         on_open_change=lambda: None,
         on_seek_change=lambda: clock.seek(int(st.session_state[_KEY].seek)),

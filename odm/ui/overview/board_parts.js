@@ -1,25 +1,8 @@
-// The parts of the view that odm/ui/overview/board.py describes. Users' text only goes in as text nodes.
-
-const SVG_TAGS = new Set(["svg", "g", "path", "text", "title", "rect"]);
-
-function h(tag, attributes, ...children) {
-  const node = SVG_TAGS.has(tag)
-    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
-    : document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) node[name] = value;
-    else if (value !== false) node.setAttribute(name, value);
-  }
-  node.append(...children.flat().filter((child) => child !== false && child != null));
-  return node;
-}
+// The parts of the view that odm/ui/overview/board.py describes.
 
 const hhmm = (time_s) => new Date(time_s * 1000).toISOString().slice(11, 16);
 
-function badge(view, level, kind = "") {
-  const [colour, ink] = view.scale[level];
-  return h("b", { class: `level ${kind}`, style: `--colour:${colour};--ink:${ink}` }, level);
-}
+const namedBadge = (level) => [badge(level), " ", LEVELS[level].name];
 
 function age(seconds) {
   if (seconds == null) return "–";
@@ -36,13 +19,13 @@ const TRENDS = { rising: "↗ rising", falling: "↘ falling", steady: "→ stea
 
 function stripTable(view, open) {
   const ahead = (outlook) => h("td", { class: "ahead" }, outlook ? [
-    badge(view, outlook.level, "expected"),
+    badge(outlook.level, "expected"),
     h("small", {}, outlook.low < outlook.high ? `${outlook.low}–${outlook.high}` : "", outlook.mark),
   ] : "–");
   const row = (strip) => h("tr", { class: `strip ${strip.hot ? "hot" : ""}`, ...opening(open, strip.sector, view.tick) },
     h("th", { title: strip.sector }, strip.sector),
     strip.level == null ? h("td", { colspan: 3, class: "absent" }, strip.absence) : [
-      h("td", {}, badge(view, strip.level), " ", view.scale[strip.level][2],
+      h("td", {}, namedBadge(strip.level),
         strip.partial && h("small", {}, "partial"),
         strip.unfamiliar && h("small", { class: "doubt", title: "Unlike anything the model was trained on" }, "doubtful")),
       h("td", { class: "number" }, strip.aircraft ?? "–"),
@@ -66,7 +49,7 @@ function hotspotTable(view, open) {
     h("th", { title: spot.sector }, spot.sector),
     h("td", {}, hhmm(spot.start_s)),
     h("td", {}, `${spot.minutes} min`, h("small", {}, { open: "so far", "no data": "then no data" }[spot.ending])),
-    h("td", {}, badge(view, spot.peak), " ", hhmm(spot.peak_s), spot.partial && h("small", {}, "partial")),
+    h("td", {}, badge(spot.peak), " ", hhmm(spot.peak_s), spot.partial && h("small", {}, "partial")),
     h("td", {}, spot.cause));
   const heads = [`Hotspots (${view.hotspots.length})`, "Start", "Length", "Peak", "Main cause"];
   return h("table", {},
@@ -78,35 +61,23 @@ const minutesOf = (view) => (view.last_s - view.first_s) / 60 + 1;
 const across = (view, time_s) => (100 * (time_s - view.first_s)) / 60 / minutesOf(view);
 
 function heatRows(view, open, tell) {
-  const count = minutesOf(view);
-  return view.heat.map(({ sector, partial, levels }) => {
-    // Height rises with the level as well, which keeps quiet hours quiet and needs no colour vision.
-    const canvas = h("canvas", { width: count, height: 20, class: count < 900 && "crisp" });
-    const pen = canvas.getContext("2d");
-    for (const run of levels.matchAll(/([1-5])\1*/g)) {
-      pen.fillStyle = view.scale[run[1]][0];
-      pen.fillRect(run.index, 20 - 4 * run[1], run[0].length, 20);
-    }
-    const minuteAt = (event) => {
-      const box = canvas.getBoundingClientRect();
-      return Math.min(Math.max(Math.floor(((event.clientX - box.left) / box.width) * count), 0), count - 1);
+  return view.heat.map(({ sector, partial, levels, bars }) => {
+    const pointed = (event) => {
+      const { left, width } = lane.getBoundingClientRect(), count = minutesOf(view);
+      const minute = Math.min(Math.max(Math.floor(((event.clientX - left) / width) * count), 0), count - 1);
+      return [view.first_s + 60 * minute, levels[minute]];
     };
-    const lane = h("div", {
-      class: "lane",
-      onclick: (event) => minuteAt(event) < levels.length && open(sector, view.first_s + 60 * minuteAt(event)),
-      onmousemove: (event) => {
-        const minute = minuteAt(event), level = +levels[minute];
-        const what = level ? [badge(view, level), " ", view.scale[level][2]] : ["no data"];
-        tell(...(minute < levels.length ? [`${sector} at ${hhmm(view.first_s + 60 * minute)}: `, ...what] : []));
-      },
-      onmouseleave: () => tell(),
-    },
-    canvas,
-    [...levels.matchAll(/0+/g)].map((gap) =>
-      h("div", { class: "blank", style: `left:${(100 * gap.index) / count}%;width:${(100 * gap[0].length) / count}%` })),
-    view.hotspots.filter((spot) => spot.sector === sector).map((spot) =>
-      h("i", { style: `left:${across(view, spot.start_s)}%;width:${(100 * spot.minutes) / count}%` })),
-    h("div", { class: "cursor", style: `left:${across(view, view.tick + 30)}%` }));
+    const onclick = (event) => {
+      const [time_s, level] = pointed(event);
+      if (level) open(sector, time_s);
+    };
+    const onmousemove = (event) => {
+      const [time_s, level] = pointed(event);
+      level ? tell(`${sector} at ${hhmm(time_s)}: `, ...(+level ? namedBadge(level) : ["no data"])) : tell();
+    };
+    const lane = h("div", { class: "lane", onclick, onmousemove, onmouseleave: () => tell() },
+      h("div", { class: "cursor", style: `left:${across(view, view.tick + 30)}%` }));
+    lane.insertAdjacentHTML("afterbegin", bars); // it holds nobody's text
     return h("div", { class: "row" }, h("span", { title: sector }, sector, partial && h("small", {}, "partial")), lane);
   });
 }

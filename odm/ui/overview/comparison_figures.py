@@ -2,41 +2,39 @@
 
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from odm.axis import Axis
 from odm.levels import LEVEL_COLOURS, LEVEL_INK, LEVELS
 from odm.times import DAY_S, utc
 from odm.ui.drawing.text import plotted
 from odm.ui.drawing.theme import ACCENT, FAINT, NEUTRAL, level_label
 from odm.workflows.assess.periods import SectorPeriod
 from odm.workflows.monitor.comparison import Figures
+from odm.workflows.monitor.level_bars import level_bars
 
 SMOOTHING_MIN = 15
-_DAY_DOMAIN = (0, 0.74)  # the same in both figures, so that their hours line up
+_HOURS = {"domain": (0, 0.74), "type": "date", "tickformat": "%H:%M"}  # both figures line up
 
 
 def day_figure(days: Mapping[str, SectorPeriod]) -> go.Figure:
     """A lane for each, and beside it the share of its minutes with data at each level."""
     labels = [plotted(label) for label in days]
-    first = next(iter(days.values()))
-    steps = [[(n + edge) / 5, LEVEL_COLOURS[n + 1]] for n in range(5) for edge in (0, 1)]
+    x = Axis.TIME.plotted(next(iter(days.values())).minutes % DAY_S)
+    z = np.array([levels["level"] for levels in days.values()], np.float32)
+    lane = {"xref": "x", "x": Axis.TIME.plotted(-30), "sizex": DAY_S * 1000, "sizing": "stretch"}
+    bars = [
+        lane | {"yref": "y", "y": row - 0.4, "sizey": 1, "source": f"data:image/svg+xml,{svg}"}
+        for row, svg in enumerate(quote(level_bars(levels)) for levels in days.values())
+    ]
     traces: list[dict[str, Any]] = [
-        {
-            "type": "heatmap",
-            "x": first.minutes % DAY_S * 1000.0,
-            "y": labels,
-            "z": np.array([levels["level"] for levels in days.values()], np.float32),
-            "colorscale": steps,
-            "zmin": 0.5,
-            "zmax": 5.5,
-            "ygap": 6,
-            "showscale": False,
-            "hoverongaps": False,
-            "hovertemplate": "%{y}<br>%{x|%H:%M} UTC: level %{z}<extra></extra>",
-        }
+        {"type": "heatmap", "x": x, "y": labels, "z": z}
+        | {"opacity": 0, "showscale": False, "hoverongaps": False}  # it is there for the pointer
+        | {"hovertemplate": "%{y}<br>%{x|%H:%M} UTC: level %{z}<extra></extra>"}
     ]
     minutes = np.array([levels.minutes_at[1:] for levels in days.values()])
     shares = minutes / np.maximum(minutes.sum(axis=1, keepdims=True), 1)
@@ -61,10 +59,10 @@ def day_figure(days: Mapping[str, SectorPeriod]) -> go.Figure:
     layout = {
         "height": 85 + 34 * len(days),
         "margin": {"l": 120, "r": 16, "t": 30, "b": 45},
+        "images": bars,
         "barmode": "stack",
         "legend": {"orientation": "h", "y": 1, "yanchor": "bottom", "traceorder": "normal"},
-        "xaxis": {"domain": _DAY_DOMAIN, "type": "date", "tickformat": "%H:%M"}
-        | {"title": {"text": "UTC. Blank: no data", "font": {"size": 12}}},
+        "xaxis": _HOURS | {"title": {"text": "UTC. Hatched: no data", "font": {"size": 12}}},
         "xaxis2": {"domain": [0.78, 1], "range": [0, 1], "tickformat": ".0%", "fixedrange": True}
         | {"title": {"text": "Share of the time", "font": {"size": 12}}},
         "yaxis": {"type": "category", "autorange": "reversed", "fixedrange": True}
@@ -75,7 +73,7 @@ def day_figure(days: Mapping[str, SectorPeriod]) -> go.Figure:
 
 def merged_figure(merged: SectorPeriod, parts: list[SectorPeriod]) -> go.Figure:
     """The combination against the busier of its parts, as running means."""
-    x = merged.minutes * 1000.0
+    x = Axis.TIME.plotted(merged.minutes)
     busiest = np.fmax.reduce([part["level"] for part in parts])
 
     def smooth(level: np.ndarray) -> np.ndarray:
@@ -93,12 +91,7 @@ def merged_figure(merged: SectorPeriod, parts: list[SectorPeriod]) -> go.Figure:
         "hovermode": "x unified",
         "legend": {"orientation": "h", "y": 1, "yanchor": "bottom"}
         | {"title": {"text": f"Mean level over {SMOOTHING_MIN} min", "side": "left"}},
-        "xaxis": {
-            "domain": _DAY_DOMAIN,
-            "type": "date",
-            "tickformat": "%H:%M",
-            "hoverformat": "%H:%M UTC",
-        },
+        "xaxis": _HOURS | {"hoverformat": "%H:%M UTC"},
         "yaxis": {"range": [0.8, 5.2], "tickvals": LEVELS, "fixedrange": True, "gridcolor": FAINT}
         | {"ticktext": [level_label(n) for n in LEVELS], "hoverformat": ".1f", "automargin": True},
     }

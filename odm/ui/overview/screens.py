@@ -29,10 +29,10 @@ def live_screen(caller: Caller, sectors: Sequence[StoredSector]) -> None:
     tick, now_s = live_time(feeds)
     dead = not any(feed.alive for feed in feeds)
     period = levels_between(caller, sectors, tick - LIVE_WINDOW_S, tick)
-    view = board_view(caller, period, tick, now_s, dead=dead)
+    view = board_view(caller, period, tick, now_s, tick, dead=dead)
     alerts = [_alert(feed, dead) for feed in feeds if dead or feed.silent_s < RETIRED_S]
     view |= {"mode": "No data" if dead else "Live", "alerts": list(filter(None, alerts))}
-    _draw(view, period, tick - LIVE_WINDOW_S, tick)
+    _draw(view, period)
 
 
 def recorded_screen(caller: Caller, sectors: Sequence[StoredSector], day: int) -> None:
@@ -56,21 +56,20 @@ def _recorded(caller: Caller, sectors: Sequence[StoredSector], day: int) -> None
         now_s = min(max(now_s // 60 * 60, first_s), last_s)
     tick = max(int(now_s) // 60 * 60, first_s)
     period = levels_between(caller, sectors, first_s, tick if running else last_s)
-    view = board_view(caller, period, tick, now_s)
+    view = board_view(caller, period, tick, now_s, last_s)
     nothing = "No data: this day has no level for these sectors. Choose another day, or import one."
     view |= {
         "mode": "Replay" if running else "Recorded",
         "alerts": [nothing] * (not len(with_data)),
     }
-    _draw(view, period, first_s, last_s)
+    _draw(view, period)
 
 
-def _draw(
-    view: dict[str, object], period: Sequence[SectorPeriod], first_s: int, last_s: int
-) -> None:
-    st.session_state.update(overview_tick=view["tick"], overview_span=(first_s, last_s))
+def _draw(view: dict[str, object], period: Sequence[SectorPeriod]) -> None:
+    span = view["first_s"], view["last_s"]
+    st.session_state.update(overview_tick=view["tick"], overview_span=span)
     st.caption(plain(" ".join(provenance(period))))
-    show(view | {"first_s": first_s, "last_s": last_s}, period)
+    show(view, period)
 
 
 def _alert(feed: FeedState, all_dead: bool) -> str:

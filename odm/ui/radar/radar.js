@@ -1,13 +1,4 @@
-// Draws the view that odm/ui/radar/view.py describes. Users' text only ever goes in as text nodes.
-
-function add(parent, tag, attributes = {}, text = "") {
-  const node = parent instanceof SVGElement || tag === "svg"
-    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
-    : document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.textContent = text;
-  return parent.appendChild(node);
-}
+// Draws the view that odm/ui/radar/view.py describes.
 
 const overlap = (a, b) =>
   Math.max(0, Math.min(a.x + a.w, b.x + b.w) - Math.max(a.x, b.x)) *
@@ -30,17 +21,26 @@ function placeLabel(x, y, w, h, taken, screen, previous) {
   return best;
 }
 
+// A frame's flights, each with its place and the tip of its one-minute speed vector.
+const flightsIn = (frame, place) => frame.map(([id, x, y, heading, knots, level, trend, inside]) => {
+  const angle = (heading * Math.PI) / 180, minute = knots / 6;
+  return { id, at: place([x, y]), tip: place([x + minute * Math.sin(angle), y + minute * Math.cos(angle)]), level, trend, inside };
+});
+
+const conflictLines = (pairs, flights) => pairs
+  .map((pair) => flights.filter(({ id }) => pair.includes(id)))
+  .flatMap(([a, b]) => (b ? h("path", { d: `M${a.at}L${b.at}`, stroke: ATTENTION, class: "conflict" }) : []));
+
 class Radar {
   constructor(parent) {
-    this.root = add(parent, "div", { class: "radar" });
-    this.picture = add(this.root, "img", { alt: "The scene" });
-    this.svg = add(this.root, "svg", { role: "img", "aria-label": "Radar view" });
-    this.controls = add(this.root, "div", { class: "controls" });
-    this.button = add(this.controls, "button");
-    this.slider = add(this.controls, "input", { type: "range", min: 0, "aria-label": "Replay position" });
-    this.caption = add(this.controls, "span", { class: "caption" });
-    this.button.onclick = () => this.run(!this.running);
-    this.slider.oninput = () => { this.run(false); this.draw(+this.slider.value); };
+    const scrub = () => { this.run(false); this.draw(+this.slider.value); };
+    this.root = parent.appendChild(h("div", { class: "radar" },
+      this.picture = h("img", { alt: "The scene" }),
+      this.svg = h("svg", { role: "img", "aria-label": "Radar view" }),
+      this.controls = h("div", { class: "controls" },
+        this.button = h("button", { onclick: () => this.run(!this.running) }),
+        this.slider = h("input", { type: "range", min: 0, "aria-label": "Replay position", oninput: scrub }),
+        this.caption = h("span", { class: "caption" }))));
     new ResizeObserver(() => this.view && this.draw(this.frame)).observe(this.root);
   }
 
@@ -85,57 +85,41 @@ class Radar {
 
   // Returns the map from tenths of a nautical mile to pixels.
   drawSector(screen) {
-    const points = this.view.rings.flat();
-    const [[west, east], [south, north]] = [0, 1].map((axis) => {
-      const values = points.map((point) => point[axis]);
-      return [Math.min(...values), Math.max(...values)];
-    });
+    const bounds = extent(this.view.rings.flat()), [[west, east], [south, north]] = bounds;
     const margin = Math.min(340, Math.max(east - west, north - south) / 2); // for inbound traffic
     const scale = Math.min(screen.w / (east - west + margin), screen.h / (north - south + margin));
-    const place = (x, y) => [screen.w / 2 + (x - (west + east) / 2) * scale, screen.h / 2 - (y - (south + north) / 2) * scale];
-    const d = this.view.rings.map((ring) => `M${ring.map((point) => place(...point)).join("L")}Z`).join("");
-    add(this.svg, "path", { d, class: "sector" });
+    const place = centred(bounds, screen.w, screen.h, scale);
     const miles = [100, 50, 20, 10, 5].find((nm) => nm * 10 * scale < screen.w / 6) ?? 1;
-    const ruler = add(this.svg, "g", { class: "outside" });
-    add(ruler, "path", { d: `M10,${screen.h - 12}v4h${miles * 10 * scale}v-4`, class: "mark" });
-    add(ruler, "text", { x: 14, y: screen.h - 13 }, `${miles} NM`);
+    this.svg.append(h("path", { d: outline(this.view.rings, place), class: "sector" }), h("g", { class: "outside" },
+      h("path", { d: `M10,${screen.h - 12}v4h${miles * 10 * scale}v-4`, class: "mark" }),
+      h("text", { x: 14, y: screen.h - 13 }, `${miles} NM`)));
     return place;
   }
 
   drawTraffic(frame, screen, place) {
-    const { frames, labels, conflicts = [], highlight = [], attention } = this.view;
-    const flights = frames[frame].map(([id, x, y, heading, knots, level, trend, inside]) => {
-      const angle = (heading * Math.PI) / 180, minute = knots / 6;
-      const tip = place(x + minute * Math.sin(angle), y + minute * Math.cos(angle));
-      return { id, at: place(x, y), tip, level, trend, inside };
-    }).filter(({ at: [x, y] }) => x > 0 && y > 0 && x < screen.w && y < screen.h);
-    const byId = new Map(flights.map((flight) => [flight.id, flight]));
-    for (const pair of frame === this.last ? conflicts : []) {
-      const [a, b] = pair.map((id) => byId.get(id));
-      if (a && b) add(this.svg, "path", { d: `M${a.at}L${b.at}`, stroke: attention, "stroke-dasharray": "4 3", class: "conflict" });
-    }
+    const { frames, labels, conflicts = [], highlight = [] } = this.view;
+    const flights = flightsIn(frames[frame], place).filter(({ at: [x, y] }) => x > 0 && y > 0 && x < screen.w && y < screen.h);
+    if (frame === this.last) this.svg.append(...conflictLines(conflicts, flights));
     const history = frames.slice(Math.max(0, frame - 5), frame).flat();
     const square = ([x, y], half) => ({ x: x - half, y: y - half, w: 2 * half, h: 2 * half });
     const taken = flights.flatMap(({ at, tip, inside }) => (inside ? [square(at, 6), square(tip, 3)] : [square(at, 4)]));
     const rank = (flight) => flight.inside + 2 * highlight.includes(flight.id);
     for (const flight of flights.sort((a, b) => rank(b) - rank(a))) {
       const { id, at: [x, y], tip, level, trend } = flight;
-      const group = add(this.svg, "g", { class: `flight ${["outside", "inside", "chosen", "chosen inside"][rank(flight)]}` });
-      for (const [, px, py] of history.filter((row) => row[0] === id)) {
-        const [cx, cy] = place(px, py);
-        add(group, "circle", { cx, cy, r: 1.1, class: "trail" });
-      }
-      add(group, "path", { d: `M${x - 3},${y - 3}h6v6h-6Z M${x},${y}L${tip}`, class: "mark" });
-      if (highlight.includes(id)) add(group, "circle", { cx: x, cy: y, r: 9, class: "mark" });
+      const trail = history.filter((row) => row[0] === id).map((row) => place(row.slice(1)));
       const lines = [labels[id], String(Math.max(level, 0)).padStart(3, "0") + ["↓", "", "↑"][trend + 1]];
-      add(group, "title", {}, lines.join(" "));
+      const group = this.svg.appendChild(h("g", { class: `flight ${["outside", "inside", "chosen", "chosen inside"][rank(flight)]}` },
+        trail.map(([cx, cy]) => h("circle", { cx, cy, r: 1.1, class: "trail" })),
+        h("path", { d: `M${x - 3},${y - 3}h6v6h-6Z M${x},${y}L${tip}`, class: "mark" }),
+        highlight.includes(id) && h("circle", { cx: x, cy: y, r: 9, class: "mark" }),
+        h("title", {}, lines.join(" "))));
       const width = 6.7 * Math.max(lines[0].length, lines[1].length);
       const { cost, box, spot } = placeLabel(x, y, width, 24, taken, screen, this.spots.get(id));
       if (!rank(flight) && (cost > 1 || spot.reach > 30)) continue; // the sector's own traffic comes first
       this.spots.set(id, spot);
       taken.push(box);
-      add(group, "path", { d: `M${x},${y}l${spot.across * spot.reach},${spot.down * spot.reach}`, class: "leader" });
-      lines.forEach((line, i) => add(group, "text", { x: box.x, y: box.y + 10 + 12 * i }, line));
+      group.append(h("path", { d: `M${x},${y}l${spot.across * spot.reach},${spot.down * spot.reach}`, class: "leader" }),
+        ...lines.map((line, i) => h("text", { x: box.x, y: box.y + 10 + 12 * i }, line)));
     }
   }
 }

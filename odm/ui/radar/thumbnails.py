@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import streamlit as st
 
-from odm.ui.drawing.components import source
+from odm.ui.drawing.components import component
 from odm.ui.drawing.text import plain
-from odm.ui.drawing.theme import LEVEL_COLOURS, LEVEL_INK, level_badge
+from odm.ui.drawing.theme import level_badge
 from odm.ui.radar.view import radar, still_view
 from odm.workflows.assess.replays import Replay
 from odm.workflows.base.caller import Caller
@@ -37,7 +37,6 @@ def thumbnails(
             "view": card.replay
             and still_view(caller, replace(card.replay, images=card.replay.images[-1:]), 0),
             "level": card.level,
-            "style": f"background:{LEVEL_COLOURS[card.level]};color:{LEVEL_INK[card.level]}",
             "note": card.note,
             "lines": card.lines,
         }
@@ -48,13 +47,9 @@ def thumbnails(
         if st.session_state[key].card in range(len(shown)):
             on_click(st.session_state[key].card)
 
-    component = st.components.v2.component(
-        "thumbnails",
-        js=source("radar/radar.js", "radar/thumbnails.js"),
-        css=source("radar/thumbnails.css"),
-    )
+    grid = component("Thumbnails", "radar/radar.js", "radar/thumbnails.js", "radar/thumbnails.css")
     data = {"cards": cards, "height": height, "missing": NO_PICTURE}
-    component(data=data, key=key, on_card_change=clicked)
+    grid(data=data, key=key, on_card_change=clicked)
 
 
 def training_scene_panel(caller: Caller, scene: TrainingScene, height: int) -> None:

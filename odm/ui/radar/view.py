@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import shapely
-import streamlit as st
 
 from odm.airspace.sectors import Sector
 from odm.store.cache import cached
-from odm.ui.drawing.components import source
-from odm.ui.drawing.theme import ATTENTION
+from odm.ui.drawing.components import component
 from odm.workflows.assess.replays import FRAME_S, REPLAY_S, Replay, pictures_of
 from odm.workflows.base.caller import Caller
 
@@ -94,7 +92,6 @@ def replay_view(caller: Caller, replay: Replay, replay_s: int = REPLAY_S) -> dic
         "labels": [callsigns[i] or identity for i, identity in enumerate(identities)],
         "frames": [rows[ago_s == offset].tolist() for offset in offsets],
         "captions": [f"{s // 60}:{s % 60:02} before" if s else "The scene" for s in offsets],
-        "attention": ATTENTION,
     }
 
 
@@ -112,7 +109,4 @@ def _rings(airspace: Sector) -> list[list[list[int]]]:
 
 
 def _mount(view: dict[str, Any], key: str, height: int) -> None:
-    component = st.components.v2.component(
-        "radar", js=source("radar/radar.js", "radar/radar_mount.js"), css=source("radar/radar.css")
-    )
-    component(data=view | {"height": height}, key=key)
+    component("Radar", "radar/radar.js", "radar/radar.css")(data=view | {"height": height}, key=key)

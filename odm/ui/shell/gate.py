@@ -3,8 +3,7 @@
 import ipaddress
 import re
 from collections.abc import Mapping
-from functools import cache
-from pathlib import Path
+from functools import cache, partial
 from urllib.parse import parse_qsl, urlsplit
 
 import jinja2
@@ -19,6 +18,7 @@ from odm.errors import Refusal
 from odm.store.faults import explain
 from odm.store.workspace import Workspace
 from odm.ui.drawing.components import source
+from odm.ui.shell.default_theme import with_default_theme
 from odm.workflows.base import accounts
 from odm.workflows.base.caller import Caller, SignedOut
 
@@ -92,7 +92,7 @@ class Gate:
 
         await (answer or self.app)(scope, receive, send_safely)
 
-    async def _answer(self, scope: Scope, receive: Receive) -> Response | None:
+    async def _answer(self, scope: Scope, receive: Receive) -> ASGIApp | None:
         """Our own response, or None to let Streamlit answer."""
         connection, route, method = HTTPConnection(scope), _route(scope), scope.get("method")
         if route == "/_stcore/health" or _STREAMLITS_CODE.fullmatch(route):
@@ -117,7 +117,7 @@ class Gate:
             if not await run_in_threadpool(accounts.accounts_exist, workspace):
                 return _notice(_NO_ACCOUNT, 403)
             return _form() if is_page else PlainTextResponse("Sign in first.", 401)
-        return HTMLResponse(_shell()) if is_page and method == "GET" else None
+        return partial(with_default_theme, self.app) if is_page and method == "GET" else None
 
 
 def _route(scope: Scope) -> str:
@@ -161,12 +161,3 @@ def _form(message: str = "", status: int = 200) -> Response:
 
 def _notice(message: str, status: int) -> Response:
     return HTMLResponse(_template().render(form=False, message=message), status)
-
-
-@cache
-def _shell() -> str:
-    """Streamlit's page, with our margins and the script that makes the dark theme the default."""
-    page = (Path(st.__file__).parent / "static" / "index.html").read_text("utf-8")
-    style, script = source("shell/page.css"), source("shell/default_theme.js")
-    ours = f"<style>{style}</style><script>{script}</script>"
-    return page.replace("</head>", f"{ours}</head>")

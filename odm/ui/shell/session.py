@@ -7,6 +7,7 @@ import streamlit as st
 
 from odm.store.faults import explain
 from odm.store.workspace import Workspace
+from odm.ui.drawing.components import source
 from odm.ui.drawing.text import plain
 from odm.ui.shell import gate
 from odm.workflows.base.caller import LOCAL, Caller, SignedOut
@@ -40,7 +41,8 @@ def _demo(root: str) -> Workspace:
 
 
 def sidebar() -> None:
-    """Who is signed in, and the choice between the demo and the centre's data."""
+    """The pages' style, who is signed in, and the choice between the demo and the centre's data."""
+    st.html(f"<style>{source('shell/page.css')}</style>")
     own, state = home_caller(), st.session_state
     user, has_data = own.user(), has_own_data(own.home)
     if "wants_demo" not in state:

@@ -6,30 +6,31 @@ const PATIENCE_MS = 8000;
 
 class Ballot {
   constructor(parent) {
-    this.root = add(parent, "div", { class: "ballot" });
+    this.root = parent.appendChild(h("div", { class: "ballot" }));
     this.radar = new Radar(this.root);
-    const panel = add(this.root, "div", { class: "panel" });
-    add(panel, "div", {}, "How complex is this scene?");
-    this.levels = [1, 2, 3, 4, 5].map((level) => this.button(panel, String(level), "", "level"));
-    this.comment = add(panel, "input", { placeholder: "Comment (optional)", "aria-label": "Comment" });
-    const others = add(panel, "div", { class: "others" });
-    this.button(others, "skip", "Skip (S)");
-    this.undo = this.button(others, "undo", "Undo (U)");
-    this.bar = add(panel, "progress", { "aria-label": "Progress" });
-    this.count = add(panel, "div", { class: "count" });
-    this.status = add(panel, "div", { class: "status", role: "status" });
+    this.root.append(h("div", { class: "panel" },
+      h("div", {}, "How complex is this scene?"),
+      this.levels = Object.entries(LEVELS).map(([level, { name }]) => this.button(level, badge(level), h("span", {}, name), h("small"))),
+      this.comment = h("input", { placeholder: "Comment (optional)", "aria-label": "Comment" }),
+      h("div", { class: "others" }, this.button("skip", "Skip (S)"), this.undo = this.button("undo", "Undo (U)")),
+      this.bar = h("progress", { "aria-label": "Progress" }),
+      this.count = h("div", { class: "count" }),
+      this.status = h("div", { class: "status", role: "status" })));
     this.sentAt = -Infinity;
     const listener = (event) => (this.root.isConnected ? this.onKey(event) : removeEventListener("keydown", listener, true));
     addEventListener("keydown", listener, true);
   }
 
-  button(parent, action, text, kind = "") {
-    const button = add(parent, "button", { class: kind, "data-action": action }, text);
-    button.onclick = (event) => {
-      button.blur(); // or a held Enter would click it again
+  button(action, ...children) {
+    const onclick = (event) => {
+      event.currentTarget.blur(); // or a held Enter would click it again
       if (event.detail < 2) this.answer(action);
     };
-    return button;
+    return h("button", { class: action in LEVELS && "vote", "data-action": action, onclick }, children);
+  }
+
+  get ready() {
+    return !this.waiting && performance.now() - this.sentAt >= BOUNCE_MS;
   }
 
   onKey(event) {
@@ -48,7 +49,7 @@ class Ballot {
 
   answer(action) {
     const button = this.root.querySelector(`[data-action="${action}"]`);
-    if (this.waiting || button.disabled || performance.now() - this.sentAt < BOUNCE_MS) return;
+    if (!this.ready || button.disabled) return;
     this.sentAt = performance.now();
     button.classList.add("sent");
     this.waiting = setTimeout(() => this.release("The server has not confirmed that. Try again."), PATIENCE_MS);
@@ -63,15 +64,7 @@ class Ballot {
 
   show(data, send) {
     this.send = send;
-    this.levels.forEach((button, i) => {
-      const { name, description, colour, ink } = data.levels[i];
-      if (button.title === description) return;
-      button.title = description;
-      button.replaceChildren();
-      add(button, "b", { style: `background:${colour};color:${ink}` }, i + 1);
-      add(button, "span", {}, name);
-      add(button, "small", {}, description);
-    });
+    this.levels.forEach((button, i) => (button.title = button.lastChild.textContent = data.descriptions[i]));
     this.comment.maxLength = data.maxComment;
     this.undo.disabled = !data.canUndo;
     this.bar.hidden = data.left === null;
@@ -83,8 +76,4 @@ class Ballot {
     this.release(data.status);
     this.radar.show({ ...data.view, mode: "loop" });
   }
-}
-
-export default function ({ data, parentElement, setTriggerValue }) {
-  (parentElement.ballot ??= new Ballot(parentElement)).show(data, setTriggerValue);
 }

@@ -6,10 +6,9 @@ from typing import Any
 
 import streamlit as st
 
-from odm.levels import LEVEL_NAMES, LEVELS
+from odm.levels import LEVEL_NAMES
 from odm.store.faults import explain
-from odm.ui.drawing.components import source
-from odm.ui.drawing.theme import LEVEL_COLOURS, LEVEL_INK
+from odm.ui.drawing.components import component
 from odm.ui.radar.view import replay_view
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.sectors import StoredSector
@@ -58,23 +57,11 @@ def booth(caller: Caller, campaign_id: int, refill_from: StoredSector | None = N
         if answer and answer["token"] == state.token:
             _answer(caller, state, answer["action"], str(answer["comment"]))
 
-    component = st.components.v2.component(
-        "ballot",
-        js=source("radar/radar.js", "teaching/ballot.js"),
-        css=source("radar/radar.css", "teaching/ballot.css"),
-    )
+    files = "radar/radar.js", "radar/radar.css", "teaching/ballot.js", "teaching/ballot.css"
     data: dict[str, Any] = {
         "token": state.token,
         "view": replay_view(caller, state.ballot.replay),
-        "levels": [
-            {
-                "name": LEVEL_NAMES[n],
-                "description": text,
-                "colour": LEVEL_COLOURS[n],
-                "ink": LEVEL_INK[n],
-            }
-            for n, text in zip(LEVELS, ballots.level_descriptions(caller), strict=True)
-        ],
+        "descriptions": list(ballots.level_descriptions(caller)),
         "voted": progress.voted,
         "left": None if refill_from else max(progress.left, 1),
         "status": state.status,
@@ -82,7 +69,7 @@ def booth(caller: Caller, campaign_id: int, refill_from: StoredSector | None = N
         "keepComment": state.failed,
         "maxComment": ballots.MAX_COMMENT,
     }
-    component(data=data, key="ballot", on_answer_change=on_answer)
+    component("Ballot", *files)(data=data, key="ballot", on_answer_change=on_answer)
 
 
 def _answer(caller: Caller, state: _Booth, action: str, comment: str) -> None:

@@ -8,25 +8,12 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from odm.axis import Axis
-from odm.levels import LEVELS
-from odm.ui.drawing.components import source
-from odm.ui.drawing.theme import (
-    ACCENT,
-    ATTENTION,
-    FAINT,
-    LEVEL_COLOURS,
-    NEUTRAL,
-    PLOT_CONFIG,
-    level_label,
-)
+from odm.levels import LEVEL_COLOURS, LEVELS
+from odm.ui.drawing.components import component
+from odm.ui.drawing.theme import ACCENT, ATTENTION, FAINT, NEUTRAL, PLOT_CONFIG, level_label
 from odm.ui.shell.choices import link_tick
 
 _KEY = "timeline_chart"
-
-
-def timeline_chart(timeline: pd.DataFrame, axis: Axis) -> None:
-    figure = timeline_figure(timeline, axis)
-    st.plotly_chart(figure, key=_KEY, config=PLOT_CONFIG | {"displayModeBar": False})
 
 
 def timeline_cursor(timeline: pd.DataFrame, axis: Axis, chosen: int) -> None:
@@ -35,18 +22,13 @@ def timeline_cursor(timeline: pd.DataFrame, axis: Axis, chosen: int) -> None:
     def on_click() -> None:
         if (x := st.session_state["cursor"].click) is not None:
             ticks = timeline["tick"].to_numpy()
-            link_tick(ticks[np.abs(axis.plotted(ticks) - x).argmin()], axis)
+            link_tick(ticks[np.abs(ticks - x).argmin()], axis)
 
-    cursor = st.components.v2.component("cursor", js=source("timeline/cursor.js"))
-    cursor(
-        data={"chart": _KEY, "x": axis.plotted(chosen)},
-        key="cursor",
-        height=0,
-        on_click_change=on_click,
-    )
+    cursor = component("Cursor", "timeline/cursor.js")
+    cursor(data={"chart": _KEY, "x": chosen}, key="cursor", height=0, on_click_change=on_click)
 
 
-def timeline_figure(timeline: pd.DataFrame, axis: Axis) -> go.Figure:
+def timeline_chart(timeline: pd.DataFrame, axis: Axis) -> None:
     frame = _with_breaks(timeline) if axis.timed else timeline
     x = axis.plotted(frame["tick"].to_numpy())
     level, low, high, aircraft, confidence = (
@@ -57,6 +39,8 @@ def timeline_figure(timeline: pd.DataFrame, axis: Axis) -> go.Figure:
     steps: dict[str, Any] = {"type": "scatter", "x": x, "mode": "lines", "showlegend": False}
     # A fill would bridge a gap, so the band closes to nothing there instead.
     band = steps | {"line": {"shape": "hvh", "width": 0}, "hoverinfo": "skip"}
+    squares = {"symbol": "square", "size": 6, "color": np.nan_to_num(level, nan=1), "cmin": 1}
+    squares |= {"cmax": 5, "colorscale": list(LEVEL_COLOURS.values())}
     traces = [
         band | {"y": np.where(missing, 0, low - 0.3)},
         band
@@ -64,16 +48,7 @@ def timeline_figure(timeline: pd.DataFrame, axis: Axis) -> go.Figure:
         | {"name": "90% range", "showlegend": not np.isnan(low).all()},
         steps
         | {"y": level, "name": "Level", "mode": "markers", "hovertemplate": "%{y}"}
-        | {
-            "marker": {
-                "color": np.nan_to_num(level, nan=1),
-                "colorscale": [[(n - 1) / 4, colour] for n, colour in LEVEL_COLOURS.items()],
-                "cmin": 1,
-                "cmax": 5,
-                "size": 6,
-                "symbol": "square",
-            }
-        },
+        | {"marker": squares},
     ]
     for y, name, colour, lane, shown in (
         (aircraft, "Aircraft", ACCENT, "y2", "%{y}"),
@@ -98,26 +73,18 @@ def timeline_figure(timeline: pd.DataFrame, axis: Axis) -> go.Figure:
         traces.append(band | shade | hatching | {"name": "No data", "showlegend": True})
     fixed = {"fixedrange": True, "zeroline": False}
     counted = not np.isnan(aircraft).all()
+    clock = {"type": "date", "tickformat": "%H:%M", "hoverformat": "%H:%M UTC"}
+    lanes = [("Aircraft", 0.29, ACCENT)] * counted + [("Confidence", 0.02, NEUTRAL)]
     layout = {
         "height": 235,
-        "margin": {"l": 78, "r": 8, "t": 22, "b": 24},
+        "margin": {"l": 78, "r": 8, "t": 36, "b": 24, "autoexpand": False},  # for cursor.js
         "hovermode": "x unified",
         "hoversubplots": "axis",
         "dragmode": "zoom",
-        "legend": {
-            "orientation": "h",
-            "x": 1,
-            "xanchor": "right",
-            "y": 1,
-            "yanchor": "bottom",
-            "traceorder": "normal",
-        },
+        "legend": {"orientation": "h", "traceorder": "normal"}
+        | {"x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom"},
         "xaxis": {"anchor": "y3", "range": [x[0], x[-1]] if len(x) > 1 else None}
-        | (
-            {"type": "date", "tickformat": "%H:%M", "hoverformat": "%H:%M UTC"}
-            if axis.timed
-            else {}
-        ),
+        | (clock if axis.timed else {}),
         "yaxis": fixed
         | {"domain": [0.44 if counted else 0.24, 1], "range": [0.5, 5.8], "tickvals": LEVELS}
         | {"ticktext": [level_label(n) for n in LEVELS], "showgrid": False},
@@ -127,18 +94,12 @@ def timeline_figure(timeline: pd.DataFrame, axis: Axis) -> go.Figure:
         | {"domain": [0, 0.15], "range": [0, 1.05], "tickvals": [1], "tickformat": ".0%"},
         "annotations": [
             {"text": text, "x": 0, "y": y, "xref": "paper", "yref": "paper", "xanchor": "left"}
-            | {
-                "xshift": -76,
-                "showarrow": False,
-                "yanchor": "middle",
-                "font": {"size": 11, "color": colour},
-            }
-            for text, y, colour in [("Aircraft", 0.29, ACCENT), ("Confidence", 0.02, NEUTRAL)][
-                not counted :
-            ]
+            | {"xshift": -76, "showarrow": False, "yanchor": "middle"}
+            | {"font": {"size": 11, "color": colour}}
+            for text, y, colour in lanes
         ],
     }
-    return go.Figure(traces, layout)
+    st.plotly_chart(go.Figure(traces, layout), key=_KEY, config=PLOT_CONFIG)
 
 
 def _with_breaks(timeline: pd.DataFrame) -> pd.DataFrame:

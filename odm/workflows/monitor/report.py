@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import jinja2
-import numpy as np
 
 from odm.analysis.hotspots import in_words
 from odm.errors import Refusal
 from odm.levels import LEVEL_COLOURS, LEVEL_INK, LEVEL_NAMES
 from odm.times import DAY_S, spoken, utc
-from odm.workflows.assess.periods import SectorPeriod, levels_between, provenance, runs
+from odm.workflows.assess.periods import levels_between, provenance
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.sectors import StoredSector
 from odm.workflows.monitor.comparison import figures
 from odm.workflows.monitor.hotspots import find_hotspots, thresholds
+from odm.workflows.monitor.level_bars import level_bars
 
 LONGEST_DAYS = 31
 
@@ -48,7 +48,7 @@ def shift_report(caller: Caller, sectors: Sequence[StoredSector], start_s: int, 
         made=spoken(int(time.time()) // 60 * 60),
         demo=caller.workspace is not caller.home,
         provenance=provenance(period),
-        rows=[(each, figures(each, hotspots), _bars(each)) for each in period],
+        rows=[(each, figures(each, hotspots), level_bars(each, hotspots)) for each in period],
         empty=not any(sum(each.minutes_at[1:]) for each in period),
         left_out=[sector.name for sector in sectors if not sector.axis.timed],
         hotspots=hotspots,
@@ -61,12 +61,3 @@ def shift_report(caller: Caller, sectors: Sequence[StoredSector], start_s: int, 
         colours=LEVEL_COLOURS,
         ink=LEVEL_INK,
     )
-
-
-def _bars(levels: SectorPeriod) -> dict[int, str]:
-    """An SVG path for each level, and 0 for no data. A bar's height shows without colour too."""
-    level = np.nan_to_num(levels["level"])
-    return {
-        n: "".join(f"M{first} 5v-{n or 5}H{stop}V5z" for first, stop in runs(level == n))
-        for n in (0, *LEVEL_NAMES)
-    }

@@ -56,7 +56,7 @@ def test_names_stay_text_and_nothing_is_fetched(caller):
     add_reports(caller, reports())
     html = shift_report(caller, list_sectors(caller), START_S, END_S)
     assert "&#34;&gt;&lt;script&gt;x&lt;/script&gt;{{7*7}}" in html
-    assert not re.search(r"<script|src=|href=|url\(|@import", html)
+    assert not re.search(r"<script|src=|href=|url\((?!#)|@import", html)
 
 
 def test_no_data_is_never_a_level(centre):
