@@ -28,7 +28,7 @@ lint: .venv/installed-dev
 test: lint
 	sh tests/install_programs.sh
 	$(PYTEST) --ignore tests/browser --numprocesses 2 --dist loadfile
-	$(PYTEST) tests/browser --reruns 1
+	$(PYTEST) tests/browser
 
 starter: install
 	$(BIN)/python -m odm.learning.starter

@@ -1,4 +1,3 @@
-import os
 import shutil
 
 import pytest
@@ -9,12 +8,12 @@ from tests import postgres
 from tests.centre import furnish, signed_in
 from tests.dashboard import chromium
 
-pytest_plugins = ["tests.trained"]
+pytest_plugins = ["tests.no_skips", "tests.trained"]
 
 
 def require(found, program):
     if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+        pytest.skip(f"{program} is not installed")
 
 
 def pytest_generate_tests(metafunc):

@@ -5,17 +5,19 @@ import shutil
 import socket
 import subprocess
 import sys
-import time
 import urllib.request
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect, sync_playwright
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+
+from tests.waiting import PATIENCE_S, wait_until
 
 ROOT = Path(__file__).resolve().parents[1]
 SCREEN = {"width": 1366, "height": 768}
-PATIENCE_MS = 60_000
+PATIENCE_MS = 1000 * PATIENCE_S
 
 
 def free_port():
@@ -41,17 +43,21 @@ class Server:
         self.process = subprocess.Popen(
             self.command, cwd=self.cwd, env=self.env, stdout=subprocess.DEVNULL
         )
-        deadline = time.monotonic() + PATIENCE_MS / 1000
-        while self.process.poll() is None and time.monotonic() < deadline:
-            with suppress(OSError), urllib.request.urlopen(f"{self.url}/_stcore/health", timeout=5):
-                return self
-            time.sleep(0.1)
-        self.kill()
-        raise RuntimeError("the server did not start")
+        try:
+            wait_until(self._answers)
+        except BaseException:
+            self.kill()
+            raise
+        return self
+
+    def _answers(self):
+        assert self.process.poll() is None, "the server did not start"
+        with suppress(OSError), urllib.request.urlopen(f"{self.url}/_stcore/health", timeout=5):
+            return True
 
     def kill(self, *_):
         self.process.kill()
-        self.process.wait()
+        self.process.wait(PATIENCE_S)
 
     __enter__, __exit__ = start, kill
 
@@ -66,20 +72,53 @@ def chromium():
         browser.close()
 
 
-def new_page(browser):
+class _Runs:
+    """Follows a page's socket, which alone shows that a run has been asked for and is not over."""
+
+    def __init__(self, page):
+        self.asked = self.running = False
+        page.on("websocket", self._follow)
+
+    @property
+    def over(self):
+        return not (self.asked or self.running)
+
+    def _follow(self, socket):
+        self.asked, self.running = True, False
+        socket.on("framesent", lambda data: self._sent(BackMsg.FromString(data)))
+        socket.on("framereceived", lambda data: self._received(ForwardMsg.FromString(data)))
+
+    def _sent(self, message):
+        self.asked |= message.HasField("rerun_script") and not message.rerun_script.is_auto_rerun
+
+    def _received(self, message):
+        if message.HasField("new_session"):
+            self.asked, self.running = False, True
+        elif message.HasField("script_finished"):
+            self.running = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
+
+
+def new_page(browser, **options):
     """With cookies of its own, as another person's computer has."""
-    page = browser.new_context(viewport=SCREEN).new_page()
+    page = browser.new_context(viewport=SCREEN, **options).new_page()
     page.set_default_timeout(PATIENCE_MS)
+    page.runs = _Runs(page)
     return page
 
 
+# After the next frame, by which time the page has sent whatever the last input made it ask for.
+_DRAWN = """async () => {
+  await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
+  return !!document.querySelector("[data-test-script-state=notRunning] h1")
+    && !document.querySelector("[data-stale=true], [data-testid=stSkeleton]");
+}"""
+
+
 def settle(page):
-    """Wait until the page's script has run to its end."""
-    idle = page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]')
-    page.locator("h1").first.wait_for()
-    for _ in range(2):
-        page.wait_for_timeout(200)
-        idle.wait_for()
+    """Wait until every run that the page has asked for is over, and drawn."""
+
+    page.locator("[data-testid=stApp] h1").first.wait_for()
+    wait_until(lambda: page.evaluate(_DRAWN) and page.runs.over and page.evaluate(_DRAWN))
 
 
 def visit(page, url):
@@ -96,21 +135,23 @@ def sign_in(page, url, name, password):
 
 
 def choose(page, label, option):
-    wanted = page.get_by_role("option", name=option).first
-    for attempts_left in reversed(range(5)):  # the list closes if the page is still moving
-        page.get_by_role("combobox", name=label).click()
-        try:
-            wanted.click(timeout=4000)
-            break
-        except PlaywrightTimeout:
-            if not attempts_left:
-                raise
+    box = page.get_by_role("combobox", name=label)
+    box.scroll_into_view_if_needed()
+    settle(page)  # an open list closes when the page scrolls or is redrawn
+    box.click()
+    page.get_by_role("option", name=option).first.click()
     settle(page)
+
+
+def ready_ballot(page):
+    """Once it takes an answer: one that comes too soon after the last counts as a bounce."""
+    ballot = page.locator(".ballot[data-token]")
+    wait_until(lambda: ballot.evaluate("node => node.parentNode.component.ready"))
+    return ballot
 
 
 def press_for_next(page, key):
     """Answer the ballot on screen, and wait until the server has replaced it."""
-    token = page.locator(".ballot").get_attribute("data-token")
-    page.wait_for_timeout(260)  # a quicker press counts as a bounce of the last one
+    token = ready_ballot(page).get_attribute("data-token")
     page.keyboard.press(key)
     page.locator(f'.ballot[data-token="{token}"]').wait_for(state="detached")

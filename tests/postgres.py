@@ -11,6 +11,7 @@ from pathlib import Path
 import psycopg
 
 from tests.dashboard import free_port
+from tests.waiting import PATIENCE_S
 
 
 def programs():
@@ -32,28 +33,22 @@ def postgresql():
 
         def run(program, *arguments):
             command = [programs() / program, "-D", f"{folder}/data", *arguments]
-            subprocess.run(command, user=owner, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+            subprocess.check_call(
+                command, user=owner, cwd=folder, stdout=subprocess.DEVNULL, timeout=PATIENCE_S
+            )
 
         def new_database():
             name, server = (
                 f"odm_{secrets.token_hex(4)}",
                 f"postgresql://odm:{password}@127.0.0.1:{port}",
             )
-            with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+            with psycopg.connect(
+                f"{server}/postgres", autocommit=True, connect_timeout=PATIENCE_S
+            ) as connection:
                 connection.execute(f"CREATE SCHEMA {name}")
             return f"{server}/postgres?options=-csearch_path%3D{name}"
 
-        run(
-            "initdb",
-            "-U",
-            "odm",
-            "-E",
-            "UTF8",
-            "-A",
-            "scram-sha-256",
-            "--pwfile=password",
-            "--no-sync",
-        )
+        run("initdb", "-Uodm", "-EUTF8", "-Ascram-sha-256", "--pwfile=password", "--no-sync")
         run("pg_ctl", "-w", "-l", "log", "-o", f"-h 127.0.0.1 -p {port} -k {folder}", "start")
         try:
             yield new_database

@@ -12,24 +12,14 @@ from tests.dashboard import ROOT, Server, new_page, visit
 
 @pytest.mark.slow
 def test_the_wheel_serves_pages_theme_and_starter(browser, centre, tmp_path, monkeypatch):
-    build = [
-        sys.executable,
-        "-m",
-        "hatchling",
-        "build",
-        "--target",
-        "wheel",
-        "--directory",
-        tmp_path,
-    ]
-    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True, timeout=120)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
     where = [sys.executable, "-c", "from odm.assets import STARTER; print(STARTER)"]
-    assert subprocess.check_output(where, cwd=tmp_path, text=True).startswith(
-        str(tmp_path / "site")
-    )
+    starter = subprocess.check_output(where, cwd=tmp_path, text=True, timeout=60)
+    assert starter.startswith(str(tmp_path / "site"))
 
     page, serve = new_page(browser), [sys.executable, "-m", "odm", "serve"]
     with Server(centre.home.root, command=serve, cwd=tmp_path) as server:

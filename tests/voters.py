@@ -2,7 +2,6 @@
 
 import json
 import threading
-import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -21,8 +20,7 @@ from odm.workflows.base.sectors import list_sectors
 from odm.workflows.voting.campaigns import start_campaign
 from tests.centre import signed_in
 from tests.dashboard import Server
-
-_PATIENCE_S = 120
+from tests.waiting import PATIENCE_S, wait_until
 
 
 class Tab:
@@ -50,7 +48,7 @@ class Tab:
         )
         self.socket.send(message.SerializeToString())
         self.ballot, self.finished = None, False
-        while not (reply := ForwardMsg.FromString(self.socket.recv(_PATIENCE_S))).HasField(
+        while not (reply := ForwardMsg.FromString(self.socket.recv(PATIENCE_S))).HasField(
             "script_finished"
         ):
             element = reply.delta.new_element
@@ -76,30 +74,43 @@ def vote_through_a_crash(caller, *, people, scenes, processes):
         Server(workspace.root, database_url=workspace.database_url or "") for _ in range(processes)
     ]
 
+    killed, restarted = threading.Event(), threading.Event()
+
+    def vote_on(server, person, numbers):
+        address = f"ws://127.0.0.1:{server.port}/_stcore/stream"
+        cookie = {"Cookie": f"{COOKIE}={tokens[person]}"}
+        with connect(
+            address,
+            additional_headers=cookie,
+            proxy=None,
+            ping_interval=None,
+            open_timeout=PATIENCE_S,
+        ) as socket:
+            tab = Tab(socket)
+            while not (tab.finished or stop.is_set()):
+                sent = next(numbers)
+                ballot = (sent % 5 + 1, f"{person}-{sent}")
+                if tab.answer(*ballot):
+                    acknowledged.append(ballot)
+
     def vote(person):
-        sent = 0
-        for attempt in range(person, person + 4 * _PATIENCE_S):
-            address = f"ws://127.0.0.1:{servers[attempt % processes].port}/_stcore/stream"
-            cookie = {"Cookie": f"{COOKIE}={tokens[person]}"}
-            try:
-                with connect(
-                    address, additional_headers=cookie, proxy=None, ping_interval=None
-                ) as socket:
-                    tab = Tab(socket)
-                    while not (tab.finished or stop.is_set()):
-                        sent += 1
-                        ballot = (sent % 5 + 1, f"{person}-{sent}")
-                        if tab.answer(*ballot):
-                            acknowledged.append(ballot)
-                    return
-            except (OSError, WebSocketException):
-                dropped.append(person)
-                time.sleep(0.25)
-        raise TimeoutError("no server came back")
+        """The kill alone may cut somebody off, who then goes on at the last server."""
+        numbers = iter(range(1, 2 * scenes + 1))  # ends a page that never runs out of ballots
+        try:
+            vote_on(server := servers[person % processes], person, numbers)
+        except (OSError, WebSocketException):
+            if server is not servers[0] or not killed.is_set():
+                raise
+            dropped.append(person)
+            assert processes > 1 or restarted.wait(PATIENCE_S)
+            vote_on(servers[-1], person, numbers)
 
     def until(share):
-        while len(acknowledged) < share * people * scenes and not any(v.done() for v in voters):
-            time.sleep(0.01)
+        wanted = share * people * scenes
+        wait_until(
+            lambda: len(acknowledged) >= wanted or any(v.done() for v in voters),
+            PATIENCE_S + wanted,
+        )
 
     with ExitStack() as stack:
         for server in servers:
@@ -111,10 +122,12 @@ def vote_through_a_crash(caller, *, people, scenes, processes):
         before_backup = list(acknowledged)
         backup = pool.submit(back_up, workspace, workspace.root.with_name("backup.zip"))
         until(0.5)
+        killed.set()
         servers[0].kill()
         servers[0].start()
+        restarted.set()
         for task in (backup, *voters):
-            task.result()
+            task.result(PATIENCE_S + people * scenes)
 
     restore(
         restored := Workspace(workspace.root.with_name("restored")),

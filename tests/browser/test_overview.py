@@ -15,7 +15,7 @@ from odm.workflows.ingest import feeds
 from odm.workflows.ingest.image_imports import import_images
 from odm.workflows.monitor.hotspots import thresholds
 from tests.centre import END_S, START_S, reports, timeline, write_dotted_images
-from tests.dashboard import Server, new_page, settle, visit
+from tests.dashboard import Server, choose, new_page, settle, visit
 from tests.traffic import square
 
 pytestmark = pytest.mark.slow
@@ -44,9 +44,11 @@ def test_a_supervisor_reviews_replays_compares_and_reports_a_morning(centre, bro
 
         page.get_by_label("Time (UTC)").fill(str(START_S + 600))
         expect(page.locator(".board .time")).to_have_text("04:40")
+        choose(page, "Speed", "1×")
         page.get_by_role("button", name="Replay").click()
         expect(page.locator(".board .mode")).to_have_text("Replay")
         assert page.locator(".hotspot").count() == 0  # they are all still to come
+        choose(page, "Speed", "60×")
         expect(page.locator(".board .time")).not_to_have_text("04:40")
         page.get_by_role("button", name="Pause").click()
         expect(page.locator(".board .mode")).to_have_text("Recorded")
@@ -94,8 +96,8 @@ def test_open_pages_follow_a_feed_and_notice_that_its_follower_has_died(caller, 
         expect(page.locator(".board .time")).to_have_text("06:30")
         expect(page.locator(".strip .level:not(.expected)")).to_have_count(2)
         chart.wait_for_function(
-            "ms => document.querySelector('.js-plotly-plot')?.layout.xaxis.range.includes(ms)",
-            arg=END_S * 1000,
+            "end => document.querySelector('.js-plotly-plot')?.layout?.xaxis.range[1] === end",
+            arg="2026-06-01T06:30",
         )
 
         deliver(END_S, END_S, ago_s=feeds.DEAD_S - 3)  # and nothing is written after that
@@ -114,7 +116,9 @@ def test_a_live_screen_shows_no_data_once_its_server_is_gone(caller, browser):
         feeds.save_state(caller, feed, feeds.FeedState(feed.name, time.time(), END_S, END_S))
         visit(page, server.url)
         expect(page.locator(".board .mode")).to_have_text("Live")
-    page.wait_for_timeout(500)
+    expect(page.get_by_test_id("stApp")).not_to_have_attribute(
+        "data-test-connection-state", "CONNECTED"
+    )
     page.clock.fast_forward(61_000)
     expect(page.locator(".strip")).to_contain_text("No data")
 

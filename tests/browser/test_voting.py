@@ -8,7 +8,16 @@ from odm.workflows.base.caller import Caller
 from odm.workflows.ingest.vote_imports import import_votes
 from odm.workflows.voting import campaigns, consensus
 from tests.centre import PASSWORD, START_S, furnish, signed_in, write_formula_votes
-from tests.dashboard import Server, choose, new_page, press_for_next, settle, sign_in, visit
+from tests.dashboard import (
+    Server,
+    choose,
+    new_page,
+    press_for_next,
+    ready_ballot,
+    settle,
+    sign_in,
+    visit,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -65,17 +74,17 @@ def test_one_press_is_one_blind_vote(browser, centre, controller):
     )
     with Server(centre.home.root) as server:
         sign_in(page, f"{server.url}/annotate", "controller-1", PASSWORD)
+        ready_ballot(page)
         page.keyboard.down("2")
-        for _ in range(8):
-            page.wait_for_timeout(150)
-            page.keyboard.down("2")
-        page.keyboard.up("2")
         expect(page.get_by_text("1 rated, 9 to go")).to_be_visible()
+        ready_ballot(page)
+        page.keyboard.down("2")  # still held
+        page.keyboard.up("2")
 
         five = page.locator("[data-action='5']")
         five.click()
         expect(page.get_by_text("2 rated")).to_be_visible()
-        page.wait_for_timeout(300)
+        ready_ballot(page)
         five.dispatch_event("click", {"detail": 2})  # the late second half of a double click
         press_for_next(page, "s")
         page.get_by_label("Comment").press_sequentially("3 crossing")

@@ -108,7 +108,7 @@ main(["sector", "remove", "AVALON", "--workspace", sys.argv[1]])"""
             path.chmod(0o555)
         before = {path: path.read_bytes() for path in paths if path.is_file()}
         result = subprocess.run(
-            [sys.executable, "-c", code, folder], capture_output=True, text=True
+            [sys.executable, "-c", code, folder], capture_output=True, text=True, timeout=120
         )
         assert {
             path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()

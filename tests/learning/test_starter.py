@@ -58,4 +58,7 @@ model = load(STARTER)
 model.assess(numpy.zeros((1, 224, 224, 3), "uint8"), model.card.encoding)
 print({"torch", "scipy", "sklearn"} & set(sys.modules))
 """
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], text=True, timeout=60).strip()
+        == "set()"
+    )

@@ -113,4 +113,6 @@ def test_a_wrong_database_address_is_explained_without_its_password(tmp_path):
 
 def test_importing_the_package_loads_nothing_heavy():
     code = "import sys, odm, odm.cli; print(*{'torch', 'numpy', 'streamlit'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+    assert (
+        subprocess.check_output([sys.executable, "-c", code], text=True, timeout=60).strip() == ""
+    )

@@ -6,7 +6,7 @@ from odm.store import database
 from odm.store.workspace import Workspace
 from odm.ui.shell import gate, warm_up
 from odm.workflows.ingest.demo import has_own_data
-from tests.feeds import wait_until
+from tests.waiting import wait_until
 
 
 def test_the_demo_is_assessed_before_any_visit(caller, monkeypatch):

@@ -1,6 +1,5 @@
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -20,6 +19,7 @@ from odm.workflows.teach.datasets import build_dataset
 from odm.workflows.teach.training import train_model
 from tests.centre import signed_in, write_dotted_images
 from tests.maps import mapped_scenes_of, store_plain_map
+from tests.waiting import wait_until
 
 
 def fits(caller):
@@ -28,9 +28,8 @@ def fits(caller):
 
 
 def outcome(caller, model):
-    while getattr(found := request_map(caller, model), "state", None) == jobs.RUNNING:
-        time.sleep(0.2)
-    return found
+    wait_until(lambda: getattr(request_map(caller, model), "state", None) != jobs.RUNNING, 500)
+    return request_map(caller, model)
 
 
 @pytest.fixture
@@ -47,7 +46,10 @@ def test_the_starters_map_needs_no_fit(caller):
 def test_no_page_loads_umap():
     modules = "odm.ui.embedding.map_view, odm.ui.embedding.map_scope, odm.ui.timeline.why, sys"
     check = f"import {modules}; print({{'umap', 'numba', 'sklearn', 'torch'}} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "set()"
+    assert (
+        subprocess.check_output([sys.executable, "-c", check], text=True, timeout=60).strip()
+        == "set()"
+    )
 
 
 @pytest.mark.slow

@@ -29,7 +29,8 @@ from odm.workflows.ingest import feeds, following
 from odm.workflows.ingest.imports import list_imports
 from odm.workflows.ingest.removal import remove_import
 from tests.centre import END_S, add_reports, reports, timeline
-from tests.feeds import Receiver, sbs_lines, sbs_port, snapshots, wait_until
+from tests.feeds import Receiver, sbs_lines, sbs_port, snapshots
+from tests.waiting import PATIENCE_S, wait_until
 
 LAST_S = END_S - 60
 FIRST_S = LAST_S - 360
@@ -72,13 +73,13 @@ def followed(caller, source, **options):
         except Exception as error:
             failures.append(error)
 
-    (thread := threading.Thread(target=run)).start()
+    (thread := threading.Thread(target=run, daemon=True)).start()
     try:
         yield said
     finally:
         stop.set()
-        thread.join()
-        assert not failures
+        thread.join(PATIENCE_S)
+        assert not failures and not thread.is_alive()
 
 
 def state(caller):
@@ -216,12 +217,15 @@ def test_the_command_replays_a_recording_and_goes_on_where_it_was_stopped(caller
     (path := tmp_path / "day.csv").write_text(as_csv(TRAFFIC))
     command = [sys.executable, "-m", "odm", "follow", str(path), "--speed"]
     with subprocess.Popen([*command, "20"], stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout.readline().startswith("sector,time,level,confidence,aircraft")
-        wait_for_minute(caller, FIRST_S)
-        process.send_signal(signal.SIGTERM)
-        process.communicate()
+        try:
+            wait_for_minute(caller, FIRST_S)
+            process.send_signal(signal.SIGTERM)
+            printed, _ = process.communicate(timeout=PATIENCE_S)
+        finally:
+            process.kill()
+    assert printed.startswith("sector,time,level,confidence,aircraft")
     assert (process.returncode, state(caller).minute_s < LAST_S) == (0, True)
-    printed = subprocess.check_output([*command, "1000"], text=True)
+    printed = subprocess.check_output([*command, "1000"], text=True, timeout=PATIENCE_S)
     assert printed.splitlines()[-1].startswith("BRIGADOON,2026-06-01T06:29:00Z")
     assert_like_an_import(caller, tmp_path)
 

@@ -22,7 +22,9 @@ def test_uploaded_images_can_be_labelled_at_once_by_one_person(caller, tmp_path)
     assert import_images(caller, folder, "../x").known
     chief, [sector] = signed_in(caller, "chief", "supervisor"), sectors.list_sectors(caller)
     campaigns.draw_more(chief, sector)
-    while ballot := ballots.next_ballot(chief, campaigns.solo_campaign(chief, sector))[0]:
+    campaign = campaigns.solo_campaign(chief, sector)
+    for _ in range(ballots.next_ballot(chief, campaign)[1].left):
+        ballot = ballots.next_ballot(chief, campaign)[0]
         assert len(ballot.replay.images) == min(ballot.replay.tick, 5)
         ballots.vote(chief, ballot.task_id, ballot.replay.tick % 5 + 1)
 

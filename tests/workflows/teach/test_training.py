@@ -1,7 +1,6 @@
 import os
 import shutil
 import signal
-import time
 from pathlib import Path
 
 import pytest
@@ -15,6 +14,7 @@ from odm.workflows.ingest.vote_imports import import_votes
 from odm.workflows.teach import datasets, training
 from odm.workflows.voting import consensus
 from tests.centre import START_S, furnish, timeline, write_formula_votes
+from tests.waiting import wait_until
 
 pytestmark = pytest.mark.slow
 ENDLESS = Settings(backbone="small", epochs=1000)
@@ -34,14 +34,6 @@ def voted(tmp_path_factory):
 @pytest.fixture
 def caller(voted, tmp_path):
     return Caller.at_terminal(Workspace(shutil.copytree(voted, tmp_path / "copy")))
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-    return result
 
 
 def workers(caller):
@@ -86,7 +78,7 @@ def test_a_job_trains_in_its_own_process(caller):
     training.start_training(caller, "set", "model", Settings(epochs=3))
     with pytest.raises(Refusal, match="being trained"):
         training.start_training(caller, "set", "other", Settings())
-    wait_for(lambda: training.training_job(caller).state != jobs.RUNNING)
+    wait_until(lambda: training.training_job(caller).state != jobs.RUNNING)
     job = training.training_job(caller)
     assert (job.state, [point["epoch"] for point in job.points]) == (jobs.DONE, [1, 2, 3])
     assert models.find_model(caller, "model").dataset == "set"
@@ -97,12 +89,12 @@ def test_a_job_trains_in_its_own_process(caller):
 def test_a_cancelled_or_killed_job_leaves_no_model(caller, ending):
     files = set(caller.workspace.files.iterdir())
     training.start_training(caller, "set", "model", ENDLESS)
-    wait_for(lambda: training.training_job(caller).message)
+    wait_until(lambda: training.training_job(caller).message)
     if ending == jobs.CANCELLED:
         jobs.cancel(caller, training.training_job(caller).id)
     else:
         os.kill(*workers(caller), signal.SIGKILL)
-    wait_for(lambda: not workers(caller) and training.training_job(caller).state == ending)
+    wait_until(lambda: not workers(caller) and training.training_job(caller).state == ending)
     assert len(models.list_models(caller)) == 1 and set(caller.workspace.files.iterdir()) == files
 
 

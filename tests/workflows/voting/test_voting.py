@@ -208,6 +208,7 @@ def test_people_who_vote_at_once_share_out_the_scenes(centre, campaign):
         for voter, ballot in taken:
             ballots.vote(voter, ballot.task_id, 3)
         cast += len(taken)
+        assert cast <= 8 * 2
     assert cast == 8 * 2
 
 
