@@ -1,1 +1,1 @@
-"""Measurements of speed and accuracy. Run one with `python -m benchmarks.NAME`."""
+"""Measurements of speed and accuracy. `python -m benchmarks` lists them."""

@@ -1,7 +1,7 @@
 """The default hotspots against the bare test "level 4 or more".
 
-python -m benchmarks.hotspots          the Swiss day
-python -m benchmarks.hotspots choose   other defaults, on the demo alone
+python -m benchmarks hotspots          the Swiss day
+python -m benchmarks hotspots choose   other defaults, on the demo alone
 """
 
 import sys

@@ -1,8 +1,6 @@
 """The Swiss day followed from a local aircraft.json, against the same day imported.
 
 `odm follow` is killed at noon and started again, and the server then repeats ten minutes.
-
-python -m benchmarks.live
 """
 
 import io
@@ -22,7 +20,8 @@ from odm.workflows.base.caller import Caller
 from odm.workflows.ingest.feeds import feed_states
 from odm.workflows.ingest.imports import import_sectors
 from odm.workflows.ingest.samples import recording
-from tests.feeds import Receiver, snapshots, wait_until
+from tests.feeds import Receiver, snapshots
+from tests.waiting import PATIENCE_S, wait_until
 
 ROOT = OUT / "followed"
 REPEATED = 60  # snapshots, ten seconds apart
@@ -33,12 +32,19 @@ def odm(root, *arguments):
 
 
 def levels(text):
-    table = pd.read_csv(io.StringIO(text)).dropna(subset="level")
+    table = pd.read_csv(io.StringIO(text))
     return table.drop_duplicates(["sector", "time"]).set_index(["sector", "time"])
 
 
 def timeline(root):
-    return levels(subprocess.check_output(odm(root, "timeline"), text=True, stderr=subprocess.PIPE))
+    command = odm(root, "timeline")
+    return levels(subprocess.check_output(command, text=True, stderr=subprocess.PIPE, timeout=3600))
+
+
+def agreement(followed, imported):
+    """For every minute that either lists. No data agrees with no data, and with nothing else."""
+    ours, theirs = followed.align(imported)
+    return (ours == theirs) | (ours.isna() & theirs.isna())
 
 
 def main():
@@ -57,8 +63,10 @@ def main():
             with subprocess.Popen(command, stdout=printed) as follower:
                 try:
                     wait_until(lambda until_s=until_s: reached_s() > until_s - 60, 3600)
-                finally:
                     getattr(follower, end)()
+                    follower.wait(PATIENCE_S)
+                finally:
+                    follower.kill()
             receiver.served = int(reached_s() - day[0]["now"]) // 10 - REPEATED
         printed.seek(0)
         header, *rows = printed
@@ -66,9 +74,11 @@ def main():
 
     imported = timeline(swiss_caller().workspace.root)
     for name, followed in (("as printed on the way", at_once), ("as stored", timeline(ROOT))):
-        same = (followed.reindex(imported.index) == imported)[["level", "aircraft"]].mean()
-        print(f"Of {len(imported):,} scenes, {name}: {same['level']:.2%} have the same level, "
-              f"{same['aircraft']:.2%} the same count")  # fmt: skip
+        same = agreement(followed, imported)[["level", "aircraft"]]
+        blank = (len(same) - table["level"].count() for table in (followed, imported))
+        print(f"Of {len(same):,} sector-minutes, {name}: {same['level'].mean():.2%} have the same "
+              f"level, {same['aircraft'].mean():.2%} the same count. Without data: "
+              f"{next(blank)} followed, {next(blank)} imported")  # fmt: skip
     segments = segments_between(caller.workspace, 0, 2**32)
     rows = sum(segment.rows for segment in segments)
     print(f"Stored {rows:,} of {len(reports):,} reports in {len(segments)} files")

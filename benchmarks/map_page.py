@@ -1,6 +1,6 @@
 """The Embedding page in a real browser: its speed with 50,000 scenes, and five users at once.
 
-python -m benchmarks.map_page [speed] [crowd]
+python -m benchmarks map_page [speed] [crowd]
 """
 
 import shutil

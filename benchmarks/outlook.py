@@ -1,7 +1,7 @@
 """The outlook against the level later assessed, beside three forecasts that need no projection.
 
-python -m benchmarks.outlook        the demo and the Swiss day
-python -m benchmarks.outlook fit    the weights in odm/analysis/outlook.py, from neither of them
+python -m benchmarks outlook        the demo and the Swiss day
+python -m benchmarks outlook fit    the weights in odm/analysis/outlook.py, from neither of them
 """
 
 import sys

@@ -1,6 +1,6 @@
 """How the pages' speed holds up with 30 sectors and 30 days stored, in a real browser.
 
-python -m benchmarks.pages [start] [open] [click]
+python -m benchmarks pages [start] [open] [click]
 """
 
 import shutil

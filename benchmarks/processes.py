@@ -3,9 +3,12 @@
 import os
 import subprocess
 import sys
+import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
+
+PATIENCE_S = 3600
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,11 @@ def odm(workspace: Path, *arguments: object, output: Path = Path(os.devnull)) ->
     start = time.perf_counter()
     with output.open("wb") as file:
         process = subprocess.Popen(command, stdout=file, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
+        (watchdog := threading.Timer(PATIENCE_S, process.kill)).start()  # wait4 has no timeout
+        try:
+            _, status, usage = os.wait4(process.pid, 0)
+        finally:
+            watchdog.cancel()
     if status:
         raise RuntimeError(f"odm {arguments} failed")
     return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)

@@ -1,4 +1,4 @@
-"""The docs' screenshots, all of the demo: `python -m benchmarks.screenshots`."""
+"""The docs' screenshots, all of the demo, written to docs/images."""
 
 import tempfile
 from pathlib import Path
@@ -14,7 +14,7 @@ from odm.workflows.ingest.vote_imports import import_votes
 from odm.workflows.teach.datasets import build_dataset
 from odm.workflows.teach.training import train_model
 from tests.centre import write_formula_votes
-from tests.dashboard import Server, chromium, new_page, visit
+from tests.dashboard import Server, chromium, new_page, press_for_next, ready_ballot, visit
 
 
 def main(folder: Path) -> None:
@@ -27,10 +27,11 @@ def main(folder: Path) -> None:
         page = new_page(browser)
         for name in ("overview", "timeline", "embedding", "annotate", "models"):
             visit(page, f"{server.url}/{name.removeprefix('overview')}")
-            page.wait_for_timeout(2000)
-            while name == "annotate" and page.locator(".flight.inside").count() < 8:
-                page.keyboard.press("s")
-                page.wait_for_timeout(1000)
+            for _ in range(100 * (name == "annotate")):
+                if ready_ballot(page).locator(".flight.inside").count() >= 8:
+                    break
+                press_for_next(page, "s")
+            page.wait_for_load_state("networkidle")
             page.screenshot(path=ROOT / "docs" / "images" / f"{name}.png")
 
 

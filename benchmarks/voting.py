@@ -24,7 +24,10 @@ ROUND_TRIP = """async (element, voting) => {
   const shown = () => voting ? element.dataset.token : text();
   const before = shown(), start = performance.now();
   voting ? dispatchEvent(new KeyboardEvent("keydown", {key: "3"})) : element.click();
-  while (shown() === before) await new Promise(requestAnimationFrame);
+  while (shown() === before) {
+    if (performance.now() - start > 60000) throw new Error("no answer came");
+    await new Promise(requestAnimationFrame);
+  }
   return performance.now() - start;
 }"""
 
