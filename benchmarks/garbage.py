@@ -1,13 +1,12 @@
 """What Python's garbage collector would cost the commands and the dashboard if left alone."""
 
 import gc
-import os
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.processes import usage_of
 from odm.assets import ASSETS
 from odm.workflows.ingest.samples import recording
 
@@ -22,15 +21,10 @@ def swiss_day(preamble: str, tracks: Path) -> tuple[float, float]:
     """CPU seconds and peak megabytes of importing the day and printing its levels."""
     program = [sys.executable, "-c", f"{preamble}from odm.cli import main; main()"]
     steps = ["import", "sectors", ASSETS / "switzerland.geojson"], ["import", "tracks", tracks]
-    usages = []
-    with tempfile.TemporaryDirectory() as workspace, Path(os.devnull).open("wb") as nowhere:
-        for step in (*steps, ["timeline"]):
-            command = [*program, "--workspace", workspace, *step]
-            process = subprocess.Popen(command, stdout=nowhere, stderr=nowhere)
-            _, status, usage = os.wait4(process.pid, 0)
-            if status:
-                raise RuntimeError(f"odm {step} failed")
-            usages.append(usage)
+    with tempfile.TemporaryDirectory() as workspace:
+        usages = [
+            usage_of([*program, "--workspace", workspace, *step]) for step in (*steps, ["timeline"])
+        ]
     seconds = sum(usage.ru_utime + usage.ru_stime for usage in usages[1:])
     return seconds, max(usage.ru_maxrss for usage in usages) / 1024
 

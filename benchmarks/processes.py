@@ -1,6 +1,7 @@
 """Time and memory of the `odm` command, as whole processes."""
 
 import os
+import resource
 import subprocess
 import sys
 import threading
@@ -23,17 +24,21 @@ class Cost:
         return f"{self.seconds:.2f} s, {self.peak_mb:.0f} MB"
 
 
-def odm(workspace: Path, *arguments: object, output: Path = Path(os.devnull)) -> Cost:
+def usage_of(command: list[object], output: Path = Path(os.devnull)) -> resource.struct_rusage:
     """Call it before this process grows: a child's peak memory starts at its parent's."""
-    command = [sys.executable, "-m", "odm", "--workspace", workspace, *map(str, arguments)]
-    start = time.perf_counter()
     with output.open("wb") as file:
-        process = subprocess.Popen(command, stdout=file, stderr=subprocess.DEVNULL)
-        (watchdog := threading.Timer(PATIENCE_S, process.kill)).start()  # wait4 has no timeout
-        try:
-            _, status, usage = os.wait4(process.pid, 0)
-        finally:
-            watchdog.cancel()
+        process = subprocess.Popen(list(map(str, command)), stdout=file, stderr=subprocess.DEVNULL)
+    (watchdog := threading.Timer(PATIENCE_S, process.kill)).start()  # wait4 has no timeout
+    try:
+        _, status, usage = os.wait4(process.pid, 0)
+    finally:
+        watchdog.cancel()
     if status:
-        raise RuntimeError(f"odm {arguments} failed")
+        raise RuntimeError(f"{command} failed")
+    return usage
+
+
+def odm(workspace: Path, *arguments: object, output: Path = Path(os.devnull)) -> Cost:
+    start = time.perf_counter()
+    usage = usage_of([sys.executable, "-m", "odm", "--workspace", workspace, *arguments], output)
     return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
