@@ -72,14 +72,45 @@ def is_current(engine: Engine) -> bool:
     return bool(revision == REVISIONS[-1])
 
 
-def migrate(engine: Engine) -> None:
+def migrate(engine: Engine, revision: str = "head") -> None:
+    """In one transaction, so that a failure changes nothing."""
     from alembic import command
     from alembic.config import Config
 
-    if engine.name == "sqlite":
-        with engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA journal_mode = WAL")  # readers never hold up a vote
-    with _ALEMBIC, transaction(engine, write=True) as connection:
+    changing = _rebuilding(engine) if engine.name == "sqlite" else transaction(engine, write=True)
+    with _ALEMBIC, changing as connection:
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-        command.upgrade(config, "head")
+        command.upgrade(config, revision)
+
+
+@contextmanager
+def _rebuilding(engine: Engine) -> Iterator[Connection]:
+    """SQLite changes a table by copying it and dropping the original.
+
+    With foreign keys on, that would delete every row that refers to the table. So they are
+    checked at the end instead. The drop also forgets which ids have been used.
+    """
+    with engine.begin() as connection:
+        connection.detach()  # from the pool: no other work may get it without foreign keys
+        run = connection.exec_driver_sql
+        run("PRAGMA journal_mode = WAL")  # readers never hold up a vote
+        run("PRAGMA foreign_keys = OFF")  # which does nothing within a transaction
+        run("BEGIN IMMEDIATE")
+        numbered = run("SELECT 1 FROM sqlite_master WHERE name = 'sqlite_sequence'").first()
+        last_ids = run("SELECT seq, name FROM sqlite_sequence").all() if numbered else []
+        yield connection
+        for last_id in last_ids:
+            run("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?", tuple(last_id))
+        if faults := orphans(connection):
+            raise Refusal(
+                f"The database cannot be upgraded. Nothing was changed. {' '.join(faults)}"
+            )
+
+
+def orphans(connection: Connection) -> list[str]:
+    """A line for each table of a SQLite database with rows whose foreign key leads nowhere."""
+    pairs = {(row[0], row[2]) for row in connection.exec_driver_sql("PRAGMA foreign_key_check")}
+    return [
+        f"Rows of {table} refer to missing rows of {parent}." for table, parent in sorted(pairs)
+    ]

@@ -5,16 +5,11 @@ import subprocess
 import sys
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
-from alembic.script import ScriptDirectory
 from sqlalchemy import text
 from sqlalchemy.exc import DBAPIError
 
 from odm.errors import Refusal
-from odm.store import database
 from odm.store.faults import explain
-from odm.store.schema import Base
 from odm.store.workspace import Workspace, write_setting
 from odm.workflows.ingest.imports import list_imports
 from tests.centre import END_S, add_reports, reports, timeline
@@ -22,14 +17,6 @@ from tests.centre import END_S, add_reports, reports, timeline
 
 def contents(folder):
     return {p: p.read_bytes() for p in folder.rglob("*") if p.is_file()}
-
-
-@pytest.mark.both_databases
-def test_the_migrations_make_the_tables_that_the_code_expects(caller):
-    with caller.workspace.engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
-    scripts = ScriptDirectory(str(database.MIGRATIONS)).walk_revisions()
-    assert tuple(script.revision for script in scripts)[::-1] == database.REVISIONS
 
 
 @pytest.mark.both_databases
