@@ -19,10 +19,14 @@ def run(title: str, processes: int, database_url: str | None = None) -> bool:
         start = time.perf_counter()
         counts = vote_through_a_crash(caller, people=20, scenes=500, processes=processes)
     print(f"{title}, {time.perf_counter() - start:.0f} s: {counts}", flush=True)
-    return not (counts["lost"] or counts["doubled"] or counts["missing from the backup"])
+    faults = counts["lost"] + counts["doubled"] + counts["missing from the backup"]
+    return counts["sent again"] > 0 and not faults
 
 
 if __name__ == "__main__":
-    with postgresql() as new_database:
-        sound = [run("SQLite, one process", 1), run("PostgreSQL, two processes", 2, new_database())]
+    with postgresql() as server:
+        sound = [
+            run("SQLite, one process", 1),
+            run("PostgreSQL, two processes", 2, server.new_database()),
+        ]
     sys.exit(not all(sound))

@@ -28,10 +28,15 @@ def _no_real_workspace(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def new_postgresql_database():
+def postgresql():
     require(postgres.programs(), "PostgreSQL")
-    with postgres.postgresql() as new_database:
-        yield new_database
+    with postgres.postgresql() as server:
+        yield server
+
+
+@pytest.fixture
+def new_postgresql_database(postgresql):
+    return postgresql.new_database
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections import Counter
+from collections import Counter, deque
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -13,10 +13,12 @@ from websockets.exceptions import WebSocketException
 from websockets.sync.client import connect
 
 from odm.store.backup import back_up, restore
-from odm.store.schema import Vote, VoteChange
+from odm.store.schema import Task, Vote, VoteChange
 from odm.store.workspace import Workspace
 from odm.ui.shell.gate import COOKIE
+from odm.workflows.base.caller import Caller
 from odm.workflows.base.sectors import list_sectors
+from odm.workflows.voting import ballots
 from odm.workflows.voting.campaigns import start_campaign
 from tests.centre import signed_in
 from tests.dashboard import Server
@@ -30,13 +32,13 @@ class Tab:
         self.socket, self.page, self.fragment = socket, "", ""
         self._run(BackMsg())
 
-    def answer(self, level, comment):
+    def answer(self, level, comment, token=None):
         """Whether the server acknowledged the vote."""
         message = BackMsg()
         message.rerun_script.fragment_id = self.fragment
         trigger = message.rerun_script.widget_states.widgets.add()
         trigger.id = f"$$STREAMLIT_INTERNAL_KEY_{self.component}__events"
-        value = {"token": self.ballot["token"], "action": str(level), "comment": comment}
+        value = {"token": token or self.ballot["token"], "action": str(level), "comment": comment}
         trigger.json_trigger_value = json.dumps([{"event": "answer", "value": value}])
         self._run(message)
         return self.finished or self.ballot["status"].startswith("Saved")
@@ -63,18 +65,33 @@ class Tab:
 def vote_through_a_crash(caller, *, people, scenes, processes):
     """Everybody rates every scene. A backup is taken a quarter in, and a server killed halfway.
 
+    Whoever is cut off sends their last two votes again: the one on its way, and one that is stored.
+
     Returns counts by name. `lost`, `doubled` and `missing from the backup` must be 0.
     """
     tokens = [signed_in(caller, f"controller-{i}").token for i in range(people)]
     start_campaign(
         caller, "load", [s.name for s in list_sectors(caller)], scenes, votes_per_scene=people
     )
-    workspace, acknowledged, dropped, stop = caller.workspace, [], [], threading.Event()
+    workspace, stop = caller.workspace, threading.Event()
+    acknowledged, dropped, resent = [], [], []
     servers = [
         Server(workspace.root, database_url=workspace.database_url or "") for _ in range(processes)
     ]
 
     killed, restarted = threading.Event(), threading.Event()
+    last = [deque(maxlen=2) for _ in range(people)]  # votes, each with the token of its ballot
+
+    def resend(person, tab, cast, token):
+        """To the new session, and then to the store, past the page's guard."""
+        resent.append(cast)
+        if not tab.finished:
+            tab.answer(*cast, token=token)
+        with workspace.read() as db:
+            its_vote = (Vote.scene_id == Task.scene_id) & (Vote.comment == cast[1])
+            task = db.scalar(select(Task.id).join(Vote, its_vote))
+        if task:
+            ballots.vote(Caller(workspace, workspace, tokens[person]), task, *cast)
 
     def vote_on(server, person, numbers):
         address = f"ws://127.0.0.1:{server.port}/_stcore/stream"
@@ -87,9 +104,12 @@ def vote_through_a_crash(caller, *, people, scenes, processes):
             open_timeout=PATIENCE_S,
         ) as socket:
             tab = Tab(socket)
+            for cast, token in last[person]:
+                resend(person, tab, cast, token)
             while not (tab.finished or stop.is_set()):
                 sent = next(numbers)
                 ballot = (sent % 5 + 1, f"{person}-{sent}")
+                last[person].append((ballot, tab.ballot["token"]))
                 if tab.answer(*ballot):
                     acknowledged.append(ballot)
 
@@ -142,6 +162,7 @@ def vote_through_a_crash(caller, *, people, scenes, processes):
         "stored": stored.total(),
         "acknowledged": len(acknowledged),
         "people cut off": len(set(dropped)),
+        "sent again": len(resent),
         "lost": sum(vote not in stored for vote in acknowledged),
         "doubled": sum(count > 1 for count in (stored | history).values()),
         "acknowledged before the backup": len(before_backup),

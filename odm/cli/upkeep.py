@@ -1,4 +1,4 @@
-"""Commands for running the installation: the server, accounts and backups."""
+"""Commands for running the installation: the server, accounts, backups and checks."""
 
 import os
 import sys
@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING
 import click
 
 from odm.assets import APP_ROOT
-from odm.cli.root import EXISTING_FILE, NEW_FILE, note, with_caller, workspace_option
+from odm.cli.root import (
+    EXISTING_FILE,
+    NEW_FILE,
+    note,
+    terminal_caller,
+    with_caller,
+    workspace_option,
+)
+from odm.errors import Refusal
 
 if TYPE_CHECKING:
     from odm.workflows.base.caller import Caller
@@ -67,26 +75,55 @@ def password(caller: "Caller", name: str, password_stdin: bool) -> None:
     reset_password(caller, name, _password(password_stdin))
 
 
+_skip_damaged = click.option(
+    "--skip-damaged", is_flag=True, help="Go on without the files that are missing or damaged."
+)
+
+
 @click.command()
 @click.argument("file", type=NEW_FILE)
+@_skip_damaged
 @with_caller
-def backup(caller: "Caller", file: Path) -> None:
+def backup(caller: "Caller", file: Path, skip_damaged: bool) -> None:
     """Write the whole workspace to one file. People can go on voting."""
     from odm.store.backup import back_up
 
-    back_up(caller.workspace, file)
+    skipped = back_up(caller.workspace, file, skip_damaged=skip_damaged)
+    note(*(f"Left out: {fault}" for fault in skipped))
     note(f"Wrote {file}, a backup of {caller.workspace.root}.")
 
 
 @click.command()
 @click.argument("file", type=EXISTING_FILE)
+@_skip_damaged
 @with_caller
-def restore(caller: "Caller", file: Path) -> None:
+def restore(caller: "Caller", file: Path, skip_damaged: bool) -> None:
     """Bring a backup back, into an empty workspace."""
     from odm.store.backup import restore
 
-    restore(caller.workspace, file)
+    skipped = restore(caller.workspace, file, skip_damaged=skip_damaged)
+    note(*(f"Left out: {fault}" for fault in skipped))
     note(f"Restored into {caller.workspace.root}.")
 
 
-COMMANDS = [serve, user, backup, restore]
+@click.command()
+@click.argument("file", metavar="[BACKUP]", type=EXISTING_FILE, required=False)
+@workspace_option
+def check(file: Path | None) -> None:
+    """Verify the workspace, or a backup: its database, every file and every model."""
+    from odm.store.backup import check_backup, require_content
+    from odm.store.integrity import check
+
+    if file:
+        checked, faults = file, check_backup(file)
+    else:
+        require_content(workspace := terminal_caller().workspace)
+        checked, faults = workspace.root, check(workspace)
+    for fault in faults:
+        click.echo(fault)
+    if faults:
+        raise Refusal(f"{checked} has {len(faults)} fault{'s' * (len(faults) > 1)}.")
+    click.echo(f"{checked} is sound.")
+
+
+COMMANDS = [serve, user, backup, restore, check]

@@ -1,20 +1,27 @@
 """Connections to SQLite or PostgreSQL, and the schema's version."""
 
+import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url, text
 from sqlalchemy.exc import ArgumentError
 
 from odm.errors import Refusal
+from odm.store.faults import USE_UTF8
 
-REVISIONS = ("0001",)  # oldest first
+REVISIONS = ("0001", "0002")  # oldest first
 MIGRATIONS = Path(__file__).parent / "migrations"
 _WRITE_LOCK = 0x6F646D
 _ALEMBIC = threading.Lock()  # it keeps the migration under way in globals, whatever the database
+
+# SQLite would take a NumPy number for bytes, and a query would find nothing without a word.
+for _code in np.typecodes["AllInteger"] + "?f":
+    sqlite3.register_adapter(np.dtype(_code).type, np.generic.item)
 
 
 def sqlite_url(path: Path) -> URL:
@@ -32,8 +39,26 @@ def postgresql_url(address: str) -> URL:
 
 
 def connect(url: URL) -> Engine:
-    if url.get_backend_name() != "sqlite":
-        return create_engine(url, pool_pre_ping=True, max_overflow=25, hide_parameters=True)
+    return _sqlite(url) if url.get_backend_name() == "sqlite" else _postgresql(url)
+
+
+def _postgresql(url: URL) -> Engine:
+    engine = create_engine(
+        url, pool_pre_ping=True, max_overflow=25, hide_parameters=True, client_encoding="utf8"
+    )
+
+    @event.listens_for(engine, "connect")
+    def require_text(connection: Any, _: Any) -> None:
+        if connection.info.parameter_status("server_encoding") == "SQL_ASCII":
+            connection.close()
+            raise Refusal(
+                f"The database's encoding is SQL_ASCII, which takes text for mere bytes. {USE_UTF8}"
+            )
+
+    return engine
+
+
+def _sqlite(url: URL) -> Engine:
     engine = create_engine(url, connect_args={"timeout": 60}, max_overflow=-1, hide_parameters=True)
 
     @event.listens_for(engine, "connect")
@@ -58,18 +83,18 @@ def transaction(engine: Engine, *, write: bool) -> Iterator[Connection]:
         yield connection
 
 
-def is_current(engine: Engine) -> bool:
-    """Whether the schema is this release's. One from a newer release is refused."""
+def revision_of(engine: Engine) -> str | None:
+    """None for a new database. A schema from a newer release is refused."""
     with transaction(engine, write=False) as connection:
         if not inspect(connection).has_table("alembic_version"):
-            return False
+            return None
         revision = connection.scalar(text("SELECT version_num FROM alembic_version"))
     if revision not in REVISIONS:
         raise Refusal(
             "This workspace was written by a newer release of ODM. Nothing was changed. "
             "Upgrade ODM to open it."
         )
-    return bool(revision == REVISIONS[-1])
+    return revision
 
 
 def migrate(engine: Engine, revision: str = "head") -> None:
@@ -102,15 +127,18 @@ def _rebuilding(engine: Engine) -> Iterator[Connection]:
         yield connection
         for last_id in last_ids:
             run("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?", tuple(last_id))
-        if faults := orphans(connection):
+        if faults := structure_faults(connection):
             raise Refusal(
                 f"The database cannot be upgraded. Nothing was changed. {' '.join(faults)}"
             )
 
 
-def orphans(connection: Connection) -> list[str]:
-    """A line for each table of a SQLite database with rows whose foreign key leads nowhere."""
-    pairs = {(row[0], row[2]) for row in connection.exec_driver_sql("PRAGMA foreign_key_check")}
-    return [
-        f"Rows of {table} refer to missing rows of {parent}." for table, parent in sorted(pairs)
-    ]
+def structure_faults(connection: Connection) -> list[str]:
+    """By SQLite's own checks. PostgreSQL has none built in, and never lets foreign keys rest."""
+    if connection.engine.name != "sqlite":
+        return []
+    run = connection.exec_driver_sql
+    if (found := run("PRAGMA integrity_check(1)").scalar_one()) != "ok":
+        return [f"The database is damaged: {found.splitlines()[-1]}."]
+    pairs = sorted({(row.table, row.parent) for row in run("PRAGMA foreign_key_check")})
+    return [f"Rows of the table {child} refer to missing {parent}." for child, parent in pairs]

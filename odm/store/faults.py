@@ -11,16 +11,32 @@ _READ_ONLY = (
     "The workspace cannot be written to, so this was not saved. "
     "Check its permissions, and that its disk is not mounted read-only."
 )
-_DAMAGED = "The workspace's database is damaged. Restore a backup into an empty workspace."
+DAMAGED = "The workspace's database is damaged. Restore a backup into an empty workspace."
+USE_UTF8 = "Use one made with: CREATE DATABASE odm ENCODING 'UTF8' TEMPLATE template0."
+_AWAY = "The database cannot be reached: {cause}"
+_NO_RIGHTS = (
+    "The database refuses its user: {cause}. That user needs a schema of its own. "
+    "Have an administrator run: GRANT USAGE, CREATE ON SCHEMA public TO the user, "
+    "or name another schema in its search_path."
+)
 _BY_CODE = {
     "SQLITE_FULL": _FULL,
     "SQLITE_IOERR": "The disk is full or failing, so this was not saved. Free some space.",
     "SQLITE_READONLY": _READ_ONLY,
     "SQLITE_CANTOPEN": _READ_ONLY,
-    "SQLITE_CORRUPT": _DAMAGED,
-    "SQLITE_NOTADB": _DAMAGED,
+    "SQLITE_CORRUPT": DAMAGED,
+    "SQLITE_NOTADB": DAMAGED,
     "SQLITE_BUSY": "The workspace is busy, so this was not saved. Try again.",
-    "53100": _FULL,  # PostgreSQL's disk_full
+    # PostgreSQL's, by class or by single code
+    "08": _AWAY,  # connection_exception
+    "57P": _AWAY,  # it is shutting down, has crashed, or is starting up
+    "53300": _AWAY,  # too_many_connections
+    "42501": _NO_RIGHTS,  # insufficient_privilege
+    "3F000": _NO_RIGHTS,  # invalid_schema_name, also for one that the user may not use
+    "22P05": f"The database's encoding cannot hold that text, so it was not saved. {USE_UTF8}",
+    "XX001": DAMAGED,  # data_corrupted
+    "XX002": DAMAGED,  # index_corrupted
+    "53100": _FULL,  # disk_full
     "25006": _READ_ONLY,  # read_only_sql_transaction
 }
 
@@ -31,9 +47,9 @@ def explain(error: BaseException) -> str | None:
         return str(error)
     if isinstance(error, DBAPIError):
         code = getattr(error.orig, "sqlite_errorname", "") or getattr(error.orig, "sqlstate", "")
-        if not code:
-            return f"The database cannot be reached: {str(error.orig).splitlines()[0]}"
-        return next((text for start, text in _BY_CODE.items() if code.startswith(start)), None)
+        known = (text for start, text in _BY_CODE.items() if code.startswith(start))
+        text = next(known, None) if code else _AWAY
+        return text and text.format(cause=str(error.orig).partition("\n")[0])
     if isinstance(error, OSError) and error.errno:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             return _FULL

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from sqlalchemy import select
 
 from odm.imaging.png import from_png
+from odm.store.integrity import whole
 from odm.store.schema import Image
 from odm.store.workspace import Workspace
 
@@ -19,4 +20,4 @@ def image_files(workspace: Workspace, sector_id: int, day: int) -> dict[int, str
 
 
 def read_pixels(workspace: Workspace, files: Sequence[str]) -> NDArray[np.uint8]:
-    return np.stack([from_png((workspace.files / file).read_bytes()) for file in files])
+    return np.stack([from_png(whole(workspace, file).read_bytes()) for file in files])

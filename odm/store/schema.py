@@ -19,6 +19,8 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 from odm.axis import Axis
 
 FEED_PREFIX = "feed:"  # of a live feed's `Import.digest`, and of the setting with its state
+# Begins the `Vote.rater` of whatever came from a file. No account's name can hold a tab.
+IMPORTED = "imported\t"
 # An open page may still hold the id of a row that has been removed.
 _NEVER_REUSED = {"sqlite_autoincrement": True}
 
@@ -161,10 +163,10 @@ class FrozenScene(Numbered):
 
 
 class Vote(Numbered):
-    """One rater's standing opinion of one scene."""
+    """One rater's opinion of one scene: the blind one, or the one in sight of a model's level."""
 
     __tablename__ = "votes"
-    __table_args__ = (UniqueConstraint("scene_id", "rater", "source"), _NEVER_REUSED)
+    __table_args__ = (UniqueConstraint("scene_id", "rater", "source", "blind"), _NEVER_REUSED)
     scene_id: Mapped[int] = mapped_column(ForeignKey("scenes.id"))
     rater: Mapped[str] = mapped_column(index=True)
     source: Mapped[str]
@@ -182,7 +184,6 @@ class VoteChange(Dated):
     vote_id: Mapped[int] = _part_of("votes")
     import_id: Mapped[int | None] = _part_of("imports")  # None if it was made here
     level: Mapped[int | None]
-    blind: Mapped[bool]
     comment: Mapped[str]
 
 
@@ -244,6 +245,7 @@ class ModelRow(Dated):
     file: Mapped[str]
     dataset: Mapped[str | None]
     comparison: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    encoding: Mapped[str | None]  # for when the checkpoint is too damaged to say. None: tracks
 
 
 class Job(Dated):

@@ -15,6 +15,8 @@ from odm.airspace.cleaning import LOOKBACK_S, clean
 from odm.airspace.coverage import footprint
 from odm.airspace.states import HISTORY_S
 from odm.airspace.tracks import REPORT_COLUMNS
+from odm.errors import Refusal
+from odm.store.integrity import whole
 from odm.store.schema import Segment
 from odm.store.workspace import Workspace, file_name
 from odm.times import DAY_S
@@ -65,7 +67,7 @@ def make_segments(
 
 def merge_segments(workspace: Workspace, parts: Sequence[Segment]) -> Segment:
     """One segment for several of one import and day. Its file is `put`; its row is not added."""
-    tables = [pq.read_table(workspace.files / part.file, use_threads=False) for part in parts]
+    tables = [pq.read_table(whole(workspace, part.file), use_threads=False) for part in parts]
     table = pa.concat_tables(tables, promote_options="permissive").sort_by("time_ms")
     return Segment(
         import_id=parts[0].import_id,
@@ -114,14 +116,19 @@ def read_reports(
 ) -> pd.DataFrame:
     """The uncleaned reports that bear on the instants from `first_s` to `last_s`."""
     start_s = first_s - MEMORY_S
-    try:
-        return stored_reports(workspace, segments, start_s, last_s)
-    except FileNotFoundError:  # a live feed's segments were merged since these were listed
-        imports = {segment.import_id for segment in segments}
-        segments = [
-            s for s in segments_between(workspace, start_s, last_s) if s.import_id in imports
-        ]
-        return stored_reports(workspace, segments, start_s, last_s)
+    while True:
+        try:
+            return stored_reports(workspace, segments, start_s, last_s)
+        except (Refusal, FileNotFoundError):  # a live feed's may have been merged since the listing
+            listed = [s for s in segments if start_s <= s.last_s and s.first_s <= last_s]
+            imports = {segment.import_id for segment in listed}
+            now = segments_between(workspace, start_s, last_s)
+            segments = [segment for segment in now if segment.import_id in imports]
+            if {s.id for s in listed} <= {s.id for s in segments}:
+                raise
+            if imports != {segment.import_id for segment in segments}:
+                # What is left would be kept as the levels of the whole.
+                raise Refusal("A recording was removed while it was read. Try again.") from None
 
 
 def stored_reports(
@@ -131,7 +138,7 @@ def stored_reports(
     tables = []
     for segment in segments:
         if segment.rows and start_s <= segment.last_s and segment.first_s <= end_s:
-            with pq.ParquetFile(workspace.files / segment.file) as file:
+            with pq.ParquetFile(whole(workspace, segment.file)) as file:
                 column = file.schema_arrow.get_field_index("time_ms")
                 spans = (
                     file.metadata.row_group(i).column(column).statistics

@@ -15,11 +15,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from odm.errors import Refusal
-from odm.files import write_atomically
+from odm.files import make_folder, remove_abandoned, write_atomically
 from odm.store import database
 from odm.store.schema import FrozenScene, Image, ModelRow, Segment, Setting
 
 FILE_NAME = re.compile(r"[0-9a-f]{32}\.(parquet|png|safetensors)")
+_PARTS = ".part-*"
 
 
 def default_root() -> Path:
@@ -34,7 +35,7 @@ class Workspace:
         self.database_url = database_url
         self.files = self.root / "files"
         self.cache = self.root / "cache"
-        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_folder(self.root, 0o700)
         sqlite_file = self.root / "odm.sqlite"
         if database_url:
             self.engine = database.connect(database.postgresql_url(database_url))
@@ -47,7 +48,7 @@ class Workspace:
                     )
                 sqlite_file.touch(mode=0o600)
             self.engine = database.connect(database.sqlite_url(sqlite_file))
-        if not (database.is_current(self.engine) and self._marker.exists()):
+        if database.revision_of(self.engine) != database.REVISIONS[-1] or not self._marker.exists():
             with self.lock("setup"):
                 database.migrate(self.engine)
                 self._pair()
@@ -110,7 +111,8 @@ class Workspace:
     def changing_files(self) -> Iterator[None]:
         """Surrounds `put` and the commit that refers to the file, or the commit that lets one go.
 
-        Afterwards, also after a failure, the files that nothing refers to are deleted.
+        Afterwards, also after a failure, the files that nothing refers to are deleted, and so are
+        those that a killed process left unfinished.
         """
         with self.lock("files"):
             try:
@@ -121,15 +123,18 @@ class Workspace:
                 for path in self._own_files():
                     if path.name not in needed:
                         path.unlink()
+                remove_abandoned(self.files.glob(_PARTS), 0)  # only the lock's holder writes there
+                remove_abandoned([*self.root.glob(_PARTS), *self.cache.rglob(_PARTS)])
 
     def _own_files(self) -> list[Path]:
         return [path for path in self.files.glob("*") if FILE_NAME.fullmatch(path.name)]
 
     def put(self, content: bytes, suffix: str) -> str:
-        name = file_name(content, suffix)
-        if not (self.files / name).exists():
-            write_atomically(self.files / name, content)
-        return name
+        """Also mends a damaged copy."""
+        path = self.files / file_name(content, suffix)
+        if not (path.exists() and path.read_bytes() == content):
+            write_atomically(path, content)
+        return path.name
 
 
 def file_name(content: bytes, suffix: str) -> str:

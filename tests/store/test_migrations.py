@@ -8,21 +8,26 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import select, text
+from sqlalchemy import MetaData, select, text
 
 from odm.errors import Refusal
 from odm.store import database
 from odm.store.backup import restore
-from odm.store.schema import Base, Import
+from odm.store.schema import Base, Import, Setting
 from odm.store.workspace import Workspace
+from odm.workflows.base.caller import Caller
 from odm.workflows.ingest.removal import remove_import
+from odm.workflows.ingest.vote_imports import import_votes
+from odm.workflows.teach import datasets
+from odm.workflows.voting import consensus
+from tests.centre import signed_in
 
 RELEASED = Path(__file__).parent / "formats" / "0001.zip"
+OLD_PSEUDONYM = "rater-1f3ccadd"  # of controller-1 in 0001-overwritten-votes.zip
+NUMBERED = {name for name, table in Base.metadata.tables.items() if "id" in table.c}
 REBUILD_ALL = f"""
     for table in {list(Base.metadata.tables)}:
-        numbered = {{"sqlite_autoincrement": table in {
-    [name for name, table in Base.metadata.tables.items() if "id" in table.c]
-}}}
+        numbered = dict(sqlite_autoincrement=table in {NUMBERED})
         with op.batch_alter_table(table, recreate="always", table_kwargs=numbered):
             pass
 """
@@ -35,7 +40,8 @@ def next_release(tmp_path, monkeypatch):
     def add(body):
         folder = shutil.copytree(database.MIGRATIONS, tmp_path / "migrations")
         (folder / "versions" / "next.py").write_text(
-            f"from alembic import op\nrevision, down_revision = 'next', '{database.REVISIONS[-1]}'\n"
+            "from alembic import op\n"
+            f"revision, down_revision = 'next', '{database.REVISIONS[-1]}'\n"
             f"def upgrade():{body}"
         )
         monkeypatch.setattr(database, "MIGRATIONS", folder)
@@ -61,8 +67,7 @@ def test_no_migration_lets_sqlite_reuse_ids(caller):
     """A rebuilt table forgets AUTOINCREMENT unless the migration names it in `table_kwargs`."""
     with caller.workspace.read() as db:
         query = text("SELECT name FROM sqlite_master WHERE sql LIKE '%AUTOINCREMENT%'")
-        numbered = {name for name, table in Base.metadata.tables.items() if "id" in table.c}
-        assert set(db.scalars(query)) == numbered
+        assert set(db.scalars(query)) == NUMBERED
 
 
 @pytest.mark.both_databases
@@ -106,3 +111,70 @@ def test_a_migration_that_orphans_rows_changes_nothing(caller, next_release):
     with pytest.raises(Refusal, match=r"Nothing was changed.*segments"):
         Workspace(caller.workspace.root)
     assert rows(caller.workspace) == before
+
+
+@pytest.fixture
+def overwritten(tmp_path, database_url):
+    """The released version's workspace, upgraded in place, after this was done in it.
+
+    controller-1 gave the minutes 1 to 5 a blind 2 and skipped the rest. That was exported and
+    imported again. They then disagreed on minute 2 with a 4, and on minute 4, which they undid.
+    A file gave them a 5 on minutes 3 and 6, and gave controller-2, who has no account, a 3 on
+    minute 7. Another gave controller-3 a 1 on minute 8, and was removed once a set was built.
+    """
+    with zipfile.ZipFile(RELEASED.with_name("0001-overwritten-votes.zip")) as archive:
+        archive.extractall(root := tmp_path / "old")
+    source = database.connect(database.sqlite_url(root / "odm.sqlite"))
+    (tables := MetaData()).reflect(source, only=list(Base.metadata.tables))
+    with source.connect() as old:
+        identity = old.scalar(select(Setting.value).filter_by(key="identity"))
+        (root / "workspace.id").write_text(identity)
+        if database_url:
+            database.migrate(
+                target := database.connect(database.postgresql_url(database_url)), "0001"
+            )
+            with target.begin() as new:
+                for table in tables.sorted_tables:
+                    for row in old.execute(select(table)):
+                        new.execute(table.insert().values(row._asdict()))
+                    if table.name in NUMBERED:
+                        new.execute(text(f"ALTER SEQUENCE {table.name}_id_seq RESTART 100"))
+            target.dispose()
+    source.dispose()
+    caller = Caller.at_terminal(Workspace(root, database_url))
+    yield caller
+    caller.workspace.engine.dispose()
+
+
+@pytest.mark.both_databases
+def test_overwritten_blind_votes_come_back_and_imported_ones_leave_their_accounts(overwritten):
+    votes = consensus.votes_table(overwritten, "people")
+    votes["vote"] = votes["time"].str[15] + votes["blind"].map({True: "b", False: "s"})
+    votes["vote"] += votes["level"].astype(str) + votes["comment"]
+    by_rater = votes.groupby("rater")["vote"].agg(" ".join)
+    assert sorted(by_rater) == ["1b2 2b2 2s4seen 3b2 5b2", "3b5 6b5", "7b3"]
+    assert by_rater[OLD_PSEUDONYM].startswith("1b2")
+
+    names = ["controller-1", "controller-2", "controller-3"]
+    of_accounts = consensus.pseudonyms(overwritten.workspace, names).values()
+    labels = [label.votes for label, _ in datasets.labelled_scenes(overwritten, "set")]
+    assert [list(label.values()) for label in labels] == [[2], [4], [5], [2], [5], [3], [1]]
+    own = [bool(label.keys() & of_accounts) for label in labels]
+    assert own == [True, True, False, True, False, False, False]
+
+    assert consensus.own_record(signed_in(overwritten, "controller-2")).votes == 0
+    remove_import(overwritten, 3)
+    assert consensus.votes_table(overwritten, "people")["level"].tolist() == [2, 2, 4, 2, 2]
+
+
+@pytest.mark.both_databases
+def test_files_from_before_the_upgrade_double_no_vote(overwritten, tmp_path):
+    before = consensus.votes_table(overwritten, "people")
+    for raters in ((OLD_PSEUDONYM, "rater-060edf75"), ("Controller-1", "controller-2")):
+        (path := tmp_path / "votes.csv").write_text(
+            "sector,time,rater,level\n"
+            f"AVALON,2026-06-01T04:33Z,{raters[0]},5\nAVALON,2026-06-01T04:36Z,{raters[0]},5\n"
+            f"AVALON,2026-06-01T04:37Z,{raters[1]},3\n"
+        )
+        assert import_votes(overwritten, path).known
+    assert consensus.votes_table(overwritten, "people").equals(before)

@@ -9,10 +9,13 @@ from sqlalchemy import text
 from sqlalchemy.exc import DBAPIError
 
 from odm.errors import Refusal
+from odm.files import PART
+from odm.store.backup import back_up
 from odm.store.faults import explain
 from odm.store.workspace import Workspace, write_setting
 from odm.workflows.ingest.imports import list_imports
-from tests.centre import END_S, add_reports, reports, timeline
+from tests.centre import END_S, PASSWORD, add_reports, reports, timeline
+from tests.command import odm
 
 
 def contents(folder):
@@ -63,6 +66,24 @@ def test_only_our_own_unused_files_are_swept(centre):
     assert own.exists() and not (centre.workspace.files / unused).exists()
 
 
+def test_what_a_killed_writer_left_is_swept_and_work_under_way_is_not(centre, tmp_path):
+    root = centre.workspace.root
+    old = [
+        root / "cache" / "a" / ".part-1",
+        root / f"{PART}2" / "odm.sqlite",
+        tmp_path / f"{PART}3",
+    ]
+    kept = [root / "cache" / f"{PART}4", tmp_path / f"{PART}5", tmp_path / ".part-of-another"]
+    for path in (*old, *kept, in_files := root / "files" / ".part-6"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+    for path in (*old, old[1].parent, kept[2]):
+        os.utime(path, (0, 0))
+    add_reports(centre, reports(END_S, END_S + 60))
+    back_up(centre.workspace, tmp_path / "backup.zip")
+    assert [path for path in (*old, in_files, *kept) if path.exists()] == kept
+
+
 def test_a_disk_that_fills_during_an_import_damages_nothing(centre, monkeypatch):
     before, files = timeline(centre), contents(centre.workspace.files)
 
@@ -96,6 +117,30 @@ def test_a_wrong_database_address_is_explained_without_its_password(tmp_path):
     with pytest.raises(DBAPIError) as caught:
         Workspace(tmp_path / "b", f"postgresql://user:hunter2@/odm?host={tmp_path}")
     assert "cannot be reached" in explain(caught.value) and "hunter2" not in explain(caught.value)
+
+
+@pytest.mark.parametrize("search_path", ["public", "closed"])
+def test_a_user_without_a_schema_is_told_what_to_grant(postgresql, search_path):
+    user = f"guest_of_{search_path}"
+    postgresql.execute(
+        f"CREATE USER {user} PASSWORD '{postgresql.password}';"
+        "CREATE SCHEMA IF NOT EXISTS closed; REVOKE CREATE ON SCHEMA public FROM PUBLIC"
+    )
+    address = f"{postgresql.url(user=user)}?options=-csearch_path%3D{search_path}"
+    said = odm("sector", "list", env={"ODM_DATABASE_URL": address}, fails=True).stderr
+    assert "GRANT USAGE, CREATE ON SCHEMA" in said and postgresql.password not in said
+    postgresql.execute(f"GRANT USAGE, CREATE ON SCHEMA {search_path} TO {user}")
+    odm("sector", "list", env={"ODM_DATABASE_URL": address})
+
+
+@pytest.mark.parametrize("encoding", ["sql_ascii", "latin1"])
+def test_a_database_that_cannot_hold_all_text_says_how_to_make_one(postgresql, encoding):
+    postgresql.execute(
+        f"CREATE DATABASE {encoding} ENCODING '{encoding}' LOCALE 'C' TEMPLATE template0"
+    )
+    command = ["user", "add", "Łukasz", "--role", "supervisor", "--password-stdin"]
+    address = {"ODM_DATABASE_URL": postgresql.url(encoding)}
+    assert "ENCODING 'UTF8'" in odm(*command, input=PASSWORD, env=address, fails=True).stderr
 
 
 def test_importing_the_package_loads_nothing_heavy():

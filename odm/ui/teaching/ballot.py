@@ -9,11 +9,14 @@ import streamlit as st
 from odm.levels import LEVEL_NAMES
 from odm.store.faults import explain
 from odm.ui.drawing.components import component
+from odm.ui.drawing.text import plain
 from odm.ui.radar.view import replay_view
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.sectors import StoredSector
 from odm.workflows.voting import ballots
 from odm.workflows.voting.campaigns import draw_more
+
+_NOT_SAVED = "Not saved."
 
 
 @dataclass
@@ -23,7 +26,7 @@ class _Booth:
     ballot: ballots.Ballot | None = None
     progress: ballots.Progress = field(default_factory=lambda: ballots.Progress(0, 0))
     token: str = field(default_factory=secrets.token_hex)
-    answered: list[int] = field(default_factory=list)
+    answered: list[ballots.Receipt] = field(default_factory=list)
     status: str = "Keys 1 to 5 vote. Stop whenever you like: each vote is saved at once."
     failed: bool = False
 
@@ -40,6 +43,8 @@ def booth(caller: Caller, campaign_id: int, refill_from: StoredSector | None = N
         state.ballot, state.progress = ballots.next_ballot(caller, campaign_id)
     progress = state.progress
     if state.ballot is None:
+        if state.status.startswith(_NOT_SAVED):
+            st.warning(plain(state.status))
         if progress.voted:
             st.success(
                 f"Nothing is left for you here. You rated {progress.voted} scenes. Thank you."
@@ -81,13 +86,12 @@ def _answer(caller: Caller, state: _Booth, action: str, comment: str) -> None:
             state.status = "Taken back. This is that scene again."
         elif action != "undo" and state.ballot:
             level = None if action == "skip" else int(action)
-            ballots.vote(caller, state.ballot.task_id, level, comment)
-            state.answered.append(state.ballot.task_id)
+            state.answered.append(ballots.vote(caller, state.ballot.task_id, level, comment))
             state.ballot = None
             state.status = f"Saved: {level} {LEVEL_NAMES[level]}." if level else "Skipped."
-    except ballots.Withdrawn as refusal:
-        state.ballot, state.answered, state.status = None, [], f"Not saved. {refusal}"
+    except ballots.Outdated as refusal:
+        state.ballot, state.answered, state.status = None, [], f"{_NOT_SAVED} {refusal}"
     except Exception as error:
         if (cause := explain(error)) is None:
             raise
-        state.status, state.failed = f"Not saved. {cause}", True
+        state.status, state.failed = f"{_NOT_SAVED} {cause}", True

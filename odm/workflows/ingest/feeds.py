@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 
 from odm.airspace.tracks import airborne
 from odm.sources.feeds.events import Feed
+from odm.store.integrity import file_fault
 from odm.store.schema import FEED_PREFIX, Import, Segment, Setting
 from odm.store.tracks import (
     make_segments,
@@ -93,7 +94,9 @@ def append(
         with workspace.write() as db:
             import_id = _import_of(db, feed).id
         own = [s for s in segments_between(workspace, start_s, end_s) if s.import_id == import_id]
-        stored = stored_reports(workspace, own, start_s, end_s)
+        # A damaged file is for its readers to report. It must not keep new reports out.
+        sound = [segment for segment in own if not file_fault(workspace.files / segment.file)]
+        stored = stored_reports(workspace, sound, start_s, end_s)
         both = pd.concat([stored, reports], ignore_index=True)
         new = both[~both.duplicated()].loc[len(stored) :]
         with_traffic_s = -(-both["time_ms"].to_numpy()[airborne(both)] // 60_000) * 60
@@ -131,6 +134,8 @@ def compact(caller: Caller, feed: Feed, before_s: int) -> None:
         for ids in (ids for ids in by_hour.values() if len(ids) > 1):
             with workspace.read() as db:
                 parts = list(db.scalars(select(Segment).where(Segment.id.in_(ids))))
+            if any(file_fault(workspace.files / part.file) for part in parts):
+                continue
             merged = merge_segments(workspace, parts)
             with workspace.write() as db:
                 db.execute(delete(Segment).where(Segment.id.in_(ids)))

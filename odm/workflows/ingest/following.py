@@ -13,6 +13,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from filelock import FileLock, Timeout
+from sqlalchemy.exc import OperationalError
 
 from odm.airspace.tracks import REPORT_COLUMNS
 from odm.errors import Refusal
@@ -59,7 +60,7 @@ def follow(
         except Exception:
             list(follower.step(last=True))
             raise
-        yield from follower.step(last=True)
+        yield from follower.finish(stop)
         tell("Stopped." if stop.is_set() else "The recording has ended.")
     finally:
         stop.set()
@@ -130,7 +131,7 @@ class Follower:
             self._keep(event)
 
     def step(self, *, last: bool = False) -> Iterator[pd.DataFrame]:
-        """Do what is due. A full disk or a busy database loses nothing: it is tried again."""
+        """Do what is due. A full disk or an absent database loses nothing: it is tried again."""
         if not last and time.time() - self.failed_s < RETRY_S:
             return
         state = self.state
@@ -146,9 +147,24 @@ class Follower:
         except Exception as error:
             if last or (cause := explain(error)) is None:
                 raise
-            if cause != self.fault:
-                self.tell(f"{spoken(int(time.time()))}: {cause}")
-            self.failed_s, self.fault = time.time(), cause
+            self._failed(cause)
+
+    def finish(self, stop: threading.Event) -> Iterator[pd.DataFrame]:
+        """The last step. A recording that ends while the database is away waits for it."""
+        while True:
+            try:
+                yield from self.step(last=True)
+                return
+            except OperationalError as error:
+                if stop.is_set() or (cause := explain(error)) is None:
+                    raise
+                self._failed(cause)
+                stop.wait(RETRY_S)
+
+    def _failed(self, cause: str) -> None:
+        if cause != self.fault:
+            self.tell(f"{spoken(int(time.time()))}: {cause}")
+        self.failed_s, self.fault = time.time(), cause
 
     def _keep(self, event: Heard) -> None:
         self.heard.append(event)
@@ -179,8 +195,9 @@ class Follower:
         model = model_for(self.caller, ENCODING)
         first_s = np.min(reports["time_ms"].to_numpy() // 1000, initial=minute_s)
         since_s = self.state.minute_s or first_s - 1
-        for day in sorted(self.stale_days):
-            assessed = assess_day(self.caller, sectors, day, model)
+        # All days before the first row, or a second attempt would repeat rows.
+        days = [assess_day(self.caller, sectors, day, model) for day in sorted(self.stale_days)]
+        for assessed in days:
             for sector in sectors:
                 minutes = assessed[sector.name].timeline
                 yield export_table(sector, minutes[minutes["tick"].between(since_s + 1, minute_s)])

@@ -58,6 +58,6 @@ def _take_back(db: Session, changes: ColumnElement[bool]) -> None:
     db.execute(delete(VoteChange).where(changes), execution_options={"synchronize_session": False})
     for vote in votes:
         if change := last.get(vote.id):
-            vote.level, vote.comment, vote.blind = change.level, change.comment, change.blind
+            vote.level, vote.comment = change.level, change.comment
         else:
             db.delete(vote)

@@ -11,14 +11,16 @@ from odm.axis import Axis
 from odm.errors import Refusal
 from odm.sources.recording import NO_OPTIONS, ReadOptions
 from odm.sources.votes import read_votes
-from odm.store.schema import Account, FrozenScene, Import, Vote
+from odm.store.schema import IMPORTED, FrozenScene, Import, Vote
 from odm.workflows.assess.replays import frozen, keep, replays
-from odm.workflows.base.caller import Caller, record
+from odm.workflows.base.caller import LOCAL, Caller, record
 from odm.workflows.base.names import checked_name
 from odm.workflows.base.sectors import StoredSector, find_sectors
 from odm.workflows.ingest.imports import Summary
 from odm.workflows.voting.ballots import PEOPLE, cast
 from odm.workflows.voting.consensus import pseudonyms
+
+_PLACE = ["sector", "tick", "source"]
 
 
 def import_votes(
@@ -29,7 +31,10 @@ def import_votes(
     simulated: bool = False,
     preview: bool = False,
 ) -> Summary:
-    """Freeze each vote's scene from the workspace's data, and store the vote with it."""
+    """Freeze each vote's scene from the workspace's data, and store the vote with it.
+
+    Nothing that this stores or says depends on whether a rater's name is an account's.
+    """
     user = caller.supervisor()
     votes, notes = read_votes(path, options)
     votes["source"] = "simulated" if simulated else votes["source"].replace("", PEOPLE)
@@ -55,9 +60,8 @@ def import_votes(
             "Import the tracks or images first, and check that the times are UTC."
         )
     used, lacking = votes[found], votes.loc[~found, "row"]
-    rows = used.drop_duplicates(["sector", "tick", "rater", "source"], keep="last").drop(
-        columns="row"
-    )
+    rows = used.drop_duplicates([*_PLACE, "rater", "blind"], keep="last").drop(columns="row")
+    here = _exported_from_here(caller, rows)
     axis = Axis.of(timed=bool(used["axis"].eq(Axis.TIME).all()))
     summary = Summary(
         path.name,
@@ -68,6 +72,7 @@ def import_votes(
         dropped={
             f"no data at that time, first in row {lacking.min()}": len(lacking),
             "the same rater voted again on that scene further down": len(used) - len(rows),
+            "exported from this workspace, which has them already": int(here.sum()),
         },
         notes=notes + ["Times within a minute were read as that minute."] * bool(late.any()),
     )
@@ -75,19 +80,20 @@ def import_votes(
     content = rows.assign(axis=rows["axis"].eq(Axis.TIME)).rename(columns={"axis": "timed"})
     digest = hashlib.sha256(content.to_csv(index=False).encode()).hexdigest()
     with caller.workspace.write(keep=not preview) as db:
-        if db.scalar(select(Import.id).filter_by(digest=digest)):
+        if here.all() or db.scalar(select(Import.id).filter_by(digest=digest)):
             return replace(summary, known=True)
         db.add(entry := Import(name=path.name, digest=digest, summary=asdict(summary)))
-        record(db, user, f"Imported {len(rows):,} votes from {path.name}")
+        record(db, user, f"Imported {(~here).sum():,} votes from {path.name}")
         # A vote that is here already stays on the scene that it froze, whatever was imported since.
         stored = select(
             FrozenScene.sector, FrozenScene.tick, Vote.rater, Vote.source, Vote.scene_id
         )
         known = {tuple(row[:4]): row[4] for row in db.execute(stored.join(Vote))}
         ids: dict[tuple[str, int], int] = {}
-        for vote in rows.itertuples():
+        for vote in rows[~here].itertuples():
             place = (vote.sector, vote.tick)
-            if not (scene_id := known.get((*place, vote.rater, vote.source)) or ids.get(place)):
+            scene_id = known.get((*place, IMPORTED + vote.rater, vote.source)) or ids.get(place)
+            if not scene_id:
                 scene_id = ids[place] = keep(db, scenes[place])
             details = {
                 "source": vote.source,
@@ -99,16 +105,40 @@ def import_votes(
 
 
 def _spellings(caller: Caller, raters: pd.Series) -> dict[str, str]:
-    """One spelling for each person: their account's, or the first one met.
-
-    This workspace's own pseudonyms are known again, so that its export does not double its votes.
-    """
-    with caller.home.read() as db, caller.workspace.read() as votes:
-        known = [*votes.scalars(select(Vote.rater).distinct()), *db.scalars(select(Account.name))]
+    """One spelling for each imported rater: the first one met."""
+    with caller.workspace.read() as db:
+        stored = db.scalars(select(Vote.rater).distinct()).all()
+    known = [rater.removeprefix(IMPORTED) for rater in stored if rater.startswith(IMPORTED)]
     by_fold = {name.casefold(): name for name in known}
-    by_fold |= {alias: name for name, alias in pseudonyms(caller.workspace, known).items()}
     names = {rater: checked_name(rater, "rater") for rater in raters.unique()}
     return {rater: by_fold.setdefault(name.casefold(), name) for rater, name in names.items()}
+
+
+def _exported_from_here(caller: Caller, rows: pd.DataFrame) -> pd.Series:
+    """The rows that stand for a vote in this workspace, whatever has become of either since.
+
+    Two kinds of vote once had another pseudonym: the local user's, and those imported before
+    revision 0002. To match those by name would tell whose pseudonym it is. So a row also stands
+    for any vote on its scene that no other row accounts for.
+    """
+    query = select(FrozenScene.sector, FrozenScene.tick, Vote.source, Vote.rater, Vote.level)
+    with caller.workspace.read() as db:
+        stored = db.execute(query.join(Vote)).all()
+    raters = {vote.rater for vote in stored}
+    former = {LOCAL.name, *(rater.removeprefix(IMPORTED) for rater in raters)}
+    alias = pseudonyms(caller.workspace, [*raters, *former])
+    written = list(rows.assign(rater=rows["rater"].str.lower())[[*_PLACE, "rater"]].to_numpy())
+    in_file = set(map(tuple, written))
+    levels = {(*vote[:3], alias[vote.rater]): vote.level for vote in stored}
+    unaccounted = {key[:3] for key, level in levels.items() if level and key not in in_file}
+    ours = set(alias.values())
+    return pd.Series(
+        [
+            key in levels or (key[3] in ours and key[:3] in unaccounted)
+            for key in map(tuple, written)
+        ],
+        rows.index,
+    )
 
 
 def _sectors(caller: Caller, path: Path, votes: pd.DataFrame) -> dict[str, StoredSector]:

@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import bindparam, delete, func, select
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy import bindparam, delete, exists, func, select
+from sqlalchemy.orm import Session
 
 from odm.errors import Refusal
 from odm.levels import LEVELS
-from odm.store.schema import Campaign, FrozenScene, Lease, Task, Vote, VoteChange, now_s
+from odm.store.schema import IMPORTED, Campaign, FrozenScene, Lease, Task, Vote, VoteChange, now_s
 from odm.store.workspace import write_setting
 from odm.workflows.assess.replays import Replay, frozen, keep, replay_at, thawed
 from odm.workflows.base.caller import Caller, record
@@ -30,39 +30,40 @@ LEASE_S = 120
 
 # The votes that count towards a campaign's number for each scene.
 COUNTED = (Vote.scene_id == Task.scene_id) & (Vote.source == PEOPLE) & Vote.blind
-_own = aliased(Vote)
-_TASKS = (
-    select(
-        Task.id,
-        Task.scene_id,
-        _own.level,
-        _own.skipped,
-        select(func.count(Vote.level)).where(COUNTED).scalar_subquery().label("votes"),
-        select(func.count())
-        .where(Lease.scene_id == Task.scene_id, Lease.until_s > bindparam("now_s"))
-        .where(Lease.rater != bindparam("name"))
-        .scalar_subquery()
-        .label("leases"),
-    )
-    .outerjoin(
-        _own,
-        (_own.scene_id == Task.scene_id)
-        & (_own.rater == bindparam("name"))
-        & (_own.source == PEOPLE),
-    )
-    .where(Task.campaign_id == bindparam("campaign"))
+_OWN = (
+    (Vote.scene_id == Task.scene_id) & (Vote.source == PEOPLE) & (Vote.rater == bindparam("name"))
 )
+_TASKS = select(
+    Task.id,
+    Task.scene_id,
+    exists().where(_OWN, Vote.level.is_not(None)).label("voted"),
+    exists().where(_OWN, Vote.skipped).label("skipped"),
+    select(func.count(Vote.level)).where(COUNTED).scalar_subquery().label("votes"),
+    select(func.count())
+    .where(Lease.scene_id == Task.scene_id, Lease.until_s > bindparam("now_s"))
+    .where(Lease.rater != bindparam("name"))
+    .scalar_subquery()
+    .label("leases"),
+).where(Task.campaign_id == bindparam("campaign"))
 
 
-class Withdrawn(Refusal):
-    def __init__(self) -> None:
-        super().__init__("That scene was withdrawn, because its data has changed.")
+class Outdated(Refusal):
+    """What a tab shows is no longer so, and it has to move on."""
 
 
 @dataclass(frozen=True)
 class Ballot:
     task_id: int
     replay: Replay
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """For one answer. An Undo takes back that one, and never what has replaced it."""
+
+    task_id: int
+    vote_id: int
+    change_id: int
 
 
 @dataclass(frozen=True)
@@ -88,24 +89,44 @@ def next_ballot(caller: Caller, campaign_id: int) -> tuple[Ballot | None, Progre
     return Ballot(task.id, thawed(scene)), progress
 
 
-def vote(caller: Caller, task_id: int, level: int | None, comment: str = "") -> None:
-    """Rate a task's scene, or skip it with None. Once this returns, the vote is on the disk."""
+def vote(caller: Caller, task_id: int, level: int | None, comment: str = "") -> Receipt:
+    """Rate a task's scene, or skip it with None. Once this returns, the vote is on the disk.
+
+    A blind vote stands until it is taken back. Sending the same one again changes nothing.
+    """
     name = caller.user().name
     with caller.workspace.write() as db:
         task = _task(db, task_id, name)
+        own = select(Vote).filter_by(scene_id=task.scene_id, rater=name, source=PEOPLE)
+        earlier = db.scalar(own.filter_by(blind=True).where(Vote.level.is_not(None)))
+        if earlier and (earlier.level, earlier.comment) != (level, _checked(comment)):
+            raise Outdated(
+                f"You have rated that scene {earlier.level} in another tab, and that vote stands."
+            )
+        seen = db.scalar(own.filter_by(blind=False))  # what was seen cannot be unseen
         db.execute(delete(Lease).filter_by(rater=name))
-        skipped = level is None
-        cast(
-            db, task.scene_id, name, level, comment, skipped=skipped, at_random=task.drawn_at_random
+        row = cast(
+            db,
+            task.scene_id,
+            name,
+            level,
+            comment,
+            skipped=level is None,
+            blind=bool(earlier or level is None or not seen),
+            at_random=task.drawn_at_random,
         )
+        return Receipt(task_id, row.id, _last_change(db, row.id))
 
 
-def undo(caller: Caller, task_id: int) -> tuple[Ballot, Progress]:
-    """Take back one's vote or skip, and get the scene again."""
+def undo(caller: Caller, receipt: Receipt) -> tuple[Ballot, Progress]:
+    """Take back that vote or skip, and get the scene again."""
     name = caller.user().name
     with caller.workspace.write() as db:
-        task = _task(db, task_id, name)
-        cast(db, task.scene_id, name, None)
+        task = _task(db, receipt.task_id, name)
+        row = db.scalar(select(Vote).filter_by(id=receipt.vote_id, rater=name))
+        if row is None or _last_change(db, row.id) != receipt.change_id:
+            raise Outdated("You have changed that answer elsewhere since, so it stays as it is.")
+        cast(db, row.scene_id, name, None, blind=row.blind)
         progress = _due(db, db.get_one(Campaign, task.campaign_id), name)[1]
         return Ballot(task.id, thawed(_leased(db, name, task.scene_id))), progress
 
@@ -113,7 +134,7 @@ def undo(caller: Caller, task_id: int) -> tuple[Ballot, Progress]:
 def disagree(
     caller: Caller, sector: StoredSector, tick: int, level: int, comment: str = ""
 ) -> None:
-    """A vote cast in sight of the model's level. It teaches, but never scores a model."""
+    """A vote in sight of the model's level, kept beside a blind one. It never scores a model."""
     name = caller.user().name
     if (replay := replay_at(caller, sector, tick)) is None:
         raise Refusal("There is no data at that time, so there is nothing to rate.")
@@ -134,28 +155,25 @@ def cast(
     blind: bool = True,
     at_random: bool = False,
     import_id: int | None = None,
-) -> None:
-    """Set a rater's one vote on a scene and note the change."""
+) -> Vote:
+    """Set a rater's vote of this kind on a scene, and note the change.
+
+    An import's rater is never a person here, whatever the name: anybody can write one in a file.
+    """
     if level is not None and (type(level) is not int or level not in LEVELS):
         raise Refusal("A level is a whole number from 1 to 5.")
-    comment = "".join(filter(str.isprintable, " ".join(comment.split())))
-    if len(comment) > MAX_COMMENT:
-        raise Refusal(f"A comment takes at most {MAX_COMMENT} characters.")
-    identity: dict[str, Any] = {"scene_id": scene_id, "rater": rater, "source": source}
+    comment, rater = _checked(comment), IMPORTED + rater if import_id else rater
+    identity = {"scene_id": scene_id, "rater": rater, "source": source, "blind": blind}
     row = db.scalar(select(Vote).filter_by(**identity))
     if row is None:
-        db.add(row := Vote(**identity, blind=blind, drawn_at_random=at_random))
+        db.add(row := Vote(**identity, drawn_at_random=at_random))
     elif not import_id and (row.level, row.skipped, row.comment) == (level, skipped, comment):
-        return  # an import is noted all the same, so that it outlasts another's removal
+        return row  # an import is noted all the same, so that it outlasts another's removal
     row.level, row.skipped, row.comment = level, skipped, comment
-    row.blind = row.blind and blind  # what was seen cannot be unseen
     row.drawn_at_random = row.drawn_at_random or (at_random and not import_id)
     db.flush()
-    db.add(
-        VoteChange(
-            vote_id=row.id, level=level, blind=row.blind, comment=comment, import_id=import_id
-        )
-    )
+    db.add(VoteChange(vote_id=row.id, level=level, comment=comment, import_id=import_id))
+    return row
 
 
 def level_descriptions(caller: Caller) -> list[str]:
@@ -181,8 +199,8 @@ def _due(db: Session, campaign: Campaign, name: str) -> tuple[list[Any], Progres
     wanted = {"campaign": campaign.id, "name": name, "now_s": now_s()}
     tasks = db.execute(_TASKS, wanted).all()
     quota = math.inf if campaign.solo else campaign.votes_per_scene
-    due = [t for t in tasks if t.level is None and not t.skipped and t.votes < quota]
-    return due, Progress(sum(task.level is not None for task in tasks), len(due))
+    due = [t for t in tasks if not (t.voted or t.skipped) and t.votes < quota]
+    return due, Progress(sum(task.voted for task in tasks), len(due))
 
 
 def _joined(db: Session, campaign_id: int, name: str) -> Campaign:
@@ -194,9 +212,20 @@ def _joined(db: Session, campaign_id: int, name: str) -> Campaign:
 
 def _task(db: Session, task_id: int, name: str) -> Task:
     if (task := db.get(Task, task_id)) is None:
-        raise Withdrawn
+        raise Outdated("That scene was withdrawn, because its data has changed.")
     _joined(db, task.campaign_id, name)
     return task
+
+
+def _checked(comment: str) -> str:
+    comment = "".join(filter(str.isprintable, " ".join(comment.split())))
+    if len(comment) > MAX_COMMENT:
+        raise Refusal(f"A comment takes at most {MAX_COMMENT} characters.")
+    return comment
+
+
+def _last_change(db: Session, vote_id: int) -> int:
+    return db.execute(select(func.max(VoteChange.id)).filter_by(vote_id=vote_id)).scalar_one()
 
 
 def _leased(db: Session, name: str, scene_id: int) -> FrozenScene:

@@ -66,13 +66,20 @@ def standing_votes(workspace: Workspace, pool: str, *only: ColumnElement[bool]) 
 
 
 def counted(votes: pd.DataFrame) -> pd.DataFrame:
-    """The votes that make the labels.
+    """The votes that make the labels: at most one of each rater on a scene.
 
     A scene drawn at random may score a model, so its label comes from its blind votes alone.
     Leaving it out of the scoring instead would drop the very scenes that the model gets wrong.
+    On other scenes a rater's disagreement, being their later word, stands in for their blind vote.
     """
     fair = (votes["blind"] & votes["drawn_at_random"]).groupby(votes["scene"]).transform("any")
-    return votes[votes["blind"] | ~fair]
+    return _one_each(votes[votes["blind"] | ~fair], blind=False)
+
+
+def _one_each(votes: pd.DataFrame, *, blind: bool) -> pd.DataFrame:
+    """Where a rater has both a blind vote and another on a scene, only the one of this kind."""
+    both = votes.duplicated(["scene", "rater", "source"], keep=False)
+    return votes[~both | (votes["blind"] == blind)]
 
 
 def labels_from(workspace: Workspace, votes: pd.DataFrame, pool: str, method: str) -> pd.DataFrame:
@@ -101,7 +108,7 @@ def vote_summary(caller: Caller, pool: str, method: str = DEFAULT_METHOD) -> Vot
     votes = standing_votes(caller.workspace, pool)
     labels = labels_from(caller.workspace, votes, pool, method)
     labels["levels"] = votes.sort_values("level").groupby("scene")["level"].agg(list)
-    alpha = ordinal_alpha(votes[["scene", "rater", "level"]])
+    alpha = ordinal_alpha(_one_each(votes, blind=True)[["scene", "rater", "level"]])
     return VoteSummary(labels, len(votes), votes["rater"].nunique(), alpha)
 
 
@@ -147,7 +154,7 @@ def rule(caller: Caller, scene_id: int, pool: str, level: int) -> None:
 def own_record(caller: Caller) -> OwnRecord:
     """How one's votes compare with colleagues'. Nobody can ask for another person's."""
     name = caller.user().name
-    votes = standing_votes(caller.workspace, "people")
+    votes = _one_each(standing_votes(caller.workspace, "people"), blind=True)
     own = votes[votes["rater"] == name].set_index("scene")["level"]
     others = votes[votes["rater"] != name].groupby("scene")["level"].median()
     difference = (own - others).dropna().astype(float)

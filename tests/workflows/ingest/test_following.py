@@ -12,6 +12,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from sqlalchemy import func, select
 
 from odm.errors import Refusal
 from odm.sources.demo import DEMO_START_S, demo_sectors
@@ -20,6 +21,7 @@ from odm.sources.feeds.events import Feed, Heard
 from odm.sources.feeds.opening import open_feed
 from odm.sources.tracks.formats import ReadOptions
 from odm.sources.tracks.readsb import parse_snapshots
+from odm.store.schema import Segment
 from odm.store.tracks import read_reports, segments_between
 from odm.store.workspace import Workspace
 from odm.times import DAY_S
@@ -294,6 +296,46 @@ def test_a_full_disk_loses_no_report(caller, wall, tmp_path, monkeypatch):
         hear(follower, snapshot)
     assert len(said) == 1
     assert "disk is full" in said[0]
+    assert_like_an_import(caller, tmp_path)
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+@pytest.mark.parametrize("mode", ["fast", "immediate"])
+def test_a_restart_of_postgresql_loses_no_report_and_repeats_no_row(
+    caller, postgresql, mode, tmp_path, monkeypatch
+):
+    answers, said, down = snapshots(TRAFFIC), [], []
+    describe, restart_at = feeds._describe, [FIRST_S + 120, LAST_S]
+
+    def stopping(db, entry):
+        """In the middle of a transaction: once in the course of the recording, once at its end."""
+        if restart_at and db.scalar(select(func.max(Segment.last_s))) >= restart_at[0]:
+            restart_at.pop(0)
+            postgresql.stop(mode)
+            down.append(True)
+        describe(db, entry)
+
+    def tell(line):
+        said.append(line)
+        if down and down.pop():
+            postgresql.start()
+
+    def listen(stop, clock_s):
+        for number, snapshot in enumerate(answers):
+            yield Heard(parse_snapshots([snapshot]), snapshot["now"])
+            if number == len(answers) // 2:
+                wait_until(lambda: len(said) > 1 and printed)
+
+    monkeypatch.setattr(feeds, "_describe", stopping)
+    monkeypatch.setattr(following, "RETRY_S", 0.01)
+    printed = []
+    try:
+        for rows in following.follow(caller, Feed("a", "a", listen), threading.Event(), tell):
+            printed += rows.loc[rows["sector"] == "AVALON", "time"].tolist()
+    finally:
+        tell("")
+    assert not restart_at and sum("cannot be reached" in line for line in said) == 2
+    assert [time[11:16] for time in printed] == [f"06:{minute}" for minute in range(23, 30)]
     assert_like_an_import(caller, tmp_path)
 
 

@@ -14,7 +14,6 @@ from odm.ui.radar.view import replay_view
 from odm.workflows.base import sectors
 from odm.workflows.base.caller import audit_log
 from odm.workflows.ingest import removal
-from odm.workflows.ingest.demo import has_own_data
 from odm.workflows.ingest.vote_imports import import_votes
 from odm.workflows.teach import datasets
 from odm.workflows.voting import ballots, campaigns, consensus
@@ -36,15 +35,47 @@ def answer(caller, campaign, level, comment=""):
     return ballot
 
 
-def test_a_person_has_one_vote_a_scene_and_its_history_is_kept(centre, controller, campaign):
-    ballot = answer(controller, campaign, 2)
+def test_a_vote_sent_many_times_is_one_and_stands_until_it_is_taken_back(
+    centre, controller, campaign
+):
+    ballot = ballots.next_ballot(controller, campaign)[0]
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda _: ballots.vote(controller, ballot.task_id, 4), range(8)))
-    assert consensus.votes_table(centre, "people")["level"].tolist() == [4]
-    assert ballots.undo(controller, ballot.task_id)[0].replay.tick == ballot.replay.tick
+        [receipt] = set(pool.map(lambda _: ballots.vote(controller, ballot.task_id, 2), range(8)))
+    for second_tab in (4, None):
+        with pytest.raises(ballots.Outdated, match="rated that scene 2"):
+            ballots.vote(controller, ballot.task_id, second_tab)
+    with pytest.raises(ballots.Outdated):
+        ballots.undo(signed_in(centre, "b"), receipt)
+    assert consensus.votes_table(centre, "people")["level"].tolist() == [2]
+
+    assert ballots.undo(controller, receipt)[0].replay.tick == ballot.replay.tick
     assert consensus.pools_with_votes(centre) == []
+    ballots.vote(controller, ballot.task_id, 4)
+    with pytest.raises(ballots.Outdated, match="changed that answer"):
+        ballots.undo(controller, receipt)
     with centre.workspace.read() as db:
-        assert db.scalars(select(VoteChange.level).order_by(VoteChange.id)).all() == [2, 4, None]
+        assert db.scalars(select(VoteChange.level).order_by(VoteChange.id)).all() == [2, None, 4]
+
+
+def test_a_vote_after_seeing_the_models_level_is_not_blind_even_after_an_undo(
+    centre, controller, campaign
+):
+    def kinds():
+        return consensus.votes_table(centre, "people")[["level", "blind"]].to_numpy().tolist()
+
+    ballot = ballots.next_ballot(controller, campaign)[0]
+    receipt = ballots.vote(controller, ballot.task_id, 2)
+    [sector] = sectors.find_sectors(centre, [ballot.replay.sector])
+    ballots.disagree(controller, sector, ballot.replay.tick, 4)
+    assert kinds() == [[2, True], [4, False]]
+    assert ballots.next_ballot(controller, campaign)[1] == ballots.Progress(voted=1, left=7)
+    assert campaigns.list_campaigns(centre)[0].votes == consensus.own_record(controller).votes == 1
+    assert consensus.vote_summary(centre, "people").alpha is None  # nobody has a second opinion
+
+    ballots.undo(controller, receipt)
+    assert kinds() == [[4, False]]
+    ballots.vote(controller, ballot.task_id, 3)
+    assert kinds() == [[3, False]]
 
 
 @pytest.mark.parametrize("level", [0, 6, 2.5, "3", True])
@@ -156,15 +187,18 @@ def test_only_blind_votes_on_randomly_drawn_scenes_may_score_a_model(centre, con
     ballots.disagree(controller, sector, looked_up, 4)
     assert campaigns.send_to_campaign(centre, [("BRIGADOON", START_S + 600)] * 2, "look") == 1
     answer(controller, *campaigns.own_campaigns(controller), 3)
+    ballots.disagree(controller, sectors.list_sectors(centre)[1], START_S + 600, 5)
 
     datasets.build_dataset(centre, "set")
     examples = datasets.examples_of(centre, "set")
-    assert sorted(examples.levels) == [2, 3, 4]
-    assert examples.ticks[examples.evaluable].tolist() == [drawn]
+    assert examples.levels.tolist() == [2, 2, 5]
+    assert examples.ticks[examples.evaluable].tolist() == sorted([drawn, looked_up])
+    behind = [list(label.votes.values()) for label, _ in datasets.labelled_scenes(centre, "set")]
+    assert behind == [[2], [2], [5]]
 
     ballots.disagree(signed_in(centre, "b"), sector, drawn, 5)
-    [label] = consensus.vote_summary(centre, "people").labels.query("evaluable").itertuples()
-    assert (label.tick, label.level, label.disputed) == (drawn, 2, True)
+    labels = consensus.vote_summary(centre, "people").labels.query("evaluable").set_index("tick")
+    assert labels.loc[drawn, ["level", "disputed"]].tolist() == [2, True]
 
 
 def test_own_record_compares_with_colleagues_alone(centre, controller):
@@ -219,27 +253,5 @@ def test_a_withdrawn_ballot_never_lands_on_another_scene(centre, controller):
     sectors.save_sectors(centre, [replace(demo_sectors()[2], name="avalon")])
     campaigns.start_campaign(centre, "new", ["BRIGADOON"], 30)
     assert len(sectors.list_sectors(centre)) == 2
-    with pytest.raises(ballots.Withdrawn):
+    with pytest.raises(ballots.Outdated, match="withdrawn"):
         ballots.vote(controller, ballot.task_id, 5)
-
-
-def test_an_export_reads_back_as_the_same_votes_and_an_import_can_be_taken_back(
-    centre, controller, tmp_path
-):
-    ballots.disagree(controller, sectors.list_sectors(centre)[0], START_S + 1800, 1)
-    before = consensus.votes_table(centre, "people")
-    (tmp_path / "export.csv").write_text(to_csv(before))
-    import_votes(centre, tmp_path / "export.csv")
-    assert consensus.votes_table(centre, "people").equals(before)
-
-    (tmp_path / "wrong.csv").write_text(
-        "sector,time,rater,level\nAVALON,2026-06-01T05:00:37Z,controller-1,5\nAVALON,2026-06-01T05:10Z,x,4\n"
-    )
-    import_votes(centre, tmp_path / "wrong.csv")
-    assert consensus.votes_table(centre, "people")["level"].tolist() == [5, 4]
-    for number in (3, 2, 1):
-        removal.remove_import(centre, number)
-        assert consensus.votes_table(centre, "people").equals(before)
-    for name in ("AVALON", "BRIGADOON"):
-        removal.remove_sector(centre, name)
-    assert has_own_data(centre.home)
