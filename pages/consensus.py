@@ -7,6 +7,7 @@ from odm.spreadsheet import to_csv
 from odm.ui.drawing.theme import level_label
 from odm.ui.radar.view import radar
 from odm.ui.shell import session
+from odm.ui.shell.choices import steady_select
 from odm.ui.teaching.figures import spread_figure
 from odm.workflows.base.models import SOURCES
 from odm.workflows.voting import consensus
@@ -54,13 +55,12 @@ if cases.empty:
 
 picture, ruling = st.columns([3, 2])
 with ruling:
-    scene_id = st.selectbox(
+    scene_id = steady_select(
         "Scene",
-        cases.index.tolist(),
-        format_func={
+        {
             case.Index: f"{case.sector}, {case.axis.spoken(case.tick)}: votes {case.levels}"
             for case in cases.itertuples()
-        }.__getitem__,
+        },
     )
     replay, cast = consensus.case(caller, scene_id, pool)
     st.text("\n".join(level_label(level) + (f": {said}" if said else "") for level, said in cast))
@@ -68,7 +68,7 @@ with ruling:
     st.caption(f"{standing} {level_label(cases.at[scene_id, 'level'])}.")
     with st.container(horizontal=True):
         for level in LEVELS:
-            if st.button(level_label(level), key=f"rule_{scene_id}_{level}"):
+            if st.button(level_label(level), key=f"rule_{pool}_{scene_id}_{level}"):
                 consensus.rule(caller, scene_id, pool, level)
                 session.done(f"Ruled {level_label(level)}.")
 with picture:

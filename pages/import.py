@@ -1,14 +1,37 @@
 """Import: bring in sectors, recordings, images and votes, and remove what was wrong."""
 
+from functools import partial
+
 import streamlit as st
 
+from odm.airspace.sectors import Sector
 from odm.sources.sectors.features import typed_sector
 from odm.ui.importing import forms
 from odm.ui.shell import session
+from odm.ui.shell.confirmation import confirm
 from odm.workflows.base import sectors
 from odm.workflows.ingest import imports, removal, samples
 
 caller = session.home_caller()
+
+
+def save(sector: Sector, notes: list[str], instead_of: sectors.StoredSector | None = None) -> str:
+    if instead_of:
+        sectors.require_unchanged(caller, instead_of)
+    return " ".join([*sectors.save_sectors(caller, [sector]), *notes])
+
+
+def remove_sector(sector: sectors.StoredSector) -> str:
+    sectors.require_unchanged(caller, sector)
+    removal.remove_sector(caller, sector.name)
+    return f"Removed {sector.name}."
+
+
+def remove_import(number: int, name: str) -> str:
+    removal.remove_import(caller, number)
+    return f"Removed {name}."
+
+
 stored, known = imports.list_imports(caller), sectors.list_sectors(caller)
 st.title("Import", anchor=False)
 if st.session_state["in_demo"]:
@@ -21,9 +44,10 @@ sectors_tab, tracks_tab, images_tab, votes_tab, stored_tab = st.tabs(
 
 with sectors_tab:
     forms.sectors(caller)
+    redrawing = None
     with st.expander("Type a sector"), st.form("typed", border=False):
         boxes = st.columns([2, 1, 1])
-        name = boxes[0].text_input("Name", help="A sector of the same name is redrawn.")
+        name = boxes[0].text_input("Name")
         floor = boxes[1].text_input("Floor", placeholder="FL245, GND or 2500 ft")
         ceiling = boxes[2].text_input("Ceiling", placeholder="FL660 or UNL")
         corners = st.text_area(
@@ -32,7 +56,14 @@ with sectors_tab:
         if st.form_submit_button("Save the sector"):
             with session.refusals():
                 sector, notes = typed_sector(name, corners, floor, ceiling)
-                session.done(" ".join([*sectors.save_sectors(caller, [sector]), *notes]))
+                old = sectors.sector_named(caller, sector.name)
+                if old and old.volumes and old.volumes != sector.volumes_json():
+                    question = f"There is a sector {old.name} ({old.description}). Redraw it?"
+                    redrawing = question, "Yes, redraw it", partial(save, sector, notes, old)
+                else:
+                    session.done(save(sector, notes))
+    if redrawing:
+        confirm(*redrawing)
     with st.expander("Combine sectors"), st.form("combined", border=False):
         parts = st.multiselect("Positions worked as one", [s.name for s in known if s.volumes])
         name = st.text_input("Name of the combination")
@@ -62,17 +93,17 @@ with stored_tab:
     st.caption("Votes cast here and training sets stay: they keep their own copy of each scene.")
     left, right = st.columns(2)
     if known:
-        by_label = {f"{s.name} ({s.description})": s.name for s in known}
-        name = by_label[left.selectbox(f"Sectors ({len(known)})", list(by_label))]
-        if left.popover("Remove this sector").button("Yes, remove it", key=f"remove_{name}"):
-            removal.remove_sector(caller, name)
-            session.done(f"Removed {name}.")
+        by_label = {f"{s.name} ({s.description})": s for s in known}
+        chosen = by_label[left.selectbox(f"Sectors ({len(known)})", list(by_label))]
+        if left.button("Remove this sector", key=f"remove_{chosen.id}"):
+            question = f"Remove the sector {chosen.name} ({chosen.description})?"
+            confirm(question, "Yes, remove it", partial(remove_sector, chosen))
     if stored:
         titles = {number: f"{number}: {summary.name}" for number, summary in stored.items()}
         number = right.selectbox(
             f"Imports ({len(stored)})", list(titles)[::-1], format_func=titles.__getitem__
         )
         right.text("\n".join(stored[number].lines()))
-        if right.popover("Remove this import").button("Yes, remove it", key=f"discard_{number}"):
-            removal.remove_import(caller, number)
-            session.done(f"Removed {stored[number].name}.")
+        if right.button("Remove this import", key=f"discard_{number}"):
+            question = f"Remove import {titles[number]}, with all that it brought?"
+            confirm(question, "Yes, remove it", partial(remove_import, number, stored[number].name))

@@ -10,6 +10,7 @@ from odm.ui.shell import session
 from odm.ui.shell.job_status import follow_job
 from odm.ui.shell.uploads import on_disk
 from odm.ui.teaching.figures import confusion_figure, curves_figure
+from odm.ui.teaching.in_use import models_in_use
 from odm.workflows.base import jobs, models
 from odm.workflows.base.names import file_stem
 from odm.workflows.teach import training
@@ -20,12 +21,11 @@ RECIPES = {"Default (seconds to minutes)": "default", "The paper's (hours withou
 caller = session.caller()
 datasets = [dataset.name for dataset in reversed(list_datasets(caller))]
 stored = {model.name: model for model in reversed(models.list_models(caller))}
-*earlier, active = models.promotions(caller)
+promoted = models.promotions(caller)
+active = [history[-1].name for history in promoted.values()]
 with st.container(horizontal=True, vertical_alignment="bottom"):
     st.title("Models", anchor=False)
-    st.markdown(f"In use: **{plain(active)}**", width="content")
-    if earlier and st.button(f"Roll back to {plain(earlier[-1])}", key=f"back_{len(earlier)}"):
-        session.done(f"{models.roll_back(caller)} is in use again.")
+    models_in_use(caller, promoted)
 
 
 def live(job: Job) -> None:
@@ -54,7 +54,7 @@ else:
 
 choice, promote, download, upload = st.columns([3, 1, 1, 1], vertical_alignment="bottom")
 model = stored[choice.selectbox("Model", list(stored))]
-if promote.button("Promote", type="primary", disabled=model.name == active, width="stretch"):
+if promote.button("Promote", type="primary", disabled=model.name in active, width="stretch"):
     models.promote(caller, model.name)
     session.done(f"{model.name} is now in use.")
 download.download_button(
@@ -71,6 +71,7 @@ with upload.popover("Upload", width="stretch"), st.form("upload", border=False):
     if st.form_submit_button("Add the model") and file:
         with session.refusals(), on_disk([file]) as [path], st.spinner("Checking it…"):
             session.done(f"Added {models.import_model(caller, path, given)}.")
+model.require_whole()
 st.caption(plain(f"{model.provenance} It was trained on {model.card.trained_scenes:,} scenes."))
 
 if model.comparison:

@@ -6,6 +6,7 @@ import streamlit as st
 from odm.errors import Refusal
 from odm.times import spoken
 from odm.ui.shell import session
+from odm.ui.shell.choices import steady_select
 from odm.workflows.base import accounts
 from odm.workflows.base.caller import ROLES, SUPERVISOR, audit_log
 
@@ -42,8 +43,9 @@ if people:
     with changing.container(border=True):
         st.subheader("Change an account", anchor=False)
         labels = {n: f"{n} ({a.role if a.active else 'deactivated'})" for n, a in people.items()}
-        account = people[st.selectbox("Account", list(people), format_func=labels.__getitem__)]
-        with st.form(f"change_{account.id}", border=False):
+        account = people[steady_select("Account", labels)]
+        saves = st.session_state.get("account_saves", 0)  # a new form has an empty password box
+        with st.form(f"change_{account.id}_{saves}", border=False):
             with st.container(horizontal=True, vertical_alignment="bottom"):
                 role = st.radio(
                     "Its role", ROLES, ROLES.index(account.role), str.capitalize, horizontal=True
@@ -52,10 +54,10 @@ if people:
             password = st.text_input("New password", type="password", placeholder="Unchanged")
             if st.form_submit_button("Save"):
                 with session.refusals():
-                    if password:
-                        accounts.reset_password(caller, account.name, password)
-                    if (role, active) != (account.role, account.active):
-                        accounts.change_account(caller, account.name, role=role, active=active)
+                    accounts.change_account(
+                        caller, account.name, role=role, active=active, password=password
+                    )
+                    st.session_state["account_saves"] = saves + 1
                     session.done(f"Saved {account.name}.")
 
 if entries := audit_log(caller):

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("names", metavar="[SECTOR]...", nargs=-1)
-@click.option("--model", "model_name", metavar="NAME", help="Default: the active model.")
+@click.option("--model", "model_name", metavar="NAME", help="Default: each sector's active model.")
 @time_option("--from", "start_s", "The first time, like 2018-08-01T05:00Z.")
 @time_option("--to", "end_s", "The last time.")
 @with_caller
@@ -30,24 +30,27 @@ def timeline(
     """Print levels as CSV, assessing whatever is new or has changed."""
     from odm.spreadsheet import to_csv
     from odm.workflows.assess.timeline import CSV_COLUMNS, timeline_tables
-    from odm.workflows.base.models import find_model
+    from odm.workflows.base.models import find_model, model_for
     from odm.workflows.base.sectors import find_sectors, list_sectors
 
     if start_s is not None and end_s is not None and start_s > end_s:
         raise Refusal("--from is later than --to.")
-    model = find_model(caller, model_name)
+    chosen = find_model(caller, model_name) if model_name else None
     sectors = find_sectors(caller, names) if names else list_sectors(caller)
     if not sectors:
         raise Refusal("The workspace has no sectors. Try `odm sample switzerland` or `odm import`.")
-    readable = [sector for sector in sectors if sector.encoding == model.card.encoding]
+    models = {sector: chosen or model_for(caller, sector.encoding) for sector in sectors}
+    readable = [sector for sector, model in models.items() if model.reads(sector.encoding)]
     for sector in (sector for sector in sectors if sector not in readable):
         if names or not readable:
-            model.require_encoding(sector.encoding, sector.name)
-        note(f"Left out {sector.name}: the model was not trained on its kind of image.")
-    note(model.provenance)
+            models[sector].require_encoding(sector.encoding, sector.name)
+        note(f"Left out {sector.name}. {models[sector].mismatch(sector.encoding, sector.name)}")
+    note(*dict.fromkeys(models[sector].provenance for sector in readable))
     click.echo(",".join(CSV_COLUMNS))
-    for table in timeline_tables(caller, readable, model, start_s, end_s):
+    for table in timeline_tables(caller, readable, chosen, start_s, end_s):
         click.echo(to_csv(table).partition("\n")[2], nl=False)
+    for model in models.values():
+        model.require_whole()  # the other sectors have their levels, but a script must notice
 
 
 @click.command()

@@ -180,11 +180,14 @@ def model() -> None:
 @with_caller
 def list_models(caller: "Caller") -> None:
     """List the models."""
-    from odm.workflows.base.models import find_model, list_models
+    from odm.workflows.base.models import list_models, promotions
 
-    active = find_model(caller).name
+    active, models = [history[-1] for history in promotions(caller).values()], list_models(caller)
+    note(*filter(None, (m.damage for m in models)))
+    unknown = {"trained_scenes": ""}
     rows = (
-        {**vars(m.card), **vars(m), "active": int(m.name == active)} for m in list_models(caller)
+        {**(unknown if m.damage else vars(m.card)), **vars(m), "active": int(m in active)}
+        for m in models
     )
     print_table(rows, ["name", "active", "source", "dataset", "trained_scenes", "encoding"])
 
@@ -193,11 +196,11 @@ def list_models(caller: "Caller") -> None:
 @click.argument("name", metavar="MODEL")
 @with_caller
 def use(caller: "Caller", name: str) -> None:
-    """Make a model the active one."""
+    """Make a model the active one for its kind of input."""
     from odm.workflows.base.models import find_model, promote
 
     promote(caller, name)
-    note(find_model(caller).provenance)
+    note(find_model(caller, name).provenance)
 
 
 @model.command("export")

@@ -1,27 +1,14 @@
-import io
 import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-import pandas as pd
 import pytest
-from click.testing import CliRunner
 
-from odm.cli import main
 from odm.workflows.base import accounts
 from tests.centre import write_dotted_images
-
-
-def odm(*arguments, fails=False, **options):
-    result = CliRunner().invoke(main, [str(argument) for argument in arguments], **options)
-    assert bool(result.exit_code) == fails, result.output
-    return result
-
-
-def table(*arguments):
-    return pd.read_csv(io.StringIO(odm(*arguments).stdout))
+from tests.command import odm, table
 
 
 def test_the_timeline_is_csv_in_utc_and_says_where_its_levels_come_from(centre):
@@ -55,7 +42,7 @@ def test_a_labelled_folder_goes_through_training_and_evaluation_to_the_timeline(
     odm("model", "export", "dots", tmp_path / "copy.safetensors")
     odm("model", "import", tmp_path / "copy.safetensors")
     odm("model", "use", "copy")
-    assert table("model", "list").query("active == 1")["name"].tolist() == ["copy"]
+    assert table("model", "list").query("active == 1")["name"].tolist() == ["starter", "copy"]
     levels = table("timeline")
     assert levels["index"].tolist() == list(range(1, 101)) and levels["time"].isna().all()
     assert levels["trained"].tolist() == [1] * 70 + [0] * 30

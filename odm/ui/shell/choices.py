@@ -1,6 +1,7 @@
-"""Choices that live in the URL, so that a link opens the same view for a colleague."""
+"""Choices that outlast a rerun. Those of a view live in the URL, so that a link opens it again."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
 
 import streamlit as st
 
@@ -11,6 +12,8 @@ from odm.ui.drawing.text import plain
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel, list_models, model_for
 from odm.workflows.base.sectors import StoredSector, list_sectors
+
+Option = TypeVar("Option")
 
 
 def link(name: str, value: str) -> None:
@@ -28,6 +31,14 @@ def select(
     key = f"choice_{label}"
     st.session_state[key] = value
     st.selectbox(label, options, key=key, on_change=lambda: on_choice(st.session_state[key]))
+
+
+def steady_select(label: str, titles: Mapping[Option, str]) -> Option:
+    """A select box that keeps its choice when titles change or options come and go."""
+    key = f"steady_{label}"
+    chosen = st.session_state.get(key)
+    st.session_state[key] = chosen if chosen in titles else next(iter(titles))
+    return st.selectbox(label, list(titles), format_func=titles.__getitem__, key=key)
 
 
 def choose_sector(caller: Caller) -> StoredSector:
@@ -49,11 +60,12 @@ def choose_sector(caller: Caller) -> StoredSector:
 def choose_model(caller: Caller, encoding: str) -> StoredModel:
     """Those that read this encoding. If none does, the active one, which will say so."""
     default = model_for(caller, encoding)
-    models = {m.name: m for m in list_models(caller) if m.card.encoding == encoding or m == default}
+    models = {m.name: m for m in list_models(caller) if m.reads(encoding) or m == default}
     wanted = st.query_params.get("model", default.name)
     name = wanted if wanted in models else default.name
     select("Model", list(models), name, lambda choice: link("model", choice))
     link("model", name)
+    models[name].require_whole()
     return models[name]
 
 

@@ -37,7 +37,7 @@ class SectorPeriod:
 
     @property
     def readable(self) -> bool:
-        return self.model.card.encoding == self.sector.encoding
+        return self.model.reads(self.sector.encoding)
 
     @property
     def partial(self) -> bool:
@@ -67,11 +67,8 @@ def levels_between(
     for encoding in {sector.encoding for sector in sectors}:
         model = model_for(caller, encoding)
         alike = tuple(sector for sector in sectors if sector.encoding == encoding)
-        by_day = {
-            day: _day(StoredDay.of(caller, day), alike, model)
-            for day in days
-            if model.card.encoding == encoding
-        }
+        readable = days if model.reads(encoding) else []
+        by_day = {day: _day(StoredDay.of(caller, day), alike, model) for day in readable}
         for sector in alike:
             values, reached = np.full((len(minutes), len(_COLUMNS)), np.nan), False
             for day, assessed in by_day.items():
@@ -83,8 +80,9 @@ def levels_between(
 
 
 def provenance(levels: Sequence[SectorPeriod]) -> list[str]:
-    """Where the labels behind these levels came from, a line for each model."""
-    return list(dict.fromkeys(each.model.provenance for each in levels if each.readable))
+    """A line for each model: where its labels came from, or that it is damaged."""
+    told = (each.model for each in levels if each.readable or each.model.damage)
+    return list(dict.fromkeys(model.provenance for model in told))
 
 
 def runs(chosen: NDArray[np.bool_]) -> NDArray[np.intp]:

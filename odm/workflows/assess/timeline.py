@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from odm.times import DAY_S
-from odm.workflows.assess.assessment import assess_day
+from odm.workflows.assess.assessment import SectorDay, assess_day
 from odm.workflows.base.caller import Caller
-from odm.workflows.base.models import StoredModel
+from odm.workflows.base.models import StoredModel, model_for
 from odm.workflows.base.sectors import StoredSector, days_of
 
 _FLAGS = ["partial", "unfamiliar", "trained"]
@@ -18,16 +18,23 @@ CSV_COLUMNS = ["sector", "time", "level", "confidence", "aircraft", "low", "high
 def timeline_tables(
     caller: Caller,
     sectors: Sequence[StoredSector],
-    model: StoredModel,
+    model: StoredModel | None = None,
     start_s: int | None = None,
     end_s: int | None = None,
 ) -> Iterator[pd.DataFrame]:
-    """`CSV_COLUMNS` from `start_s` up to and including `end_s`, a day at a time."""
+    """`CSV_COLUMNS` from `start_s` up to and including `end_s`, a day at a time.
+
+    Without a `model`, each sector has the active one for its kind of input.
+    """
+    models = {kind: model or model_for(caller, kind) for kind in {s.encoding for s in sectors}}
     first, last = -np.inf if start_s is None else start_s, np.inf if end_s is None else end_s
     days = {sector.name: set(days_of(caller, sector)) for sector in sectors}
     for day in sorted(set().union(*days.values())):
         chosen = [s for s in sectors if day in days[s.name] and s.axis.day_within(day, first, last)]
-        assessed = assess_day(caller, chosen, day, model)
+        assessed: dict[str, SectorDay] = {}
+        for kind, reader in models.items():
+            if alike := [sector for sector in chosen if sector.encoding == kind]:
+                assessed |= assess_day(caller, alike, day, reader)
         for sector in chosen:
             frame = assessed[sector.name].timeline
             if sector.airspace and len(frame):

@@ -17,6 +17,7 @@ from odm.workflows.base.caller import (
     SUPERVISOR,
     TERMINAL,
     Caller,
+    User,
     has_accounts,
     hashed,
     record,
@@ -58,12 +59,20 @@ def list_accounts(caller: Caller) -> list[Account]:
         return list(db.scalars(select(Account).order_by(Account.folded_name)))
 
 
-def change_account(caller: Caller, name: str, *, role: str | None = None, active: bool) -> None:
+def change_account(
+    caller: Caller, name: str, *, role: str | None = None, active: bool, password: str = ""
+) -> None:
+    """Makes all of the changes or, if one is refused, none."""
     user = caller.supervisor()
     if role not in (None, *ROLES):
         raise Refusal(f"A role is {' or '.join(ROLES)}.")
+    password_hash = password and _hash_password(password)
     with caller.home.write() as db:
         account = _existing(db, name)
+        if password_hash:
+            _store_password(db, caller, user, account, password_hash)
+        if (account.role, account.active) == (role or account.role, active):
+            return
         account.role, account.active = role or account.role, active
         if not db.scalar(select(Account.id).where(Account.active, Account.role == SUPERVISOR)):
             raise Refusal("At least one supervisor must stay active.")
@@ -139,12 +148,17 @@ def _decoy_hash() -> str:
 def _set_password(caller: Caller, name: str, password: str) -> None:
     user, password_hash = caller.user(), _hash_password(password)
     with caller.home.write() as db:
-        account = _existing(db, name)
-        account.password_hash = password_hash
-        elsewhere = SignIn.token_hash != hashed(caller.token or "")
-        db.execute(delete(SignIn).where(SignIn.account_id == account.id, elsewhere))
-        db.execute(delete(SignInFailure).where(SignInFailure.name_hash == hashed(_folded(name))))
-        record(db, user, f"Changed the password of {account.name}")
+        _store_password(db, caller, user, _existing(db, name), password_hash)
+
+
+def _store_password(
+    db: Session, caller: Caller, user: User, account: Account, password_hash: str
+) -> None:
+    account.password_hash = password_hash
+    elsewhere = SignIn.token_hash != hashed(caller.token or "")
+    db.execute(delete(SignIn).where(SignIn.account_id == account.id, elsewhere))
+    db.execute(delete(SignInFailure).filter_by(name_hash=hashed(account.folded_name)))
+    record(db, user, f"Changed the password of {account.name}")
 
 
 def _hash_password(password: str) -> str:
@@ -169,9 +183,7 @@ def _existing(db: Session, name: str) -> Account:
 
 def _adopt_local_votes(db: Session, name: str) -> None:
     """The local user and the first supervisor are one person, who must not count twice."""
-    rated = select(Vote.scene_id).where(Vote.rater == name).scalar_subquery()
-    mine = (Vote.rater == LOCAL.name, Vote.scene_id.not_in(rated))
-    db.execute(update(Vote).where(*mine).values(rater=name))
+    db.execute(update(Vote).filter_by(rater=LOCAL.name).values(rater=name))
     for campaign in db.scalars(select(Campaign).where(Campaign.solo)):
         if campaign.members == [LOCAL.name]:
             campaign.members = [name]

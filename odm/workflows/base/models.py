@@ -1,4 +1,4 @@
-"""The workspace's models, and which of them is in use."""
+"""The workspace's models, and which of them is in use for each kind of input."""
 
 from dataclasses import dataclass, field
 from functools import cache
@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from odm.assets import STARTER
 from odm.errors import Refusal
+from odm.imaging.encoding import ENCODING
 from odm.learning.card import Gallery, ModelCard, read_card, read_gallery
 from odm.learning.checkpoint import load
 from odm.learning.model import Model
@@ -57,21 +58,43 @@ class StoredModel:
                 "Starter model: it learnt a formula on simulated traffic. "
                 "No controller's judgement is in these levels."
             )
-        return f"The model {self.name} learnt its levels from {SOURCES[self.card.source]}."
+        return self.damage or (
+            f"The model {self.name} learnt its levels from {SOURCES[self.card.source]}."
+        )
+
+    @property
+    def damage(self) -> str | None:
+        """What to tell the user if the checkpoint cannot be read."""
+        try:
+            _card(self.path)
+        except (Refusal, OSError):
+            fault = "damaged" if self.path.exists() else "missing"
+            return (
+                f"The model '{self.name}' gives no levels: its file {self.path} is {fault}. "
+                "Copy that back from a backup, or put another model in use."
+            )
+        return None
 
     def load(self) -> Model:
         return _load(self.path)
 
+    def reads(self, encoding: str) -> bool:
+        return not self.damage and self.card.encoding == encoding
+
+    def require_whole(self) -> None:
+        if damage := self.damage:
+            raise Refusal(damage)
+
     def require_encoding(self, encoding: str, sector: str) -> None:
-        if encoding != self.card.encoding:
+        if not self.reads(encoding):
             raise Refusal(self.mismatch(encoding, sector))
 
     def mismatch(self, encoding: str, sector: str) -> str:
-        return (
+        return self.damage or (
             f"The model '{self.name}' reads images in the encoding '{self.card.encoding}', but "
-            f"those of '{sector}' are '{encoding}'. Choose a model that was trained on such images "
-            "(--model), or train one: label some, then use the Training sets and Models pages, or "
-            "`odm dataset build` and `odm train`."
+            f"those of '{sector}' are '{encoding}'. Put a model in use that was trained on such "
+            "images, or train one: label some, then use the Training sets and Models pages, or "
+            "`odm dataset build`, `odm train` and `odm model use`."
         )
 
 
@@ -85,54 +108,71 @@ def starter() -> StoredModel:
 
 def list_models(caller: Caller) -> list[StoredModel]:
     caller.user()
-    files = caller.workspace.files
     with caller.workspace.read() as db:
-        own = [
-            StoredModel(r.name, files / r.file, Path(r.file).stem, r.dataset, r.comparison)
-            for r in db.scalars(select(ModelRow).order_by(ModelRow.id))
-        ]
-    return [starter(), *own]
+        rows = db.scalars(select(ModelRow).order_by(ModelRow.id))
+        return [starter(), *(_stored(caller, row) for row in rows)]
 
 
-def promotions(caller: Caller) -> list[str]:
-    """The models that were put in use and not rolled back. The last is the active one."""
+def promotions(caller: Caller) -> dict[str, list[StoredModel]]:
+    """By encoding, the models that were put in use and not rolled back. The last is active."""
     caller.user()
-    return [STARTER_NAME, *caller.workspace.setting("promotions", [])]
-
-
-def find_model(caller: Caller, name: str | None = None) -> StoredModel:
-    """The model of this name, or else the active one."""
-    models = {model.name: model for model in list_models(caller)}
-    return models[find_name(name, models, "model") if name else promotions(caller)[-1]]
+    with caller.workspace.read() as db:
+        return _promotions(caller, db)
 
 
 def model_for(caller: Caller, encoding: str) -> StoredModel:
-    """The active model, unless only another can read this encoding: promoted ones, then newest."""
+    """The active model for this kind of input. Without one, the starter, which cannot read it."""
+    return promotions(caller).get(encoding, [starter()])[-1]
+
+
+def find_model(caller: Caller, name: str | None = None) -> StoredModel:
+    """The model of this name, or else the active one for tracks. A damaged one is refused."""
     models = {model.name: model for model in list_models(caller)}
-    order = [*reversed(promotions(caller)), *reversed(models)]
-    return models[next((n for n in order if models[n].card.encoding == encoding), order[0])]
+    model = models[find_name(name, models, "model")] if name else model_for(caller, ENCODING)
+    model.require_whole()
+    return model
 
 
 def promote(caller: Caller, name: str) -> None:
+    """Put a model in use for the kind of input that it reads. Other kinds keep theirs."""
     user, model = caller.supervisor(), find_model(caller, name)
     with caller.workspace.write() as db:
-        history = read_setting(db, "promotions", [])
-        if [STARTER_NAME, *history][-1] != model.name:
-            write_setting(db, "promotions", [*history, model.name])
+        if model not in [history[-1] for history in _promotions(caller, db).values()]:
+            write_setting(db, "promotions", [*read_setting(db, "promotions", []), model.name])
             record(db, user, f"Promoted the model {model.name}")
 
 
-def roll_back(caller: Caller) -> str:
-    """Undo the last promotion, and return the name of the model now in use."""
+def roll_back(caller: Caller, name: str | None = None) -> str | None:
+    """Undo this active model's promotion, or the latest. Returns who takes its place, if any."""
     user = caller.supervisor()
     with caller.workspace.write() as db:
-        history: list[str] = read_setting(db, "promotions", [])
-        *earlier, last = STARTER_NAME, *history
-        if not earlier:
+        if not (names := read_setting(db, "promotions", [])[::-1]):
             raise Refusal("No model has been promoted, so there is nothing to roll back.")
-        write_setting(db, "promotions", earlier[1:])
-        record(db, user, f"Rolled back from the model {last} to {earlier[-1]}")
-    return earlier[-1]
+        name = name or names[0]
+        before = {history[-1].name: history[:-1] for history in _promotions(caller, db).values()}
+        if name not in before or name not in names:
+            raise Refusal(f"The model '{name}' has been replaced or rolled back meanwhile.")
+        names.remove(name)
+        write_setting(db, "promotions", names[::-1])
+        earlier = before[name][-1].name if before[name] else None
+        record(db, user, f"Rolled back from the model {name} to {earlier or 'none'}")
+    return earlier
+
+
+def _promotions(caller: Caller, db: Session) -> dict[str, list[StoredModel]]:
+    """The setting is one list of names for all kinds, oldest first."""
+    rows = {row.name: row for row in db.scalars(select(ModelRow))}
+    found = {ENCODING: [starter()]}
+    for name in read_setting(db, "promotions", []):
+        model = _stored(caller, rows[name]) if name in rows else starter()
+        encoding = (rows[name].encoding or ENCODING) if model.damage else model.card.encoding
+        found.setdefault(encoding, []).append(model)
+    return found
+
+
+def _stored(caller: Caller, row: ModelRow) -> StoredModel:
+    path = caller.workspace.files / row.file
+    return StoredModel(row.name, path, path.stem, row.dataset, row.comparison)
 
 
 def export_model(caller: Caller, name: str) -> bytes:
@@ -158,7 +198,9 @@ def add_model(
         file = caller.workspace.put(checkpoint, ".safetensors")
         with caller.workspace.write() as db:
             name = free_model_name(db, name)
-            db.add(ModelRow(name=name, file=file, dataset=dataset, comparison=comparison or {}))
+            row = ModelRow(name=name, file=file, dataset=dataset, comparison=comparison or {})
+            row.encoding = _stored(caller, row).card.encoding
+            db.add(row)
             if dataset is None:
                 record(db, user, f"Imported the model {name}")
     return name

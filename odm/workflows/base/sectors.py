@@ -62,6 +62,18 @@ def find_sectors(caller: Caller, names: Sequence[str]) -> list[StoredSector]:
     return [sectors[n] for n in dict.fromkeys(find_name(name, sectors, "sector") for name in names)]
 
 
+def sector_named(caller: Caller, name: str) -> StoredSector | None:
+    """The sector that saving another under this name would redraw."""
+    folded = checked_name(name, "sector").casefold()
+    return next((s for s in list_sectors(caller) if s.name.casefold() == folded), None)
+
+
+def require_unchanged(caller: Caller, sector: StoredSector) -> None:
+    """For an action that was confirmed some time after its sector was shown."""
+    if sector not in list_sectors(caller):
+        raise Refusal(f"'{sector.name}' was changed or removed meanwhile, so nothing was done.")
+
+
 def days_of(caller: Caller, sector: StoredSector) -> list[int]:
     """The days, counted from 1970, with anything to show. Numbered images are all on day 0."""
     caller.user()

@@ -86,6 +86,15 @@ def test_accounts_are_checked_hashed_and_audited(caller):
     ]
 
 
+def test_a_refused_change_of_an_account_changes_nothing(caller):
+    chief = signed_in(caller, "chief", "supervisor")
+    with pytest.raises(Refusal, match="one supervisor"):
+        accounts.change_account(chief, "chief", active=False, password="a new password")
+    assert accounts.sign_in(caller.home, "chief", PASSWORD) and len(audit_log(chief)) == 1
+    accounts.change_account(chief, "chief", active=True, password="a new password")
+    assert accounts.sign_in(caller.home, "chief", "a new password") and len(audit_log(chief)) == 2
+
+
 def test_a_controller_can_do_nothing_of_a_supervisors(controller):
     path = Path("absent")
     for action, *arguments in [
