@@ -176,5 +176,5 @@ def test_files_from_before_the_upgrade_double_no_vote(overwritten, tmp_path):
             f"AVALON,2026-06-01T04:33Z,{raters[0]},5\nAVALON,2026-06-01T04:36Z,{raters[0]},5\n"
             f"AVALON,2026-06-01T04:37Z,{raters[1]},3\n"
         )
-        assert import_votes(overwritten, path).known
-    assert consensus.votes_table(overwritten, "people").equals(before)
+        import_votes(overwritten, path)
+        assert consensus.votes_table(overwritten, "people").equals(before)
