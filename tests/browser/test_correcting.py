@@ -108,7 +108,8 @@ def test_a_second_tab_keeps_the_first_vote_and_a_ruling_stays_on_its_scene(brows
     first = new_page(browser)
     with Server(centre.home.root) as server:
         sign_in(first, f"{server.url}/annotate", "chief", PASSWORD)
-        visit(second := first.context.new_page(), f"{server.url}/annotate")
+        second = new_page(browser, storage_state=first.context.storage_state())
+        visit(second, f"{server.url}/annotate")
         press_for_next(first, "2")
         press_for_next(second, "5")
         expect(second.get_by_text("rated that scene 2 in another tab")).to_be_visible()
