@@ -112,7 +112,9 @@ def _print_comparison(comparison: dict[str, Any]) -> None:
 @click.option(
     "--backbone", type=click.Choice(BACKBONES), help="'auto' fine-tunes the starter if it can."
 )
-@click.option("--pretrained", metavar="torchvision|FILE", help="GoogLeNet's first weights.")
+@click.option(
+    "--pretrained", metavar="torchvision|FILE", help="ImageNet weights, for GoogLeNet or ResNet-18."
+)
 @click.option("--epochs", type=int)
 @click.option("--seed", type=int)
 @click.option(
@@ -158,9 +160,14 @@ def evaluate(caller: "Caller", model_name: str, dataset_name: str, holdout: floa
 @click.argument("folder", metavar="DIR", type=FOLDER)
 @click.option("--epochs", type=int, help="Of the small network.")
 @click.option("--googlenet-epochs", type=int, help="The paper has 80. 0 leaves GoogLeNet out.")
+@click.option(
+    "--resnet-weights",
+    metavar="torchvision|FILE",
+    help="Add a pretrained ResNet-18, for as many epochs as GoogLeNet.",
+)
 @click.option("--seeds", type=int, help="How often to repeat the ablation.")
 @with_caller
-def experiments(caller: "Caller", dataset_name: str, folder: Path, **choices: int | None) -> None:
+def experiments(caller: "Caller", dataset_name: str, folder: Path, **choices: Any) -> None:
     """Run the paper's experiments, and write tables and plots. Run it again to resume."""
     from odm.experiments import run_experiments
     from odm.workflows.base.models import starter

@@ -36,7 +36,6 @@ class _Terms(Objective):
             ),
             "interclass": self.ordered.interclass(embeddings, labels),
             "intracluster": self.ordered.intracluster(embeddings, clusters),
-            "ordinal": self.ordinal(embeddings, labels),
         }
         return torch.stack([terms[name] for name in self.terms]).sum()
 

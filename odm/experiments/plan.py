@@ -19,27 +19,26 @@ SWEEPS: dict[str, tuple[Any, ...]] = {
     "temperature": (0, 5, 20, 50),
 }
 PLAIN_CNN = "plain CNN"
-_SMALL_ONLY = ("cross-entropy + intracluster", "interclass")  # GoogLeNet is too slow for every row
+_FOR_LARGE = ("cross-entropy", "ODM")  # they are too slow for every row
 
 
 @dataclass(frozen=True)
 class Trial:
     """One training run. Trials that differ only in their seed are averaged."""
 
-    group: str  # small, googlenet, plain or sweep
+    group: str  # small, googlenet, resnet18, plain or sweep
     name: str
     terms: tuple[str, ...]
     settings: Settings
 
 
-def plan(epochs: int, googlenet_epochs: int, seeds: int) -> list[Trial]:
-    """The quick trials come first. With no epochs for GoogLeNet it is left out."""
+def plan(
+    epochs: int, googlenet_epochs: int, seeds: int, resnet_weights: str | None = None
+) -> list[Trial]:
+    """The quick trials come first. With no epochs for the large networks they are left out."""
     small = _shortened("small", epochs, PRESETS["default"].learning_rate)
     odm = ABLATION["ODM"]
-    once = _ablation(small)
-    once.append(Trial("small", "ODM, averaged", odm, replace(small, summed=False)))
-    once.append(Trial("small", "ODM, centred", odm, replace(small, centred=True)))
-    once.append(Trial("plain", PLAIN_CNN, ABLATION["cross-entropy"], small))
+    once = [*_ablation(small), Trial("plain", PLAIN_CNN, ABLATION["cross-entropy"], small)]
     trials = [
         replace(trial, settings=replace(trial.settings, seed=seed))
         for seed in range(seeds)
@@ -51,19 +50,16 @@ def plan(epochs: int, googlenet_epochs: int, seeds: int) -> list[Trial]:
         for s in dict.fromkeys(swept)
     ]
     if googlenet_epochs:
-        large = _ablation(_shortened("googlenet", googlenet_epochs, 1e-3))
-        trials += [trial for trial in large if trial.name not in _SMALL_ONLY]
+        large = [_shortened("googlenet", googlenet_epochs, 1e-3)]
+        if resnet_weights:
+            resnet = _shortened("resnet18", googlenet_epochs, PRESETS["paper"].learning_rate)
+            large.insert(0, replace(resnet, pretrained=resnet_weights))
+        trials += [t for settings in large for t in _ablation(settings) if t.name in _FOR_LARGE]
     return trials
 
 
 def _ablation(settings: Settings) -> list[Trial]:
-    """Table 1, and ODM with the three changes that this product makes to it."""
-    group = settings.backbone
-    changed = replace(settings, summed=False, centred=True, ordinal_weight=1.0)
-    return [
-        *(Trial(group, name, terms, settings) for name, terms in ABLATION.items()),
-        Trial(group, "ODM, averaged, centred, + ordinal", (*ABLATION["ODM"], "ordinal"), changed),
-    ]
+    return [Trial(settings.backbone, name, terms, settings) for name, terms in ABLATION.items()]
 
 
 def _shortened(backbone: str, epochs: int, learning_rate: float) -> Settings:

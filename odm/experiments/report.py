@@ -34,6 +34,7 @@ def write_report(
     sections = {
         "Ablation, small network": _table(runs[group == "small"]),
         "Ablation, GoogLeNet from random weights": _table(runs[group == "googlenet"]),
+        "Ablation, pretrained ResNet-18": _table(runs[group == "resnet18"]),
         "Comparison": ("" if (group == "indicators").any() else no_tracks) + _table(comparison),
         "Sweeps": "Scored on the last fifth of the learning part.\n\n![Sweeps](sweeps.png)",
         "By epoch": "Accuracy is on a sample of the scenes.\n\n![By epoch](epochs.png)",
@@ -65,11 +66,15 @@ def _table(runs: pd.DataFrame) -> str:
 
 
 def _plot_epochs(runs: pd.DataFrame) -> Figure:
-    networks = {"Small network": ["small", "plain"], "GoogLeNet": ["googlenet"]}
+    networks = {
+        "Small network": ["small", "plain"],
+        "GoogLeNet": ["googlenet"],
+        "Pretrained ResNet-18": ["resnet18"],
+    }
     shown = {title: runs[runs["group"].isin(groups)] for title, groups in networks.items()}
     shown = {title: part for title, part in shown.items() if len(part)}
     colours = {name: f"C{i}" for i, name in enumerate(pd.concat(shown.values())["name"].unique())}
-    figure = Figure(figsize=(5.5 * len(shown), 6.5), layout="constrained")
+    figure = Figure(figsize=(4.5 * len(shown), 6.5), layout="constrained")
     grid = figure.subplots(2, len(shown), squeeze=False, sharex="col", sharey="row")
     for (top, bottom), (title, part) in zip(grid.T, shown.items(), strict=True):
         for name, same in part.groupby("name", sort=False):

@@ -24,7 +24,7 @@ from odm.learning.settings import PRESETS, Settings
 
 Result = dict[str, Any]
 
-_VERSION = 1  # of the stored results
+_VERSION = 2  # of the stored results
 
 
 def run_experiments(
@@ -35,6 +35,7 @@ def run_experiments(
     epochs: int = 20,
     googlenet_epochs: int = 8,
     seeds: int = 3,
+    resnet_weights: str | None = None,
 ) -> Path:
     """Learn from the first 70% and score on the rest. Returns the report, with plots beside it.
 
@@ -73,7 +74,8 @@ def run_experiments(
         if examples.indicators is not None:
             runs += [("indicators", n, seed, partial(baseline, n, seed)) for n in BASELINES]
     runs += [
-        (t.group, t.name, t, partial(network, t)) for t in plan(epochs, googlenet_epochs, seeds)
+        (t.group, t.name, t, partial(network, t))
+        for t in plan(epochs, googlenet_epochs, seeds, resnet_weights)
     ]
 
     data = _fingerprint(examples, starter)

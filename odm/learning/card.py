@@ -14,7 +14,7 @@ from odm.learning.examples import Source
 from odm.learning.settings import Settings
 from odm.levels import LEVELS
 
-NETWORKS = ("cells", "small", "googlenet")
+NETWORKS = ("cells", "small", "googlenet", "resnet18")
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from odm.errors import Refusal
 
 DEFAULT_HOLDOUT = 0.2
 # "auto" fine-tunes the base model if that reads the images' encoding, and else trains "small".
-BACKBONES = ("auto", "small", "googlenet")
+BACKBONES = ("auto", "small", "googlenet", "resnet18")
 
 _LIMITS = {
     "epochs": (1, 1000),
@@ -35,7 +35,7 @@ class Settings:
     margin: float = 0.8
     temperature: float = 20.0
     holdout: float = DEFAULT_HOLDOUT  # the latest share of a training set, kept for scoring
-    pretrained: str | None = None  # GoogLeNet's first weights: "torchvision", or a file's path
+    pretrained: str | None = None  # ImageNet weights: "torchvision", or a file's path
 
     # The rest concerns the convolutional networks alone.
     dimensions: int = 32
@@ -57,8 +57,8 @@ class Settings:
                 raise Refusal(f"The setting {name} must be from {least} to {most}, not {value}.")
         if self.margin >= self.alpha:
             raise Refusal(f"The margin ({self.margin}) must be less than alpha ({self.alpha}).")
-        if self.pretrained is not None and self.backbone != "googlenet":
-            raise Refusal("Pretrained weights are for GoogLeNet. Choose it, or the paper preset.")
+        if self.pretrained is not None and self.backbone in ("auto", "small"):
+            raise Refusal("Pretrained weights are for GoogLeNet or ResNet-18. Choose one of them.")
 
 
 PRESETS = {

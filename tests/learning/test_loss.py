@@ -13,7 +13,7 @@ def at(*degrees):
 
 def with_means(*degrees, **options):
     loss = OrderedLoss(2, len(degrees), **options).eval()
-    loss.means = at(*degrees)
+    loss.means.data = at(*degrees)
     return loss
 
 
@@ -50,13 +50,16 @@ def test_clusters_default_to_runs_of_equal_labels():
     assert loss(samples, labels, torch.tensor([0, 0, 1, 0])).item() == pytest.approx(2.5)
 
 
-def test_means_follow_the_batches_in_training_only():
-    loss = OrderedLoss(2, 3, momentum=0.5)
-    loss(at(-30, 30, 180), torch.tensor([0, 0, 1]))
-    loss(at(90).requires_grad_(), torch.tensor([0]))
-    loss.eval()(at(10), torch.tensor([1]))
-    torch.testing.assert_close(loss.means, torch.cat([at(45, 180), torch.zeros(1, 2)]))
-    assert not loss.means.requires_grad
+def test_the_means_start_apart_and_are_learnt():
+    torch.manual_seed(0)
+    loss = OrderedLoss(512)
+    assert torch.pdist(torch.nn.functional.normalize(loss.means)).min() > 1.2
+    loss, sample = with_means(0, 180), at(90)
+    optimiser = torch.optim.SGD(loss.parameters(), lr=0.1)
+    loss(sample, torch.tensor([0])).backward()
+    optimiser.step()
+    own, other = (loss.means @ sample[0]).tolist()
+    assert own > 0.05 and other < -0.05
 
 
 def test_a_first_batch_of_one_class_has_finite_gradients():

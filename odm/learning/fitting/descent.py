@@ -14,7 +14,7 @@ from odm.errors import Refusal
 from odm.imaging.encoding import CELL_PX, ENCODING
 from odm.learning.examples import Examples
 from odm.learning.fitting.sampler import balanced_batches, number_clusters
-from odm.learning.loss import OrderedLoss
+from odm.learning.loss import MEANS_RATE, OrderedLoss
 from odm.learning.networks.backbones import device
 from odm.learning.settings import Settings
 
@@ -51,7 +51,7 @@ class Objective(nn.Module):
 
 def descend(
     network: nn.Module,
-    objective: nn.Module,
+    objective: Objective,
     examples: Examples,
     rows: NDArray[Any],
     settings: Settings,
@@ -60,22 +60,28 @@ def descend(
     where = device()
     network.to(where, memory_format=torch.channels_last)  # type: ignore[call-overload]
     objective.to(where)
-    parameters = [*network.parameters(), *objective.parameters()]
-    optimiser = torch.optim.AdamW(parameters, lr=settings.learning_rate, fused=True)
+    means = objective.ordered.means
+    rest = [p for p in (*network.parameters(), *objective.parameters()) if p is not means]
+    groups = [{"params": rest}, {"params": [means], "lr": MEANS_RATE * settings.learning_rate}]
+    optimiser = torch.optim.AdamW(groups, lr=settings.learning_rate, fused=True)
     schedule = torch.optim.lr_scheduler.StepLR(optimiser, settings.halve_every, gamma=0.5)
     rng = np.random.default_rng(settings.seed)
     clusters = number_clusters(examples.sectors, examples.ticks, examples.levels)[rows]
     ticks, levels = examples.ticks[rows], examples.levels[rows]
     labels = torch.tensor(levels - 1, dtype=torch.long, device=where)
 
+    norms = [layer for layer in network.modules() if isinstance(layer, nn.BatchNorm2d)]
     for _ in range(settings.epochs):
         network.train()
+        if settings.pretrained:  # a few scenes would spoil statistics gathered on a million images
+            for layer in norms:
+                layer.eval()
         losses = []
         seen: dict[int, NDArray[np.float32]] = {}
         for _ in range(max(1, ceil(settings.epoch_scenes / len(rows)))):
             for batch in balanced_batches(clusters, ticks, levels, settings.batch_size, rng):
                 images = _shifted(examples.images[rows[batch]], examples.encoding, settings, rng)
-                with torch.autocast(where.type, torch.bfloat16, enabled=_has_bfloat16(where)):
+                with torch.autocast(where.type, torch.bfloat16, enabled=has_bfloat16(where)):
                     outputs = network(torch.from_numpy(images).to(where)).float()
                 loss = objective(
                     outputs, labels[batch], torch.tensor(clusters[batch], device=where)
@@ -88,7 +94,7 @@ def descend(
         if not np.isfinite(losses).all():
             raise Refusal("Training diverged. Try again with a lower learning rate.")
         schedule.step()
-        if any(isinstance(layer, nn.BatchNorm2d) for layer in network.modules()):
+        if norms and not settings.pretrained:
             sample = balanced_batches(clusters, ticks, levels, settings.batch_size, rng)
             _refresh_statistics(network, [examples.images[rows[b]] for b in sample[:_REFRESH]])
         yield float(np.mean(losses)), np.stack([seen[row] for row in range(len(rows))])
@@ -103,11 +109,11 @@ def _refresh_statistics(network: nn.Module, batches: list[NDArray[np.uint8]]) ->
     update_bn(map(torch.from_numpy, batches), network, device())
 
 
-def _has_bfloat16(where: torch.device) -> bool:
+def has_bfloat16(where: torch.device) -> bool:
     # Where it is merely emulated, bfloat16 is slower than float32.
     if where.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def _shifted(

@@ -71,7 +71,7 @@ def new_network(backbone: str, settings: Settings, examples: Examples) -> backbo
     torch.manual_seed(settings.seed)
     network = backbones.build(backbone, settings)
     if settings.pretrained:
-        backbones.load_pretrained(network, settings.pretrained)
+        backbones.load_pretrained(network, backbone, settings.pretrained)
     else:
         network.standardise_on(examples.images)
     return network

@@ -17,7 +17,7 @@ from odm.errors import Refusal
 from odm.learning.settings import Settings
 
 _SMALL_WIDTHS = (24, 32, 48, 64)
-_GOOGLENET_WIDTH = 1024
+_IMAGENET_MEAN, _IMAGENET_SPREAD = (123.7, 116.3, 103.5), 57.6  # as ResNet takes its pixels
 _BATCH = 32
 
 
@@ -64,13 +64,14 @@ class _SumPool(nn.Module):
 
 def build(backbone: str, settings: Settings) -> Embedder:
     """A network with random weights."""
-    if backbone == "googlenet":
-        from torchvision.models import GoogLeNet
+    if backbone != "small":
+        from torchvision.models import GoogLeNet, resnet18
 
-        body = GoogLeNet(aux_logits=False, init_weights=True)
-        body.fc = nn.Identity()
-        return Embedder(body, _GOOGLENET_WIDTH, settings)
-
+        body = (
+            resnet18() if backbone == "resnet18" else GoogLeNet(aux_logits=False, init_weights=True)
+        )
+        width, body.fc = body.fc.in_features, nn.Identity()
+        return Embedder(body, width, settings)
     # No bias, no normalisation and a sum at the end: twice the traffic gives twice the features.
     layers: list[nn.Module] = [nn.Conv2d(3, _SMALL_WIDTHS[0], 4, stride=4, bias=False), nn.ReLU()]
     for narrow, wide in pairwise(_SMALL_WIDTHS):
@@ -94,21 +95,25 @@ def weights_of(network: nn.Module) -> dict[str, NDArray[Any]]:
     return {name: value.cpu().numpy().copy() for name, value in network.state_dict().items()}
 
 
-def load_pretrained(network: Embedder, source: str) -> None:
-    """Start GoogLeNet from torchvision's ImageNet weights, or from a file of that form."""
-    weights = _download() if source == "torchvision" else _read(Path(source))
-    # The classifier and the two auxiliary heads have no use here.
+def load_pretrained(network: Embedder, backbone: str, source: str) -> None:
+    """Start from torchvision's ImageNet weights, or from a file of that form."""
+    weights = _download(backbone) if source == "torchvision" else _read(Path(source))
+    # The classifier and GoogLeNet's auxiliary heads have no use here.
     wanted = {name: weights[name] for name in network.body.state_dict() if name in weights}
     try:
         network.body.load_state_dict(wanted)
     except RuntimeError as error:
-        raise Refusal(f"{Path(source).name} does not hold torchvision's GoogLeNet.") from error
+        name = type(network.body).__name__
+        raise Refusal(f"{Path(source).name} does not hold torchvision's {name}.") from error
+    if backbone == "resnet18":
+        network.offset.copy_(torch.tensor(_IMAGENET_MEAN))
+        network.scale.fill_(_IMAGENET_SPREAD)
 
 
-def _download() -> Mapping[str, Any]:
-    from torchvision.models import GoogLeNet_Weights
+def _download(backbone: str) -> Mapping[str, Any]:
+    from torchvision.models import get_model_weights
 
-    published = GoogLeNet_Weights.IMAGENET1K_V1
+    published = get_model_weights(backbone).IMAGENET1K_V1
     try:
         return published.get_state_dict(check_hash=True, weights_only=True)
     except (OSError, RuntimeError) as error:
