@@ -53,9 +53,11 @@ def flights(name, model, day, levels):
 
 
 def doubts(name, day, embeddings):
-    voted = day.voted(np.arange(len(day.scenes)))
-    rows, _ = doubtful_labels(Gallery(embeddings, voted.levels, voted.sectors, voted.ticks, True))
-    wrong = voted.levels != day.reference
+    voted = day.voted(day.panel(), np.arange(len(day.scenes)))
+    rows, _ = doubtful_labels(
+        Gallery(embeddings, voted.levels, voted.sectors, voted.ticks, voted.axis)
+    )
+    wrong = voted.levels != day.panel().reference
     print(f"| {name} | {len(rows)} | {wrong[rows].mean():.0%} | {wrong.mean():.0%} |")
 
 
@@ -63,10 +65,12 @@ def main():
     day, starter = swiss_day(), load(STARTER)
     few = np.sort(np.random.default_rng(0).choice(day.early, FEW, replace=False))
     models = {"Starter": starter} | {
-        f"Fine-tuned on {len(rows):,}": train(day.voted(rows), Settings(), starter)
+        f"Fine-tuned on {len(rows):,}": train(
+            day.voted(day.panel(), rows), Settings(), starter
+        ).model
         for rows in (few, day.early)
     }
-    found = {n: model.assess(day.scenes.images, day.scenes.encoding) for n, model in models.items()}
+    found = {n: model.assess_examples(day.scenes) for n, model in models.items()}
     print("| Model | New scenes | Trustworthiness | PCA | Level alone |\n|---|---|---|---|---|")
     for name, model in models.items():
         if model is starter:

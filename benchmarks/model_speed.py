@@ -10,8 +10,9 @@ from benchmarks.swiss import swiss_day
 from odm import OrderedLoss
 from odm.assets import STARTER
 from odm.learning.checkpoint import load
+from odm.learning.fitting.descent import has_bfloat16
 from odm.learning.fitting.training import new_network, train
-from odm.learning.settings import PRESETS
+from odm.learning.settings import PRESETS, Settings
 
 SAMPLE = 192  # GoogLeNet is timed on this many images, after a warm-up, and scaled up
 
@@ -32,11 +33,11 @@ def googlenet_image_s(images):
 
 
 def googlenet_epoch_s(examples):
-    """The paper preset's gradient steps alone, at their fastest: channels-last, in bfloat16."""
+    """The paper preset's gradient steps alone: channels-last, in bfloat16 if that is faster."""
     paper = PRESETS["paper"]
     network = new_network(paper.backbone, paper, examples).to(memory_format=torch.channels_last)
     loss, optimiser = OrderedLoss(paper.dimensions), torch.optim.AdamW(network.parameters())
-    bfloat16 = torch.cpu._is_avx512_bf16_supported()
+    bfloat16 = has_bfloat16(torch.device("cpu"))
 
     def step(rows):
         with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
@@ -52,25 +53,27 @@ def googlenet_epoch_s(examples):
 
 def main():
     day, starter = swiss_day(), load(STARTER)
-    learning, scenes = day.voted(day.early), day.scenes
-    training_s = seconds(train, learning, PRESETS["default"], starter)
-    epoch_s = googlenet_epoch_s(learning)
-    embed_s, assess_s = (
-        np.median([seconds(*call) for _ in range(5)]) / len(scenes)
-        for call in (
-            (starter.embed, scenes.images),
-            (starter.assess, scenes.images, scenes.encoding),
-        )
-    )
-    plain_s = googlenet_image_s(scenes.images)
+    learning = day.voted(day.panel("centre"), day.early)
+    start = perf_counter()
+    model = train(learning, Settings(), starter, learning_curve=True).model
+    training_s, epoch_s = perf_counter() - start, googlenet_epoch_s(learning)
+
+    def from_scenes():
+        """Fresh copies, whose pairs of aircraft have not been measured yet."""
+        for scenes in day.traffic:
+            model.assess_scenes(scenes.take(np.arange(len(scenes))), in_sequence=True)
+
+    scene_s = np.median([seconds(from_scenes) for _ in range(5)]) / len(day.scenes)
+    plain_s = googlenet_image_s(day.scenes.images)
     print(f"{torch.get_num_threads()} threads")
     print(
-        f"Training on {len(learning)} scenes: {training_s:.1f} s, against 80 epochs of "
-        f"{epoch_s:.0f} s: {80 * epoch_s / training_s:.0f} times faster"
+        f"Training on {len(learning)} scenes, with cross-validation and the learning curve: "
+        f"{training_s:.1f} s, or {training_s / epoch_s:.2f} of a GoogLeNet epoch of {epoch_s:.0f} s"
     )
-    print(f"Plain float32 GoogLeNet: {1 / plain_s:.0f} images a second")
-    for name, image_s in (("Embedding", embed_s), ("Embedding, level and confidence", assess_s)):
-        print(f"{name}: {1 / image_s:.0f} images a second: {plain_s / image_s:.0f} times faster")
+    print(
+        f"From scenes to levels, making the images included: {1 / scene_s:.0f} a second, "
+        f"{plain_s / scene_s:.0f} times GoogLeNet's {1 / plain_s:.0f} float32 forward passes"
+    )
 
 
 if __name__ == "__main__":

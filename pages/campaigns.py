@@ -29,7 +29,7 @@ for campaign in existing:
             st.rerun()
 if not existing:
     st.caption(
-        "A campaign puts the scenes that teach the most to a group, on their Annotate page. "
+        "A campaign puts scenes of all sectors and levels to a group, on their Annotate page. "
         "Working alone, you can go straight to Annotate."
     )
 

@@ -38,5 +38,7 @@ mapped = map_scenes(
     lambda done: note.progress(done, "Placing the scenes…"),
 )
 partial = " :orange[**Partial:** the recording covers only part of some sector's area or height.]"
-note.caption(plain(model.provenance) + (partial if mapped.scenes["partial"].any() else ""))
+note.caption(
+    plain(model.provenance_in(sectors)) + (partial if mapped.scenes["partial"].any() else "")
+)
 map_view(caller, mapped)

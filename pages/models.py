@@ -1,6 +1,5 @@
 """Models: train one, compare it, and put it in use."""
 
-import pandas as pd
 import streamlit as st
 
 from odm.learning.settings import PRESETS
@@ -9,11 +8,12 @@ from odm.ui.drawing.text import plain
 from odm.ui.shell import session
 from odm.ui.shell.job_status import follow_job
 from odm.ui.shell.uploads import on_disk
-from odm.ui.teaching.figures import confusion_figure, curves_figure
+from odm.ui.teaching.figures import confusion_figure, curves_figure, scores_table
 from odm.ui.teaching.in_use import models_in_use
+from odm.ui.teaching.lessons import learning_curve, what_it_learnt
 from odm.workflows.base import jobs, models
 from odm.workflows.base.names import file_stem
-from odm.workflows.teach import training
+from odm.workflows.teach import scoring, training
 from odm.workflows.teach.datasets import list_datasets
 
 RECIPES = {"Default (seconds to minutes)": "default", "The paper's (hours without a GPU)": "paper"}
@@ -74,24 +74,30 @@ with upload.popover("Upload", width="stretch"), st.form("upload", border=False):
 model.require_whole()
 st.caption(plain(f"{model.provenance} It was trained on {model.card.trained_scenes:,} scenes."))
 
-if model.comparison:
-    conclusive = model.comparison["scenes"] >= training.CONCLUSIVE
-    (st.markdown if conclusive else st.warning)(training.verdict(model.comparison))
-if scores := model.comparison.get("scores"):
-    rows = [
-        {
-            "Model": name,
-            "Accuracy": f"{s['accuracy']:.1%}",
-            "95% interval": f"{s['accuracy_low']:.0%} to {s['accuracy_high']:.0%}",
-            "MAE": f"{s['mae']:.2f}",
-            "F1": f"{s['f1']:.1%}",
-        }
-        for name, s in scores.items()
-    ]
-    st.dataframe(pd.DataFrame(rows), hide_index=True)
-    for column, (name, s) in zip(st.columns(3), scores.items(), strict=False):
-        column.plotly_chart(confusion_figure(name, s["confusion"]), config={"staticPlot": True})
-if job and job.points and job.state == jobs.DONE and job.arguments["name"] == model.name:
-    st.expander("Training curves").plotly_chart(
-        curves_figure(job.points), config={"staticPlot": True}
-    )
+if not (model.comparison or model.card.fine_tuned):
+    st.stop()
+scored, learnt, votes = st.tabs(["Scores", "What it learnt", "Enough votes?"])
+with scored:
+    if model.comparison:
+        conclusive = model.comparison["scenes"] >= scoring.CONCLUSIVE
+        (st.markdown if conclusive else st.warning)(plain(scoring.verdict(model.comparison)))
+    else:
+        st.info("This model was trained elsewhere. Train one here to see scores on your own votes.")
+    if scores := model.comparison.get("scores"):
+        st.dataframe(scores_table(scores), hide_index=True)
+        for column, (name, s) in zip(st.columns(3), scores.items(), strict=False):
+            column.plotly_chart(confusion_figure(name, s["confusion"]), config={"staticPlot": True})
+    if job and job.points and job.state == jobs.DONE and job.arguments["name"] == model.name:
+        st.expander("Training curves").plotly_chart(
+            curves_figure(job.points), config={"staticPlot": True}
+        )
+with learnt:
+    if model.card.fine_tuned:
+        what_it_learnt(model.load())
+    else:
+        st.info("Only the default model, on scenes from tracks, can say what it has learnt.")
+with votes:
+    if model.comparison.get("curve"):
+        learning_curve(model.comparison)
+    else:
+        st.info("Train the default model here, on scenes from tracks, to see its learning curve.")

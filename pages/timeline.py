@@ -53,7 +53,9 @@ download.download_button(
     width="stretch",
 )
 partial = " :orange[**Partial:** the recording covers only part of this sector's area or height.]"
-st.caption(plain(model.provenance) + (partial if assessed.coverage == "partial" else ""))
+st.caption(
+    plain(model.provenance_in([sector])) + (partial if assessed.coverage == "partial" else "")
+)
 
 timeline_chart(timeline, sector.axis)
 chosen_scene(caller, sector, day, model, assessed)

@@ -59,4 +59,4 @@ def plots():
 
 @pytest.fixture(scope="session")
 def plot_model(plots, starter):
-    return train(plots.take(np.arange(75)), Settings(epochs=8), starter)
+    return train(plots.take(np.arange(75)), Settings(epochs=8), starter).model

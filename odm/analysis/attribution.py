@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from odm.airspace.scenes import Scenes, without_each
-from odm.imaging.encoding import ENCODING, encode
 from odm.learning.model import Model
 
 
@@ -17,5 +16,5 @@ def contributions(model: Model, scene: Scenes) -> pd.Series:
         [lacking.aircraft, scene.aircraft.assign(scene=len(lacking))], ignore_index=True
     )
     with_whole = Scenes(scene.sector, np.append(lacking.times_s, scene.times_s), aircraft)
-    score = model.assess(encode(with_whole), ENCODING).score
+    score = model.assess_scenes(with_whole, in_sequence=False).score
     return pd.Series(score[-1] - score[:-1]).sort_values(ascending=False, kind="stable")

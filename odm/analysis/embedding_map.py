@@ -1,4 +1,4 @@
-"""A model's map of its embeddings. `python -m odm.analysis.embedding_map` rebuilds the starter's.
+"""A model's map of its embeddings. `make starter` rebuilds the starter's.
 
 UMAP lays out a fixed set of anchors once. Every scene is then placed among its nearest anchors,
 because UMAP's own `transform` puts a point elsewhere alone than in company.
@@ -17,7 +17,6 @@ from numpy.typing import NDArray
 from odm.airspace.simulator import SIMULATED_TIMES_S
 from odm.assets import STARTER, STARTER_MAP
 from odm.errors import Refusal
-from odm.imaging.encoding import ENCODING, encode
 from odm.learning import container
 from odm.learning.card import Gallery
 from odm.learning.checkpoint import load
@@ -26,7 +25,7 @@ from odm.learning.neighbours import nearest, vote
 from odm.learning.starter import simulated_scenes
 from odm.levels import LEVELS
 
-VERSION = 1  # raise it when a fit would come out differently
+VERSION = 2  # raise it when a fit would come out differently
 NO_PATTERN = -1
 
 _MOST_ANCHORS = 4000  # from 4,096 on UMAP searches approximately, and compiles for twice as long
@@ -36,9 +35,6 @@ _FILLER_SEED = 2000  # beyond those that the starter learnt from
 _FILLER_TIMES_S = SIMULATED_TIMES_S[::6]
 _NEIGHBOURS = 10
 _SETTLING_STEPS = 8
-_STRAIT = 1.5  # in UMAP's units: a wider gap parts two islands
-_ARCH = np.radians(np.linspace(-140, 140, 141))
-_MOST_ISLANDS = 40
 
 Floats = NDArray[np.float32]
 
@@ -78,11 +74,11 @@ class EmbeddingMap:
 def anchors_of(model: Model) -> Floats:
     """The training scenes. Where they are few and it is quick, simulated ones fill the gaps."""
     parts = [model.gallery.embeddings]
-    if model.card.backbone == "cells":
+    if model.reads_cells:
         lacking = (_WANTED_ANCHORS - len(parts[0])) // len(_FILLER_TIMES_S)
         for seed in range(_FILLER_SEED, _FILLER_SEED + lacking):
-            images = encode(simulated_scenes(seed, _FILLER_TIMES_S))
-            parts.append(model.assess(images, ENCODING).embeddings)
+            scenes = simulated_scenes(seed, _FILLER_TIMES_S)
+            parts.append(model.assess_scenes(scenes, in_sequence=False).embeddings)
     # Empty skies are all alike, and UMAP would tear a heap of equal points apart.
     distinct = np.unique(np.concatenate(parts), axis=0)
     return np.random.default_rng(0).permutation(distinct)[:_MOST_ANCHORS]
@@ -95,7 +91,7 @@ def fit(model: Model, report: Callable[[float, str], None]) -> EmbeddingMap:
     if len(anchors) < _FEWEST_ANCHORS:
         raise Refusal("This model tells too few scenes apart for a map. Train it on more.")
     report(0.15, "loading UMAP, which takes a minute or two the first time")
-    from sklearn.cluster import DBSCAN, HDBSCAN
+    from sklearn.cluster import HDBSCAN
     from umap.umap_ import UMAP
 
     report(0.5, f"laying out {len(anchors):,} scenes")
@@ -110,35 +106,12 @@ def fit(model: Model, report: Callable[[float, str], None]) -> EmbeddingMap:
     places = layout.fit_transform(anchors)
     report(0.95, "finding traffic patterns")
     levels = vote(anchors, model.gallery.embeddings, model.gallery.levels) @ LEVELS
-    islands = DBSCAN(_STRAIT, min_samples=1).fit_predict(places)
-    if islands.max() < _MOST_ISLANDS:
-        places = in_horseshoe(places, islands, levels)
     smallest = max(len(anchors) // 60, _FEWEST_ANCHORS)
     dense = HDBSCAN(smallest, _FEWEST_ANCHORS, cluster_selection_method="leaf", copy=True)
     found, patterns = dense.fit_predict(places), np.full(len(anchors), NO_PATTERN)
     for number, rows in enumerate(_by_level(found, levels)):
         patterns[rows] = number
     return EmbeddingMap(anchors, places, patterns)
-
-
-def in_horseshoe(places: Floats, islands: NDArray[np.int64], levels: NDArray[Any]) -> Floats:
-    """Move each island, whole, onto an arch that rises in level from left to right.
-
-    UMAP scatters them far apart and in no order, which says nothing and wastes the screen.
-    """
-    from scipy.spatial import KDTree
-
-    members, moved, radius = _by_level(islands, levels), places.copy(), _STRAIT
-    while True:  # a wider arch each time, until all fit on it
-        waiting, taken = members.copy(), np.zeros(len(places), bool)
-        for angle in _ARCH:
-            rows, centre = waiting[0], radius * np.array([np.sin(angle), np.cos(angle)])
-            moved[rows] = places[rows] - places[rows].mean(axis=0) + centre
-            if KDTree(moved[taken]).query(moved[rows])[0].min() > _STRAIT / 2:
-                taken |= waiting.pop(0)
-                if not waiting:
-                    return moved
-        radius *= 1.1
 
 
 def _by_level(groups: NDArray[np.int64], levels: NDArray[Any]) -> list[NDArray[np.bool_]]:
@@ -154,7 +127,11 @@ def read_map(path: Path, gallery: Gallery) -> EmbeddingMap | None:
     """None if the file is missing, damaged, of another version or of another model."""
     try:
         with container.opened(path) as (description, tensors):
-            return EmbeddingMap(**tensors) if description == _description(gallery) else None
+            return (
+                EmbeddingMap(**tensors)
+                if description.items() >= _description(gallery).items()
+                else None
+            )
     except Refusal:
         return None
 

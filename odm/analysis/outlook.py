@@ -15,7 +15,6 @@ from odm.airspace.scenes import build_scenes
 from odm.airspace.sectors import Sector
 from odm.airspace.states import Integers
 from odm.analysis.extrapolation import SIGHT_WINDOW_S, projected, sight, within_reach
-from odm.imaging.encoding import ENCODING, encode
 from odm.learning.model import Model
 
 AHEAD_MIN = (5, 10, 15)
@@ -26,7 +25,6 @@ WEIGHTS = np.array([[0.92, 0.15, 0.61, 0.55], [1.05, 0.12, 0.47, 0.58], [1.1, 0.
 SPREADS = np.array([[0.17, 0.47], [0.26, 0.51], [0.33, 0.49]])
 
 _UNKNOWN_SIGHT = 0.5
-_SCENES_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
@@ -62,9 +60,7 @@ def gather(
     ]
     instants = np.add.outer(times_s, np.arange(len(ahead_s)))
     scenes = build_scenes(pd.concat(futures, ignore_index=True), sector, instants.ravel())
-    batches = np.array_split(np.arange(len(scenes)), len(scenes) // _SCENES_AT_ONCE + 1)
-    later = np.concatenate([model.assess(encode(scenes.take(b)), ENCODING).score for b in batches])
-
+    later = model.assess_scenes(scenes, in_sequence=False).score
     start, end = np.searchsorted(scores.index, [times_s - SIGHT_WINDOW_S, times_s], "right")
     so_far = np.append(0, scores.to_numpy(float).cumsum())
     present, recent = scores.to_numpy(float)[end - 1], (so_far[end] - so_far[start]) / (end - start)

@@ -1,5 +1,6 @@
-"""Labelled scenes that resemble a scene, leaving out the minutes around it."""
+"""The labelled scenes whose vote gave a scene its level, and labels that their neighbours doubt."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,9 @@ from numpy.typing import NDArray
 
 from odm.axis import Axis
 from odm.learning.card import Gallery
-from odm.learning.neighbours import nearest
+from odm.learning.model import Model
+from odm.learning.neighbours import jury, levels_without_support, nearest
+from odm.learning.networks.embedding import corner_of
 
 # Scenes closer than this show much the same flights.
 APART_S = 15 * 60
@@ -28,31 +31,41 @@ def same_occasion(
     return (sectors == sector) & (np.abs(ticks - tick) < APART_IMAGES)
 
 
-def most_similar(
-    gallery: Gallery,
-    embedding: NDArray[np.float32],
-    sector: str,
-    tick: int,
-    count: int,
-    *,
-    simulated: bool = False,
-) -> list[int]:
-    """Rows of the gallery, most alike first, from other occasions than the scene and each other.
+@dataclass(frozen=True)
+class Tally:
+    """The vote of a scene's neighbours. Without any, the starter has stood in for them."""
 
-    In a `simulated` gallery each sector has a sky of its own.
-    """
-    likeness = gallery.embeddings @ embedding
-    # A gallery of a few hours soon runs out of occasions, and its leftovers are no precedent.
-    likeness[np.argsort(-likeness)[max(len(likeness) // 3, JURY) :]] = -np.inf
-    rows: list[int] = []
-    for _ in range(count):
-        taken = same_occasion(gallery.sectors, gallery.ticks, sector, tick, gallery.axis)
-        likeness[gallery.sectors == sector if simulated else taken] = -np.inf
-        if np.isneginf(likeness.max()):
+    neighbours: int
+    agreeing: int
+    precedents: list[int]  # rows of the gallery, most alike first
+
+
+def tally_of(
+    model: Model, embedding: NDArray[np.float32], level: int, sector: str, tick: int, count: int
+) -> Tally:
+    """Its precedents voted for the level, each on another occasion than all the rest."""
+    gallery, equal = model.gallery, model.reads_cells
+    if equal and corner_of(embedding[None])[0] in levels_without_support(
+        gallery.embeddings, gallery.levels
+    ):
+        return Tally(0, 0, [])
+    rows, weights = jury(embedding[None], gallery.embeddings, equal=equal)
+    rows = rows[weights > 0]
+    left = agreeing = rows[gallery.levels[rows] == level]
+    precedents: list[int] = []
+    while len(precedents) < count:
+        sectors, ticks = gallery.sectors[left], gallery.ticks[left]
+        # Each of the starter's sectors is simulated under a sky of its own.
+        taken = (
+            sectors == sector
+            if model.is_starter
+            else same_occasion(sectors, ticks, sector, tick, gallery.axis)
+        )
+        if not len(left := left[~taken]):
             break
-        rows.append(int(likeness.argmax()))
-        sector, tick = gallery.sectors[rows[-1]], gallery.ticks[rows[-1]]
-    return rows
+        precedents.append(int(left[0]))
+        sector, tick = gallery.sectors[left[0]], gallery.ticks[left[0]]
+    return Tally(len(rows), len(agreeing), precedents)
 
 
 def doubtful_labels(labelled: Gallery) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

@@ -30,7 +30,7 @@ def timeline(
     """Print levels as CSV, assessing whatever is new or has changed."""
     from odm.spreadsheet import to_csv
     from odm.workflows.assess.timeline import CSV_COLUMNS, timeline_tables
-    from odm.workflows.base.models import find_model, model_for
+    from odm.workflows.base.models import find_model, model_for, provenance_of
     from odm.workflows.base.sectors import find_sectors, list_sectors
 
     if start_s is not None and end_s is not None and start_s > end_s:
@@ -45,7 +45,7 @@ def timeline(
         if names or not readable:
             models[sector].require_encoding(sector.encoding, sector.name)
         note(f"Left out {sector.name}. {models[sector].mismatch(sector.encoding, sector.name)}")
-    note(*dict.fromkeys(models[sector].provenance for sector in readable))
+    note(*provenance_of([(models[sector], sector) for sector in readable]))
     click.echo(",".join(CSV_COLUMNS))
     for table in timeline_tables(caller, readable, chosen, start_s, end_s):
         click.echo(to_csv(table).partition("\n")[2], nl=False)

@@ -89,7 +89,7 @@ def export_dataset(caller: "Caller", name: str, folder: Path) -> None:
 
 def _print_comparison(comparison: dict[str, Any]) -> None:
     from odm.workflows.base.models import SOURCES
-    from odm.workflows.teach.training import verdict
+    from odm.workflows.teach.scoring import verdict
 
     note(verdict(comparison), f"The labels come from {SOURCES[comparison['source']]}.")
     figures = ["accuracy", "accuracy_low", "accuracy_high", "mae", "f1"]
@@ -118,14 +118,16 @@ def _print_comparison(comparison: dict[str, Any]) -> None:
 @click.option("--epochs", type=int)
 @click.option("--seed", type=int)
 @click.option(
-    "--holdout", type=float, help="The latest share, kept for scoring: 0.2, or the paper's 0.3."
+    "--holdout",
+    type=float,
+    help="Keep this latest share for scoring, in place of cross-validation.",
 )
 @click.option("--alpha", type=float, help="The ordered loss's boundary.")
 @click.option("--margin", type=float, help="The ordered loss's margin m.")
 @click.option("--temperature", type=float, help="The ordered loss's T.")
 @with_caller
 def train(caller: "Caller", dataset_name: str, name: str, preset: str, **changes: Any) -> None:
-    """Train a model on the earlier part of a set, and score it on the latest."""
+    """Train a model on a set, and score it on scenes that it had not seen."""
     from tqdm import tqdm
 
     from odm.workflows.teach.training import train_model
@@ -150,7 +152,7 @@ def train(caller: "Caller", dataset_name: str, name: str, preset: str, **changes
 @with_caller
 def evaluate(caller: "Caller", model_name: str, dataset_name: str, holdout: float | None) -> None:
     """Score a model, beside the active one and a baseline, on scenes that are new to it."""
-    from odm.workflows.teach.training import evaluate_model
+    from odm.workflows.teach.scoring import evaluate_model
 
     _print_comparison(evaluate_model(caller, model_name, dataset_name, holdout))
 

@@ -11,16 +11,16 @@ import numpy as np
 from tqdm import tqdm
 
 from odm.errors import Refusal
-from odm.experiments.baselines import BASELINES, baseline_levels
+from odm.experiments.baselines import BASELINES, classic_levels
 from odm.experiments.networks import run_trial
 from odm.experiments.plan import Trial, plan
 from odm.experiments.report import write_report
 from odm.files import write_atomically
-from odm.learning.evaluation import score
+from odm.learning.evaluation import COUNTING, baseline_levels, score
 from odm.learning.examples import Examples, check_trainable, split_by_time
 from odm.learning.fitting.training import train
 from odm.learning.model import Model
-from odm.learning.settings import PRESETS, Settings
+from odm.learning.settings import PAPER_HOLDOUT, Settings
 
 Result = dict[str, Any]
 
@@ -43,9 +43,9 @@ def run_experiments(
     """
     if min(epochs, seeds) < 1 or googlenet_epochs < 0:
         raise Refusal("The experiments need at least one epoch and one seed.")
-    learning, latest = split_by_time(examples, PRESETS["paper"].holdout)
-    test = latest.take(latest.evaluable)
-    check_trainable(learning.levels)
+    learning, latest = split_by_time(examples, PAPER_HOLDOUT)
+    test = latest.take(latest.evaluable | (not examples.evaluable.any()))
+    check_trainable(learning.levels, all_levels=True)
     if not len(test):
         raise Refusal("None of the latest 30% of the scenes was drawn at random and rated blind.")
     kept = out / "runs"
@@ -61,18 +61,23 @@ def run_experiments(
         return run_trial(trial, *parts) | swept | {"epochs": trial.settings.epochs}
 
     def baseline(name: str, seed: int) -> Result:
-        return score(test.levels, baseline_levels(name, learning, test, seed))
+        if name == COUNTING:
+            return score(test.levels, baseline_levels(learning, test)[1])
+        given = classic_levels(name, learning.indicators, learning.levels, test.indicators, seed)
+        return score(test.levels, given)
 
     def default(seed: int) -> Result:
-        model = train(learning, Settings(seed=seed), starter)
-        return score(test.levels, model.assess(test.images, test.encoding).levels)
+        model = train(learning, Settings(seed=seed), starter).model
+        return score(test.levels, model.assess_examples(test).levels)
 
     # Each run's group, name, what else sets it apart, and how to do it.
     runs: list[tuple[str, str, Any, Callable[[], Result]]] = []
     for seed in range(seeds):
         runs.append(("default", "default model", Settings(seed=seed), partial(default, seed)))
         if examples.indicators is not None:
-            runs += [("indicators", n, seed, partial(baseline, n, seed)) for n in BASELINES]
+            runs += [
+                ("indicators", n, seed, partial(baseline, n, seed)) for n in (COUNTING, *BASELINES)
+            ]
     runs += [
         (t.group, t.name, t, partial(network, t))
         for t in plan(epochs, googlenet_epochs, seeds, resnet_weights)
@@ -98,7 +103,7 @@ def _fingerprint(examples: Examples, starter: Model) -> str:
         examples.images,
         examples.ticks,
         examples.levels,
-        examples.targets,
+        examples.levels if examples.votes is None else examples.votes,
         examples.evaluable,
     )
     for array in (*arrays, starter.weights["reader.last"]):

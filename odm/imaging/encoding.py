@@ -3,7 +3,10 @@
 No two aircraft share a cell, so they can be counted exactly and nothing overflows 8 bits.
 """
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 import shapely
@@ -13,6 +16,7 @@ from odm.airspace.factors import factor_shares
 from odm.airspace.frame import Floats
 from odm.airspace.scenes import LOOKAHEAD_S, Scenes
 from odm.airspace.sectors import Sector
+from odm.airspace.states import Integers, spans
 from odm.errors import Refusal
 
 # Any change to what a pixel means needs a new name, and a new starter.
@@ -24,7 +28,7 @@ LEGEND = (
 
 SIZE_PX = 224
 CELL_PX = 4
-_CELLS = SIZE_PX // CELL_PX
+SIDE_CELLS = SIZE_PX // CELL_PX
 _MARGIN_NM = 25.0
 _OUTLINE_BLUE = 160
 _INBOUND = 0.25  # brightness of the centre, where an aircraft inside has 1
@@ -51,17 +55,73 @@ _PIXELS = (
 CELL_VALUES = 3 * CELL_PX**2
 
 
+_NAMES = [name for pixel in _PIXELS for name in pixel]
+_FULL_SCALES = [full for pixel in _PIXELS for full in pixel.values()]
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Images without their empty cells: a row for each aircraft, in order of image."""
+
+    images: int
+    image: Integers
+    place: Integers  # row × `SIDE_CELLS` + column
+    values: NDArray[np.uint8]  # `CELL_VALUES` a row
+
+    def __getitem__(self, name: str) -> Floats:
+        """One of the quantities in `_PIXELS`, in its own unit."""
+        index = _NAMES.index(name)
+        return self.values[:, index].astype(float) * (_FULL_SCALES[index] / 255)
+
+    @property
+    def inside(self) -> NDArray[np.bool_]:
+        return self["presence"] == 1
+
+    @property
+    def course(self) -> Floats:
+        """In radians, clockwise from the top of the image."""
+        return np.arctan2(self["eastward"] - 0.5, self["northward"] - 0.5)
+
+    def total(self, shares: NDArray[Any]) -> Floats:
+        """For each image, the sums of the columns that each aircraft has."""
+        sums = [np.bincount(self.image, share, self.images) for share in shares.T]
+        return np.stack(sums, axis=1, dtype=np.float64)
+
+    def take(self, images: Integers) -> "Cells":
+        edges = np.searchsorted(self.image, np.arange(self.images + 1))
+        image, row = spans(edges[images], np.diff(edges)[images])
+        return Cells(len(images), image, self.place[row], self.values[row])
+
+    @classmethod
+    def joined(cls, parts: Sequence["Cells"]) -> "Cells":
+        firsts = np.cumsum([0, *(part.images for part in parts)])
+        return cls(
+            int(firsts[-1]),
+            np.concatenate([p.image + first for p, first in zip(parts, firsts, strict=False)]),
+            np.concatenate([part.place for part in parts]),
+            np.concatenate([part.values for part in parts]),
+        )
+
+
+def cells_of(scenes: Scenes) -> Cells:
+    """What `find_cells` would find in the scenes' images, without drawing them."""
+    scene = scenes.aircraft["scene"].to_numpy()
+    if not len(scene):
+        return Cells(len(scenes), scene, scene, np.empty((0, CELL_VALUES), np.uint8))
+    x_nm, y_nm = (scenes.aircraft[name].to_numpy() for name in ("x_nm", "y_nm"))
+    row, column = _free_cells(scene, _to_pixels(scenes.sector, x_nm, y_nm) // CELL_PX)
+    order = np.lexsort((column, row, scene))
+    place = row * SIDE_CELLS + column
+    return Cells(len(scenes), scene[order], place[order], draw_cells(scenes)[order])
+
+
 def encode(scenes: Scenes) -> NDArray[np.uint8]:
     """One 224×224×3 image a scene, north up."""
     images = np.empty((len(scenes), SIZE_PX, SIZE_PX, 3), dtype=np.uint8)
     images[:] = _background(scenes.sector)
-    scene = scenes.aircraft["scene"].to_numpy()
-    if len(scene):
-        x_nm, y_nm = (scenes.aircraft[name].to_numpy() for name in ("x_nm", "y_nm"))
-        row, column = _free_cells(scene, _to_pixels(scenes.sector, x_nm, y_nm) // CELL_PX)
-        _by_cell(images)[scene, row, :, column] = draw_cells(scenes).reshape(
-            -1, CELL_PX, CELL_PX, 3
-        )
+    cells = cells_of(scenes)
+    row, column = np.divmod(cells.place, SIDE_CELLS)
+    _by_cell(images)[cells.image, row, :, column] = cells.values.reshape(-1, CELL_PX, CELL_PX, 3)
     return images
 
 
@@ -72,24 +132,48 @@ def draw_cells(scenes: Scenes) -> NDArray[np.uint8]:
     return np.rint(255 * values.clip(0, 1)).astype(np.uint8)
 
 
-def find_cells(images: NDArray[np.uint8]) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
-    """Every aircraft of these images: the image it is in, and its cell's bytes."""
-    found = np.flatnonzero(_centres(images) > 0)
-    image, row, column = np.unravel_index(found, (len(images), _CELLS, _CELLS))
-    return image, _by_cell(images)[image, row, :, column].reshape(-1, CELL_VALUES)
+def find_cells(images: NDArray[np.uint8]) -> Cells:
+    found = np.flatnonzero(images[:, 1::CELL_PX, 1::CELL_PX, 1])
+    image, place = np.divmod(found, SIDE_CELLS**2)
+    values = _by_cell(images)[image, place // SIDE_CELLS, :, place % SIDE_CELLS]
+    return Cells(len(images), image, place, values.reshape(-1, CELL_VALUES))
 
 
-def count_aircraft(images: NDArray[np.uint8]) -> NDArray[np.int64]:
-    """How many aircraft are inside the sector in each image."""
-    return (_centres(images) == 255).sum(axis=(1, 2))
+def shows(images: NDArray[np.uint8], sector: Sector) -> bool:
+    """Whether the busiest of these images has this sector's outline, floor and ceiling."""
+    image = images[[np.bincount(find_cells(images).image, minlength=1).argmax()]]
+    cells = find_cells(image)
+    differs = _by_cell(image != _background(sector)).any(axis=(2, 4, 5)).ravel()
+    limits = np.clip([sector.floor_ft, sector.ceiling_ft], 0, max(_FULL_SCALES))
+    drawn = np.column_stack([cells["floor_ft"], cells["ceiling_ft"]])
+    return not np.delete(differs, cells.place).any() and bool(np.all(abs(drawn - limits) <= 101))
 
 
-def _centres(images: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    return images[:, 1::CELL_PX, 1::CELL_PX, 1]
+def extent_nm(sector: Sector) -> tuple[float, float, float]:
+    """The x and y of the middle of the sector's image, and the length of its side."""
+    west, south, east, north = sector.frame.outline.bounds
+    return (west + east) / 2, (south + north) / 2, max(east - west, north - south) + 2 * _MARGIN_NM
+
+
+def cell_centres(sector: Sector) -> tuple[Floats, Floats]:
+    """The x and y of each place, in the sector's frame."""
+    x_nm, y_nm, side_nm = extent_nm(sector)
+    down, across = side_nm * (
+        (np.indices((SIDE_CELLS,) * 2).reshape(2, -1) + 0.5) / SIDE_CELLS - 0.5
+    )
+    return x_nm + across, y_nm - down
+
+
+def place_of(sector: Sector, x_nm: Floats, y_nm: Floats) -> Integers:
+    """The place of each position, or -1 beyond the image."""
+    middle_x, middle_y, side_nm = extent_nm(sector)
+    row, column = _to_pixels(sector, x_nm, y_nm) // CELL_PX
+    within = np.maximum(abs(x_nm - middle_x), abs(y_nm - middle_y)) < side_nm / 2
+    return np.where(within, row * SIDE_CELLS + column, -1)
 
 
 def _by_cell(images: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    return images.reshape(len(images), _CELLS, CELL_PX, _CELLS, CELL_PX, 3)
+    return images.reshape(len(images), SIDE_CELLS, CELL_PX, SIDE_CELLS, CELL_PX, 3)
 
 
 def _quantities(scenes: Scenes) -> dict[str, Floats]:
@@ -120,9 +204,8 @@ def _quantities(scenes: Scenes) -> dict[str, Floats]:
 
 def _to_pixels(sector: Sector, x_nm: Floats, y_nm: Floats) -> NDArray[np.int64]:
     """Rows and columns. Whatever lies beyond the image is drawn at its edge."""
-    west, south, east, north = sector.frame.outline.bounds
-    side_nm = max(east - west, north - south) + 2 * _MARGIN_NM
-    offset_nm = np.stack([(south + north) / 2 - y_nm, x_nm - (west + east) / 2])
+    middle_x, middle_y, side_nm = extent_nm(sector)
+    offset_nm = np.stack([middle_y - y_nm, x_nm - middle_x])
     return (SIZE_PX * (0.5 + offset_nm / side_nm)).clip(0, SIZE_PX - 1).astype(np.int64)
 
 
@@ -137,22 +220,24 @@ def _background(sector: Sector) -> NDArray[np.uint8]:
 
 @cache
 def _steps_outwards() -> NDArray[np.int64]:
-    steps = np.mgrid[1 - _CELLS : _CELLS, 1 - _CELLS : _CELLS].reshape(2, -1).T
+    steps = np.mgrid[1 - SIDE_CELLS : SIDE_CELLS, 1 - SIDE_CELLS : SIDE_CELLS].reshape(2, -1).T
     return steps[np.argsort(np.hypot(*steps.T), kind="stable")]
 
 
 def _free_cells(scene: NDArray[np.int64], wanted: NDArray[np.int64]) -> NDArray[np.int64]:
     """The row and column of the cell that each aircraft wants, or else of the nearest free one."""
-    if (most := np.bincount(scene).max()) > _CELLS**2:
+    if (most := np.bincount(scene).max()) > SIDE_CELLS**2:
         raise Refusal(
-            f"A scene has {most} aircraft, and an image holds {_CELLS**2}. Split the sector."
+            f"A scene has {most} aircraft, and an image holds {SIDE_CELLS**2}. Split the sector."
         )
-    taken = np.zeros((scene.max() + 1) * _CELLS**2, dtype=bool)
+    taken = np.zeros((scene.max() + 1) * SIDE_CELLS**2, dtype=bool)
     cells, waiting = wanted.copy(), np.arange(len(scene))
     for step in _steps_outwards():
-        cells[:, waiting] = row, column = (wanted[:, waiting] + step[:, None]).clip(0, _CELLS - 1)
+        cells[:, waiting] = row, column = (wanted[:, waiting] + step[:, None]).clip(
+            0, SIDE_CELLS - 1
+        )
         place, first = np.unique(
-            (scene[waiting] * _CELLS + row) * _CELLS + column, return_index=True
+            (scene[waiting] * SIDE_CELLS + row) * SIDE_CELLS + column, return_index=True
         )
         waiting = np.delete(waiting, first[~taken[place]])
         taken[place] = True

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from odm.labels.consensus import tally
 
@@ -23,3 +24,18 @@ def ordinal_alpha(votes: pd.DataFrame) -> float | None:
     coincidences = (counts / (counts.sum(axis=1, keepdims=True) - 1)).T @ counts
     by_chance = np.outer(totals, totals) / (totals.sum() - 1)
     return float(1 - (coincidences * distance).sum() / (by_chance * distance).sum())
+
+
+def one_against_the_rest(votes: NDArray[np.int8]) -> float | None:
+    """How often a vote is the level nearest to the mean of the scene's other votes.
+
+    `votes` has a row a scene and a column a rater, with 0 for none. A mean halfway between two
+    levels counts half for each. None where no scene has two votes.
+    """
+    cast = (votes > 0).sum(axis=1)
+    scene, rater = np.nonzero(votes * (cast > 1)[:, None])
+    if not len(scene):
+        return None
+    own = votes[scene, rater]
+    apart = np.abs(own - (votes.sum(axis=1)[scene] - own) / (cast[scene] - 1))
+    return float(np.mean((apart < 0.5) + (apart == 0.5) / 2))

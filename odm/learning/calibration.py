@@ -50,7 +50,7 @@ def calibrate(
     low, high, mass = _growing_ranges(probabilities_at(blur), given)
     missed = (truth[:, None] < low) | (truth[:, None] > high)
     needed = np.sort((mass * missed).max(axis=1))
-    rank = min(int(np.ceil(COVERAGE * (len(needed) + 1))), len(needed)) - 1
+    rank = int(COVERAGE * (len(needed) - 1))
     return Calibration(
         blur=blur,
         range_mass=float(np.clip(needed[rank] + 1e-9, 0.5, 0.99)),

@@ -11,6 +11,7 @@ from odm.axis import Axis
 from odm.errors import Refusal
 from odm.learning import container
 from odm.learning.examples import Source
+from odm.learning.migration import migrated
 from odm.learning.settings import Settings
 from odm.levels import LEVELS
 
@@ -63,8 +64,8 @@ def read_card(path: Path) -> ModelCard:
 
 
 def read_gallery(path: Path) -> Gallery:
-    with container.opened(path) as (description, tensors):
-        return gallery_from(description, tensors)
+    with container.opened(path) as stored:
+        return gallery_from(*migrated(*stored))
 
 
 def card_from(description: dict[str, Any]) -> ModelCard:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from odm.errors import Refusal
 from odm.files import write_atomically
 
-VERSION = "1"
+VERSIONS = ("1", "2")  # the last is written
 LARGEST_MB = 200
 
 Tensors = Mapping[str, NDArray[Any]]
@@ -25,13 +25,16 @@ def write(path: Path, description: Mapping[str, Any], tensors: Tensors) -> None:
     """Write the whole file or, if interrupted, leave what was there."""
     text = json.dumps(description, allow_nan=False, sort_keys=True)
     tensors = {name: np.array(array, order="C") for name, array in tensors.items()}
-    metadata = {"odm": VERSION, "description": text, "sha256": _checksum(text, tensors)}
+    metadata = {"odm": VERSIONS[-1], "description": text, "sha256": _checksum(text, tensors)}
     write_atomically(path, safetensors.numpy.save(tensors, metadata))
 
 
 @contextmanager
 def opened(path: Path) -> Iterator[tuple[dict[str, Any], dict[str, NDArray[Any]]]]:
-    """The description and the tensors. Whatever the caller finds wrong with them is a refusal."""
+    """The description, with the file's `format`, and the tensors.
+
+    Whatever the caller finds wrong with them is a refusal.
+    """
     if not path.is_file():
         raise Refusal(f"There is no checkpoint file {path.name}.")
     if path.stat().st_size > LARGEST_MB * 1e6:
@@ -51,10 +54,11 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         metadata = file.metadata() or {}
         if "odm" not in metadata:
             raise Refusal(f"{path.name} is a safetensors file, but not an ODM checkpoint.")
-        if metadata["odm"] != VERSION:
+        if metadata["odm"] not in VERSIONS:
             raise Refusal(
                 f"{path.name} is in checkpoint format {metadata['odm'][:20]}, and this version of "
-                f"ODM reads format {VERSION}. Use the version that wrote it, or train it again."
+                f"ODM reads up to format {VERSIONS[-1]}. Use the version that wrote it, or train "
+                "it again."
             )
         names = file.keys()
         tensors = {name: file.get_tensor(name) for name in names}
@@ -64,7 +68,7 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         raise ValueError("it holds values that are not finite numbers")
     description = json.loads(metadata["description"])
     json.dumps(description, allow_nan=False)  # Python reads NaN and 1e999, but will not write them
-    return description, tensors
+    return description | {"format": metadata["odm"]}, tensors
 
 
 def _checksum(text: str, tensors: Tensors) -> str:

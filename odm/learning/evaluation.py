@@ -6,7 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from odm.errors import Refusal
+from odm.learning.examples import FEWEST_SCENES, Examples
 from odm.levels import LEVELS
+
+COUNTING = "count the aircraft"
 
 
 def score(truth: ArrayLike, predicted: ArrayLike) -> dict[str, Any]:
@@ -50,3 +53,17 @@ def count_baseline(
     for i in reversed(range(len(steps))):
         staircase[i] = ceiling = int(best[i, :ceiling].argmax()) + 1
     return staircase[np.searchsorted((steps[1:] + steps[:-1]) / 2, np.asarray(counts))]
+
+
+def baseline_levels(known: Examples, new: Examples) -> tuple[str, NDArray[np.int64]]:
+    """The name and the levels of the simplest rival: each sector's staircase of aircraft counts."""
+    if known.indicators is None or new.indicators is None:  # images do not say how many they show
+        return "the commonest level", np.full(len(new), np.bincount(known.levels).argmax())
+    levels = np.empty(len(new), np.int64)
+    for sector in np.unique(new.sectors):
+        own, rows = known.sectors == sector, new.sectors == sector
+        own |= own.sum() < FEWEST_SCENES
+        levels[rows] = count_baseline(
+            known.indicators[own, 0], known.levels[own], new.indicators[rows, 0]
+        )
+    return COUNTING, levels

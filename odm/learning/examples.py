@@ -1,20 +1,56 @@
 """Labelled scenes, as training and evaluation take them."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from odm.axis import Axis
+from odm.airspace.scenes import Scenes
+from odm.airspace.sectors import Sector
+from odm.axis import Axis, Ticks
 from odm.errors import Refusal
-from odm.learning.settings import DEFAULT_HOLDOUT
+from odm.imaging.encoding import Cells, cells_of, find_cells
+from odm.learning.networks.terms import MEMORY
 from odm.levels import LEVEL_NAMES, LEVELS
 
-__all__ = ["DEFAULT_HOLDOUT", "Examples", "Source", "check_trainable", "split_by_time"]
-
 Source = Literal["people", "simulated", "formula", "file"]
+
 FEWEST_SCENES = 20
+
+
+@dataclass(frozen=True)
+class Context:
+    """A sector's unlabelled traffic: the minutes before its labelled scenes, and its flows."""
+
+    sector: Sector
+    ticks: Ticks
+    cells: Cells  # an image for each of `ticks`
+    states: pd.DataFrame  # of all aircraft near the sector, at any minutes
+
+    @classmethod
+    def of(cls, scenes: Scenes, states: pd.DataFrame) -> "Context":
+        return cls(scenes.sector, scenes.times_s, cells_of(scenes), states)
+
+    @classmethod
+    def joined(cls, parts: list["Context"]) -> "Context":
+        ticks, cells = (
+            np.concatenate([p.ticks for p in parts]),
+            Cells.joined([p.cells for p in parts]),
+        )
+        return cls(parts[0].sector, ticks, cells, pd.concat([p.states for p in parts]))
+
+
+@dataclass(frozen=True)
+class Sequence:
+    """One sector's labelled scenes, followed by those of the context that can weigh on them."""
+
+    sector: Sector  # without volumes, if only its images are known
+    rows: NDArray[np.int64]  # among the examples
+    ticks: Ticks
+    cells: Cells
 
 
 @dataclass(frozen=True)
@@ -25,21 +61,16 @@ class Examples:
     encoding: str
     indicators: NDArray[np.float32] | None  # None without tracks
     sectors: NDArray[Any]
-    ticks: NDArray[np.int64]
+    ticks: Ticks
     axis: Axis
     levels: NDArray[Any]
-    soft: NDArray[np.float32] | None  # the consensus's five probabilities
+    votes: NDArray[np.int8] | None  # a column a rater, 0 for no vote. None: `levels` are the votes
     evaluable: NDArray[np.bool_]  # drawn at random and voted blind
     source: Source
+    contexts: Mapping[str, Context] = field(default_factory=dict)  # by sector
 
     def __len__(self) -> int:
         return len(self.levels)
-
-    @property
-    def targets(self) -> NDArray[np.float64]:
-        """Each scene's five label probabilities: `soft`, or else certainty of its level."""
-        hard = np.equal.outer(self.levels, LEVELS)
-        return (hard if self.soft is None else self.soft).astype(np.float64)
 
     def take(self, index: NDArray[Any]) -> "Examples":
         """The rows at these positions, or under this mask."""
@@ -50,9 +81,28 @@ class Examples:
             sectors=self.sectors[index],
             ticks=self.ticks[index],
             levels=self.levels[index],
-            soft=None if self.soft is None else self.soft[index],
+            votes=None if self.votes is None else self.votes[index],
             evaluable=self.evaluable[index],
         )
+
+    def sequences(self) -> Iterator[Sequence]:
+        """Of images in the product's own encoding."""
+        found = find_cells(self.images)
+        for name in np.unique(self.sectors).tolist():
+            rows = np.flatnonzero(self.sectors == name)
+            ticks, cells = self.ticks[rows], found.take(rows)
+            if (context := self.contexts.get(name)) is None:
+                yield Sequence(Sector(name, ()), rows, ticks, cells)
+                continue
+            wanted = np.setdiff1d(minutes_before(ticks), ticks)
+            more = np.flatnonzero(np.isin(context.ticks, wanted))
+            cells = Cells.joined([cells, context.cells.take(more)])
+            yield Sequence(context.sector, rows, np.append(ticks, context.ticks[more]), cells)
+
+
+def minutes_before(ticks: Ticks) -> Ticks:
+    """The times of these scenes, and of those that can weigh on them."""
+    return np.unique(np.subtract.outer(ticks, 60 * np.arange(MEMORY + 1)))
 
 
 def split_by_time(examples: Examples, holdout: float) -> tuple[Examples, Examples]:
@@ -80,15 +130,16 @@ def split_by_time(examples: Examples, holdout: float) -> tuple[Examples, Example
     return examples.take(~latest), examples.take(latest)
 
 
-def check_trainable(levels: ArrayLike) -> None:
-    """Refuse labels that cannot teach all five levels, saying what is needed."""
+def check_trainable(levels: ArrayLike, *, all_levels: bool) -> None:
+    """Refuse too few labels, saying what is needed. Training from scratch needs `all_levels`."""
     labels = np.asarray(levels)
     needs = []
     if len(labels) < FEWEST_SCENES:
         needs.append(
             f"at least {FEWEST_SCENES} labelled scenes to learn from (it has {len(labels)})"
         )
-    if missing := [f"{level} ({LEVEL_NAMES[level]})" for level in LEVELS if level not in labels]:
+    missing = [f"{level} ({LEVEL_NAMES[level]})" for level in LEVELS if level not in labels]
+    if missing and all_levels:
         needs.append(f"a scene of every level (it has none of level {', '.join(missing)})")
     if needs:
         raise Refusal(f"Training needs {' and '.join(needs)}. Label more scenes, then try again.")

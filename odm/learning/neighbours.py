@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from odm.learning.networks.embedding import between_corners, corner_of
 from odm.levels import LEVELS
 
 Floats = NDArray[np.float64]
 
 _MOST_NEIGHBOURS = 15
+_REACH = 0.3  # in cosine distance, where the levels' corners are about 1.1 apart
 _ROWS_AT_ONCE = 256
 
 
@@ -39,13 +41,63 @@ def nearest(
     return rows, distances
 
 
-def vote(embeddings: NDArray[Any], gallery: NDArray[Any], levels: NDArray[Any]) -> Floats:
-    """Each level's share of the neighbours' votes. Nearer ones count more, so ties are rare."""
+def jury(
+    embeddings: NDArray[Any], gallery: NDArray[Any], *, equal: bool
+) -> tuple[NDArray[np.int64], Floats]:
+    """Each embedding's nearest rows of the gallery, and the weight of each one's vote.
+
+    The cell network sets the levels well apart. There all who are about as near as the nearest
+    have an `equal` vote, so that a rare level is not outvoted from afar.
+    Else nearer ones count more.
+    """
+    if equal:
+        rows, distances = nearest(embeddings, gallery, _MOST_NEIGHBOURS)
+        return rows, (distances < distances[:, :1] + _REACH) * (
+            1 - 1e-3 * distances
+        )  # settles ties
     count = int(np.clip(len(gallery) // 10, 3, _MOST_NEIGHBOURS))
     rows, distances = nearest(embeddings, gallery, count + 1)
-    weights = distances[:, -1:] - distances + 1e-9
-    votes = (weights[:, :, None] * (levels[rows][:, :, None] == LEVELS)).sum(axis=1)
+    return rows[:, :count], (distances[:, -1:] - distances + 1e-9)[:, :count]
+
+
+def shares(levels: NDArray[Any], weights: Floats) -> Floats:
+    """Each level's share of the votes, from the jury's levels and weights."""
+    votes = (weights[:, :, None] * (levels[:, :, None] == LEVELS)).sum(axis=1)
     return votes / votes.sum(axis=1, keepdims=True)
+
+
+def vote(
+    embeddings: NDArray[Any], gallery: NDArray[Any], levels: NDArray[Any], *, equal: bool = False
+) -> Floats:
+    rows, weights = jury(embeddings, gallery, equal=equal)
+    return shares(levels[rows], weights)
+
+
+def levels_without_support(gallery: NDArray[Any], levels: NDArray[Any]) -> list[int]:
+    """The cell network's corners that the scenes labelled with their level do not lead."""
+    corner = corner_of(gallery)
+    counts = [np.bincount(levels[corner == level], minlength=len(LEVELS) + 1) for level in LEVELS]
+    return [
+        n for n, there in zip(LEVELS, counts, strict=True) if there[n] <= np.delete(there, n).max()
+    ]
+
+
+def elect(
+    embeddings: NDArray[Any], gallery: NDArray[Any], levels: NDArray[Any]
+) -> tuple[NDArray[np.int64], Floats]:
+    """The cell network's levels, and the distance to each one's nearest neighbour.
+
+    Where too few voted scenes have a level, the scale that it has from the starter stands in.
+    There, and between two levels, a lack of neighbours says nothing of the traffic, and
+    the distance is 0.
+    """
+    rows, weights = jury(embeddings, gallery, equal=True)
+    corner, voted = corner_of(embeddings), shares(levels[rows], weights).argmax(axis=1) + 1
+    distances = 1 - (embeddings.astype(float) * gallery[rows[:, 0]]).sum(axis=1)
+    standing_in = np.isin(corner, levels_without_support(gallery, levels))
+    return np.where(standing_in, corner, voted), np.where(
+        standing_in | between_corners(embeddings), 0, distances
+    )
 
 
 def blurred(votes: Floats, blur: float) -> Floats:

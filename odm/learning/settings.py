@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 from odm.errors import Refusal
 
-DEFAULT_HOLDOUT = 0.2
-# "auto" fine-tunes the base model if that reads the images' encoding, and else trains "small".
+DEFAULT_HOLDOUT = 0.2  # for the convolutional networks, which are too slow to cross-validate
+PAPER_HOLDOUT = 0.3
+
+# "auto" fine-tunes the starter if that reads the images' encoding, and else trains "small".
 BACKBONES = ("auto", "small", "googlenet", "resnet18")
 
 _LIMITS = {
@@ -15,6 +17,7 @@ _LIMITS = {
     "margin": (0, 2),
     "temperature": (0, 1000),
     "holdout": (0, 0.9),
+    "ordered_weight": (0, 100),
     "dimensions": (2, 2048),
     "learning_rate": (1e-8, 1),
     "halve_every": (1, 1000),
@@ -34,7 +37,10 @@ class Settings:
     alpha: float = 1.4
     margin: float = 0.8
     temperature: float = 20.0
-    holdout: float = DEFAULT_HOLDOUT  # the latest share of a training set, kept for scoring
+    holdout: float | None = None  # the latest share of a training set, kept for scoring
+    ordered_weight: float = (
+        0.3  # of the ordered loss in the cell network, beside the votes' likelihood
+    )
     pretrained: str | None = None  # ImageNet weights: "torchvision", or a file's path
 
     # The rest concerns the convolutional networks alone.
@@ -49,11 +55,14 @@ class Settings:
     shift_px: int = 8  # images are moved at random by up to this much
     calibration_share: float = 0.15  # kept from the network, to measure its confidence on
 
+    def fine_tunes(self, own_encoding: bool) -> bool:
+        return own_encoding and self.backbone == "auto"
+
     def __post_init__(self) -> None:
         if self.backbone not in BACKBONES:
             raise Refusal(f"'{self.backbone}' is not a backbone. Choose {', '.join(BACKBONES)}.")
         for name, (least, most) in _LIMITS.items():
-            if not least <= (value := getattr(self, name)) <= most:
+            if (value := getattr(self, name)) is not None and not least <= value <= most:
                 raise Refusal(f"The setting {name} must be from {least} to {most}, not {value}.")
         if self.margin >= self.alpha:
             raise Refusal(f"The margin ({self.margin}) must be less than alpha ({self.alpha}).")
@@ -66,7 +75,7 @@ PRESETS = {
     "paper": Settings(
         backbone="googlenet",
         epochs=80,
-        holdout=0.3,
+        holdout=PAPER_HOLDOUT,
         dimensions=512,
         learning_rate=1e-4,
         halve_every=10,

@@ -1,21 +1,29 @@
 """The shipped model: simulated traffic, levelled by formula. `python -m odm.learning.starter`."""
 
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from odm.airspace.indicators import formula_level, indicators
+from odm.airspace.indicators import INDICATORS, LEVEL_THRESHOLDS, formula_level, indicators
 from odm.airspace.scenes import Scenes, build_scenes
 from odm.airspace.simulator import SIMULATED_TIMES_S, random_airspace
 from odm.airspace.states import states_at
 from odm.assets import STARTER
 from odm.axis import Axis
-from odm.imaging.encoding import ENCODING, encode
+from odm.imaging.encoding import ENCODING, encode, find_cells
+from odm.learning.calibration import calibrate
+from odm.learning.card import Gallery, ModelCard
 from odm.learning.checkpoint import save
 from odm.learning.evaluation import score
-from odm.learning.examples import Examples
+from odm.learning.examples import Context, Examples
 from odm.learning.model import Model
+from odm.learning.neighbours import elect, unit_length
+from odm.learning.networks import embedding
+from odm.learning.networks.cell_network import extent_of, plain_network
+from odm.learning.networks.reader import READER_SHAPES, Weights, read_factors
+from odm.learning.networks.scale import Scale, probabilities_of
+from odm.learning.networks.terms import factor_terms
 from odm.learning.settings import Settings
 
 _READER_SEEDS = range(1000)
@@ -23,8 +31,9 @@ _READER_TIMES_S = SIMULATED_TIMES_S[::5]
 _READER_STEPS = 40_000
 _GALLERY_SEEDS = range(400)
 _TEST_SEEDS = range(1000, 1100)
-# Pairs of minutes, so that the intracluster loss has clusters to work on.
-_GALLERY_TIMES_S = SIMULATED_TIMES_S[[10, 11, 40, 41, 70, 71, 100, 101]]
+_GALLERY_TIMES_S = SIMULATED_TIMES_S[7::15]
+_UNIT_LOAD = 10.0  # in dynamic density, so that a busy scene's load is about 1
+_NOISE = 0.005
 
 
 def starter_scene(sector: str, tick: int) -> Scenes:
@@ -49,26 +58,53 @@ def formula_examples(traffic: list[Scenes]) -> Examples:
         ticks=np.concatenate([scenes.times_s for scenes in traffic]),
         axis=Axis.TIME,
         levels=levels,
-        soft=None,
+        votes=None,
         evaluable=np.ones(len(levels), dtype=bool),
         source="formula",
+        contexts={s.sector.name: Context.of(s, s.aircraft) for s in traffic},
     )
 
 
-def build_starter() -> Model:
-    # Drawing a gallery scene must not wait for torch.
-    from odm.learning.fitting.pretraining import pretrain
-    from odm.learning.fitting.training import train_with_reader
+def starter_around(reader: Weights) -> Model:
+    """The network that reads the dynamic density off the image, and cuts it as the formula does."""
+    from scipy.optimize import nnls
 
-    traffic = (simulated_scenes(seed, _READER_TIMES_S) for seed in _READER_SEEDS)
-    reader = pretrain(traffic, _READER_STEPS, seed=0)
     gallery, test = (
         formula_examples([simulated_scenes(seed, _GALLERY_TIMES_S) for seed in seeds])
         for seeds in (_GALLERY_SEEDS, _TEST_SEEDS)
     )
-    model = train_with_reader(gallery, Settings(holdout=0), reader, on_epoch=None)
-    scores = score(test.levels, model.assess(test.images, ENCODING).levels)
-    return replace(model, card=replace(model.card, fine_tuned=False, scores=scores))
+    assert gallery.indicators is not None
+    factors = read_factors(reader, find_cells(gallery.images))
+    density = gallery.indicators[:, INDICATORS.index("dynamic_density")].astype(float)
+    factor_weights = nnls(factors, density / _UNIT_LOAD)[0]
+    scale = Scale(1.0, np.array(LEVEL_THRESHOLDS) / _UNIT_LOAD, _NOISE)
+    weights = plain_network(factor_weights, scale) | embedding.fit_patterns(factors)
+    weights |= {name: reader[name] for name in READER_SHAPES}
+    weights |= {
+        "seen.largest": factors.max(axis=0),
+        "seen.spread": factor_terms(factors).std(axis=0),
+    }
+
+    outputs = embedding.embed(
+        scale.score(factors @ factor_weights), embedding.patterns(weights, factors)
+    )
+    embeddings, known = unit_length(outputs), np.arange(len(gallery)) < len(gallery) // 2
+    levels, distances = elect(embeddings[~known], embeddings[known], gallery.levels[known])
+    chances = partial(probabilities_of, scale.margins(factors[~known] @ factor_weights))
+    model = Model(
+        ModelCard(ENCODING, "formula", "cells", Settings(), len(gallery), fine_tuned=False),
+        Gallery(embeddings, gallery.levels, gallery.sectors, gallery.ticks, gallery.axis),
+        weights,
+        calibrate(chances, levels, gallery.levels[~known], distances, extent_of(weights, factors)),
+    )
+    return model.with_scores(score(test.levels, model.assess_examples(test).levels))
+
+
+def build_starter() -> Model:
+    from odm.learning.fitting.pretraining import pretrain  # drawing a scene must not wait for torch
+
+    traffic = (simulated_scenes(seed, _READER_TIMES_S) for seed in _READER_SEEDS)
+    return starter_around(pretrain(traffic, _READER_STEPS, seed=0))
 
 
 if __name__ == "__main__":

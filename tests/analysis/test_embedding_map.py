@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from sklearn.manifold import trustworthiness
 
 from odm.analysis import embedding_map
-from odm.analysis.embedding_map import anchors_of, fit, in_horseshoe, read_map
+from odm.analysis.embedding_map import anchors_of, fit, read_map
 from odm.assets import STARTER_MAP
 from odm.errors import Refusal
 from odm.learning.card import Gallery
@@ -65,18 +65,6 @@ def test_a_stale_or_damaged_map_counts_as_none(starter, tmp_path, monkeypatch):
     assert read_map(tmp_path / "map", starter.gallery) is None
     monkeypatch.setattr(embedding_map, "VERSION", embedding_map.VERSION + 1)
     assert read_map(STARTER_MAP, starter.gallery) is None
-
-
-def test_islands_move_whole_and_in_order_of_level():
-    rng = np.random.default_rng(0)
-    islands = np.repeat([0, 1, 2], 50)
-    places = (rng.normal(size=(150, 2)) + 40 * rng.normal(size=(3, 2))[islands]).astype("f4")
-    moved = in_horseshoe(places, islands, np.array([5, 1, 3])[islands])
-    for island in range(3):
-        assert np.ptp((moved - places)[islands == island], axis=0).max() < 1e-4
-        assert cdist(moved[islands == island], moved[islands != island]).min() > 0.7
-    x = [moved[islands == island, 0].mean() for island in range(3)]
-    assert x[1] < x[2] and x[1] < x[0] and np.ptp(moved) < 20
 
 
 def test_simulated_scenes_fill_a_small_gallery(starter):

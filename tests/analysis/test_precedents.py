@@ -1,8 +1,13 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
 import numpy as np
 
-from odm.analysis.precedents import doubtful_labels, most_similar
+from odm.analysis.precedents import doubtful_labels, tally_of
 from odm.axis import Axis
 from odm.learning.card import Gallery
+from odm.learning.neighbours import unit_length
+from odm.learning.networks.embedding import PATTERNS, embed
 
 
 def gallery(angles, ticks, levels=3, sectors="A", axis=Axis.TIME):
@@ -12,28 +17,39 @@ def gallery(angles, ticks, levels=3, sectors="A", axis=Axis.TIME):
     return Gallery(embeddings, np.broadcast_to(levels, count), sectors, np.array(ticks), axis)
 
 
-EAST = np.array([1, 0], "f4")
+def tally(ticks, sectors, levels=3, axis=Axis.TIME, *, tick=0, score=3, starter=False):
+    """Of a scene in sector A, among scenes at level 3's corner that are less and less like it."""
+    looks = np.zeros((len(ticks) + 1, PATTERNS))
+    looks[:, 0] = np.arange(len(looks)) / 100
+    own, *others = unit_length(embed(np.array([score, *[3.0] * len(ticks)]), looks))
+    known = replace(
+        gallery([0] * len(ticks), ticks, levels, sectors, axis), embeddings=np.array(others)
+    )
+    model = SimpleNamespace(gallery=known, reads_cells=True, is_starter=starter)
+    return tally_of(model, own, score, "A", tick, 4)
 
 
 def test_precedents_are_apart_from_the_scene_and_from_each_other():
     minutes = np.array([0, 14, 100, 101, 114, 115, 300])
-    known = gallery(np.arange(7) / 10, 60 * minutes, sectors=list("ABAABAA"))
-    assert minutes[most_similar(known, EAST, "A", 0, 4)].tolist() == [100, 115, 300]
+    assert minutes[tally(60 * minutes, list("ABAABAA")).precedents].tolist() == [100, 115, 300]
 
 
-def test_an_unlike_scene_is_no_precedent_even_for_want_of_others():
-    known = gallery([0] * 12 + [3] * 12, [0] * 12 + [3600] * 12)
-    assert most_similar(known, EAST, "A", 0, 4) == []
+def test_the_tally_is_of_the_fifteen_nearest_and_no_precedent_contradicts_it():
+    found = tally(3600 * np.arange(1, 21), "A", [2, 3, 4, 4, *[3] * 16])
+    assert (found.agreeing, found.neighbours, found.precedents) == (12, 15, [1, 4, 5, 6])
+
+
+def test_scenes_of_another_level_are_no_precedent_even_for_want_of_others():
+    found = tally([3600, 7200], "A", score=5)
+    assert (found.neighbours, found.precedents) == (0, [])
 
 
 def test_simulated_sectors_share_no_flights():
-    known = gallery([0, 0.1, 0.2], [0, 3600, 0], sectors=["SIM-1", "SIM-1", "SIM-2"])
-    assert most_similar(known, EAST, "A", 0, 4, simulated=True) == [0, 2]
+    assert tally([0, 3600, 0], ["SIM-1", "SIM-1", "SIM-2"], starter=True).precedents == [0, 2]
 
 
 def test_numbered_images_are_neighbours_within_one_sequence_only():
-    known = gallery([0, 0.1, 0.2, 0.3], [5, 14, 5, 15], sectors=list("AABA"), axis=Axis.NUMBER)
-    assert most_similar(known, EAST, "A", 5, 4) == [2, 3]
+    assert tally([5, 14, 5, 15], list("AABA"), axis=Axis.NUMBER, tick=5).precedents == [2, 3]
 
 
 def test_a_label_against_its_neighbours_is_doubted_worst_first():

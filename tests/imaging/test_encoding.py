@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from odm.airspace.sectors import Sector
 from odm.errors import Refusal
-from odm.imaging.encoding import ENCODING, count_aircraft, draw_cells, encode, find_cells
+from odm.imaging.encoding import ENCODING, cells_of, draw_cells, encode, find_cells, shows
 from odm.imaging.png import from_png, to_png
 from tests.traffic import flight, scene_at_noon, square
 
@@ -45,7 +46,7 @@ def test_an_empty_sector_shows_its_outline_alone():
 
 def test_inbound_aircraft_are_drawn_but_not_counted():
     images = encode(scene_at_noon(flight(), flight(-70), flight(-92, speed=700)))
-    assert (len(find_cells(images)[0]), count_aircraft(images)[0]) == (3, 1)
+    assert (len(find_cells(images).image), find_cells(images).inside.sum()) == (3, 1)
 
 
 @settings(derandomize=True, deadline=None, max_examples=30)
@@ -53,8 +54,8 @@ def test_inbound_aircraft_are_drawn_but_not_counted():
 def test_every_aircraft_survives_a_png_however_crowded(positions):
     scene = crowd(positions)
     images = from_png(to_png(encode(scene)[0], ENCODING))[None]
-    assert count_aircraft(images)[0] == len(positions)
-    assert sorted(map(bytes, find_cells(images)[1])) == sorted(map(bytes, draw_cells(scene)))
+    assert find_cells(images).inside.sum() == len(positions)
+    assert sorted(map(bytes, find_cells(images).values)) == sorted(map(bytes, draw_cells(scene)))
 
 
 def test_more_aircraft_than_cells_are_refused():
@@ -65,6 +66,21 @@ def test_more_aircraft_than_cells_are_refused():
 def test_the_same_traffic_reads_the_same_across_the_antimeridian():
     def cells(sector):
         flights = flight(-20, sector=sector), flight(5, -25, heading=0, sector=sector)
-        return find_cells(encode(scene_at_noon(*flights, sector=sector)))[1].astype(int)
+        return find_cells(encode(scene_at_noon(*flights, sector=sector))).values.astype(int)
 
     assert np.abs(cells(square()) - cells(square(0, 180))).max() <= 1
+
+
+def test_the_cells_of_scenes_are_those_of_their_images(traffic):
+    for scenes in traffic:
+        np.testing.assert_equal(vars(cells_of(scenes)), vars(find_cells(encode(scenes))))
+
+
+def test_an_image_shows_its_own_sector_and_neither_another_nor_the_one_above(traffic):
+    own, other = traffic[0], traffic[1].sector
+    above = Sector("UP", tuple(replace(v, floor_ft=v.floor_ft + 1000) for v in own.sector.volumes))
+    assert [shows(encode(own), sector) for sector in (own.sector, other, above)] == [
+        True,
+        False,
+        False,
+    ]

@@ -1,7 +1,8 @@
+import numpy as np
 import pandas as pd
 import pytest
 
-from odm.labels.agreement import ordinal_alpha
+from odm.labels.agreement import one_against_the_rest, ordinal_alpha
 
 
 def table(*raters):
@@ -34,3 +35,10 @@ def test_full_agreement_is_1_and_a_near_miss_costs_less_than_a_far_one():
 @pytest.mark.parametrize("raters", [(), ("12345",), ("12..", "..34"), ("3331", "333.")])
 def test_it_is_undefined_without_differing_votes_to_compare(raters):
     assert ordinal_alpha(table(*raters)) is None
+
+
+def test_one_rater_against_the_rest_by_hand():
+    # 3 and 3 each stand halfway from the others' 3.5, 4 misses, and the lone 1 does not count.
+    votes = np.array([[3, 3, 4], [2, 0, 2], [1, 0, 0]], np.int8)
+    assert one_against_the_rest(votes) == (0.5 + 0.5 + 0 + 1 + 1) / 5
+    assert one_against_the_rest(votes[2:]) is None

@@ -4,7 +4,11 @@ import numpy as np
 import pytest
 
 from odm.learning.calibration import calibrate, level_range
-from odm.learning.networks.scale import level_of, probabilities_of
+from odm.learning.networks.scale import probabilities_of
+
+
+def level_of(margins):
+    return 1 + (margins <= 0).sum(axis=1)
 
 
 def test_a_range_grows_towards_the_likelier_side_and_stops_at_the_ends():

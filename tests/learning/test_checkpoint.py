@@ -44,7 +44,7 @@ def test_a_failed_save_leaves_the_old_file_and_nothing_else(starter, path, monke
         (lambda data: data[:-100], "not a whole safetensors file"),
         (lambda data: data[:-9] + bytes([data[-9] ^ 1]) + data[-8:], "checksum"),
         (lambda data: data.replace(b"formula", b"peoples"), "checksum"),
-        (lambda data: data.replace(b'"odm":"1"', b'"odm":"7"'), "format 7"),
+        (lambda data: data.replace(b'"odm":"2"', b'"odm":"7"'), "format 7"),
         (lambda _: safetensors.numpy.save({"w": np.ones(3)}), "not an ODM checkpoint"),
     ],
 )
@@ -72,7 +72,7 @@ def test_a_pickle_a_missing_file_and_a_huge_one_are_refused(path):
         ("network.reader.first", lambda array: array * np.nan, "not finite"),
         ("network.reader.first", lambda array: array[1:], "not those of the cell network"),
         ("network.reader.last", lambda array: array.astype(float) * 1e308, "not finite|no numbers"),
-        ("network.scale.cuts", lambda array: array[::-1], "not in order"),
+        ("network.taught.cuts", lambda array: array[::-1], "not in order"),
         ("gallery.embeddings", lambda array: array[:, 1:], "does not fit its network"),
         ("gallery.embeddings", lambda array: array * 9, "not normalised"),
         ("gallery.levels", lambda array: array + 1, "other than 1 to 5"),
@@ -91,7 +91,7 @@ def test_unsound_tensors_are_refused_even_with_a_right_checksum(path, name, chan
     ("part", "change", "cause"),
     [
         ("card", {"encoding": "odm-cells-0"}, "'odm-cells-0'.*train again"),
-        ("card", {"backbone": "small"}, "not those of the small network"),
+        ("card", {"backbone": "small", "settings": {"dimensions": 16}}, "not those of the small"),
         ("card", {"source": "experts"}, "not that of a model"),
         ("card", {"settings": {"dimensions": 10**9}}, "settings are out of range"),
         ("card", {"surprise": 1}, "wrong kind"),

@@ -32,6 +32,6 @@ def test_nothing_need_be_held_out_but_not_everything_can(plots):
 
 def test_too_few_labels_and_missing_levels_are_both_named():
     with pytest.raises(Refusal, match=r"at least 20 .*it has 3.* 1 \(Low\), 5 \(High\)"):
-        check_trainable([2, 3, 4])
+        check_trainable([2, 3, 4], all_levels=True)
     with pytest.raises(Refusal, match="it has 0"):
-        check_trainable([])
+        check_trainable([], all_levels=False)

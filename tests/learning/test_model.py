@@ -3,12 +3,12 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from odm.airspace.indicators import INDICATORS
 from odm.airspace.scenes import without_each
 from odm.errors import Refusal
 from odm.imaging.encoding import ENCODING, encode
 from odm.learning.fitting.training import train
 from odm.learning.settings import Settings
+from odm.learning.starter import formula_examples
 from tests.traffic import flight, scene_at_noon
 
 
@@ -47,10 +47,10 @@ def test_another_encoding_is_refused_with_the_way_out(starter, plots):
         starter.assess(plots.images, "foreign")
 
 
-def test_an_empty_sector_is_level_one_even_with_traffic_on_its_way(starter):
+def test_traffic_about_to_enter_an_empty_sector_raises_its_level(starter):
     inbound = [flight(-65, y, altitude=35_000) for y in range(-50, 50, 4)]
-    given = starter.assess(encode(scene_at_noon(*inbound)), ENCODING)
-    assert (given.levels[0], given.confidence[0], given.high[0]) == (1, 1, 1)
+    assert starter.assess(encode(scene_at_noon(*inbound)), ENCODING).levels[0] > 1
+    assert starter.assess(encode(scene_at_noon(flight(500, 500))), ENCODING).levels[0] == 1
 
 
 def test_the_flights_in_conflict_raise_the_score_most(starter):
@@ -60,20 +60,22 @@ def test_the_flights_in_conflict_raise_the_score_most(starter):
     assert drops[:2].min() > 2 * drops[2:].max() > 0
 
 
-def test_one_factor_beyond_the_training_scenes_is_unfamiliar(simulated, starter):
-    steady = simulated.take(simulated.indicators[:, INDICATORS.index("climbing")] <= 1)
-    model = train(steady, Settings(epochs=2), starter)
-    for rate, unfamiliar in ((0, False), (1500, True)):
-        scene = scene_at_noon(*(flight(0, y, rate=rate) for y in range(-45, 46, 30)))
-        assert model.assess(encode(scene), ENCODING).unfamiliar[0] == unfamiliar
+@pytest.fixture(scope="module")
+def upper(traffic, starter):
+    """A model of four upper sectors."""
+    high = [scenes for scenes in traffic if scenes.sector.floor_ft > 30_000][:4]
+    return train(formula_examples(high), Settings(epochs=2), starter).model
 
 
-def test_traffic_far_beyond_the_training_scenes_is_unfamiliar(simulated, starter):
-    calm = simulated.take(np.flatnonzero(simulated.indicators[:, -1] < 22)[::3])
+def test_one_factor_beyond_the_training_scenes_is_unfamiliar(upper):
     swarm = [flight(x, y, heading=x * y) for x in range(-40, 41, 12) for y in range(-40, 41, 12)]
-    model = train(calm, Settings(epochs=2), starter)
-    given = model.assess(encode(scene_at_noon(*swarm)), ENCODING)
+    given = upper.assess(encode(scene_at_noon(*swarm)), ENCODING)
     assert (given.levels[0], given.unfamiliar[0]) == (5, True)
+
+
+def test_nine_in_ten_scenes_of_another_kind_of_airspace_are_unfamiliar(upper, traffic):
+    low = formula_examples([scenes for scenes in traffic if scenes.sector.ceiling_ft < 25_000])
+    assert upper.assess_examples(low).unfamiliar[low.indicators[:, 0] > 0].mean() > 0.9
 
 
 def test_a_photograph_is_unfamiliar_to_a_model_of_plots(plot_model):

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from sklearn.neighbors import NearestNeighbors
 
-from odm.learning.neighbours import nearest, unit_length, vote
+from odm.learning.neighbours import elect, nearest, unit_length, vote
+from odm.learning.networks.embedding import PATTERNS, embed
 
 
 @pytest.mark.parametrize("count", [1, 7])
@@ -18,4 +19,24 @@ def test_nearer_neighbours_count_more_and_identical_ones_alike():
     # Distances of 0, 1, 1 and 2 leave weights of 2, 1, 1 and 0.
     gallery, levels = np.array([[1, 0], [0, 1], [0, -1], [-1, 0]]), np.array([1, 2, 3, 5])
     assert vote(gallery[:1], gallery, levels)[0] == pytest.approx([0.5, 0.25, 0.25, 0, 0], abs=1e-6)
-    assert vote(gallery[:1], gallery[[0] * 4], levels)[0] == pytest.approx([0.25] * 3 + [0, 0.25])
+    assert vote(gallery[:1], gallery[[0] * 4], levels)[0] == pytest.approx([1 / 3] * 3 + [0, 0])
+
+
+def at(*scores):
+    return unit_length(embed(np.array(scores, float), np.zeros((len(scores), PATTERNS))))
+
+
+def test_a_rare_level_is_not_outvoted_from_afar():
+    gallery, levels = at(*[4] * 30, 5, 5), np.array([4] * 30 + [5, 5])
+    assert elect(at(4.4, 4.6), gallery, levels)[0].tolist() == [4, 5]
+
+
+def test_the_neighbours_outvote_the_score():
+    looks = np.zeros((61, PATTERNS))
+    looks[40:, 0] = 0.3
+    scenes = unit_length(embed(np.full(61, 3.0), looks))
+    assert elect(scenes[[0, 60]], scenes[:60], np.repeat([3, 4], [40, 20]))[0].tolist() == [3, 4]
+
+
+def test_the_scale_stands_in_for_a_level_without_scenes():
+    assert elect(at(1, 2, 5), at(2, 2, 3), np.array([2, 2, 3]))[0].tolist() == [1, 2, 5]

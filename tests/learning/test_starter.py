@@ -1,3 +1,4 @@
+from odm.imaging.encoding import Cells, cells_of
 import subprocess
 import sys
 
@@ -9,12 +10,12 @@ from odm.airspace.indicators import formula_level, indicators
 from odm.assets import STARTER
 from odm.imaging.encoding import ENCODING, encode
 from odm.learning.fitting.pretraining import pretrain
-from odm.learning.networks.cell_network import read_factors
+from odm.learning.networks.reader import read_factors
 from odm.learning.starter import starter_scene
 
 
 def fit_by_factor(weights, traffic):
-    read = read_factors(weights, np.concatenate([encode(scenes) for scenes in traffic]))
+    read = read_factors(weights, Cells.joined([cells_of(scenes) for scenes in traffic]))
     exact = np.concatenate([factors(scenes) for scenes in traffic])
     return {name: np.corrcoef(read[:, i], exact[:, i])[0, 1] for i, name in enumerate(FACTORS)}
 

@@ -62,7 +62,10 @@ def descend(
     objective.to(where)
     means = objective.ordered.means
     rest = [p for p in (*network.parameters(), *objective.parameters()) if p is not means]
-    groups: list[dict[str, Any]] = [{"params": rest}, {"params": [means], "lr": MEANS_RATE * settings.learning_rate}]
+    groups: list[dict[str, Any]] = [
+        {"params": rest},
+        {"params": [means], "lr": MEANS_RATE * settings.learning_rate},
+    ]
     optimiser = torch.optim.AdamW(groups, lr=settings.learning_rate, fused=True)
     schedule = torch.optim.lr_scheduler.StepLR(optimiser, settings.halve_every, gamma=0.5)
     rng = np.random.default_rng(settings.seed)

@@ -2,37 +2,54 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
-from math import ceil
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import chain, count, islice
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy.optimize import nnls
 from threadpoolctl import threadpool_limits
-from torch.nn.functional import normalize
 
+from odm.airspace.frame import Floats
+from odm.airspace.states import Integers
 from odm.learning import neighbours
 from odm.learning.calibration import Calibration, calibrate
-from odm.learning.examples import Examples
+from odm.learning.examples import FEWEST_SCENES, Examples
 from odm.learning.fitting.descent import ordered_loss
-from odm.learning.fitting.sampler import batches_of_runs, number_clusters, stretches
-from odm.learning.fitting.scale_fit import fit_scale
-from odm.learning.networks import cell_network
-from odm.learning.networks.cell_network import Floats, Weights
-from odm.learning.networks.scale import level_of, probabilities_of
+from odm.learning.fitting.design import Design
+from odm.learning.fitting.opinion import Opinion
+from odm.learning.fitting.posterior import Posterior, evidence_of, fit_posterior
+from odm.learning.fitting.sampler import batches_of_runs, folds, number_clusters
+from odm.learning.loss import MEANS_RATE
+from odm.learning.networks import cell_network, embedding, terms
+from odm.learning.networks.cell_network import TAUGHT
+from odm.learning.networks.reader import Weights
+from odm.learning.networks.scale import probabilities_of
 from odm.learning.settings import Settings
 
-_FOLDS = 5
-_PATTERN_RADIUS = 0.3  # beside the arc's 1: the level decides first who is a neighbour
+Report = Callable[[float, Any], None]  # an epoch's loss, and the embeddings after it
+
 _BATCH = 128
-_LEARNING_RATE = 0.003
-_STEPS_AN_EPOCH = 8  # at least
+_STEPS_AN_EPOCH = 4
+_LEARNING_RATE = 0.005  # in units of the posterior's spread
+_CURVE_STEP = 3  # each point of the learning curve has a third of the next one's scenes
+
+
+@dataclass(frozen=True)
+class Unseen:
+    """What cross-validation gave each scene, from a fit that had not seen its stretch of time."""
+
+    levels: Integers
+    margins: Floats
+    distances: Floats
 
 
 @contextmanager
-def _one_thread() -> Iterator[None]:
-    """The matrices are tiny. On a busy machine, threads would only wait for each other."""
+def one_thread() -> Iterator[None]:
+    """The matrices are small. On a busy machine, threads would only wait for each other."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
@@ -42,78 +59,134 @@ def _one_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-@_one_thread()
-def fine_tune(
-    examples: Examples, settings: Settings, base: Weights, report: Callable[[float, Any], None]
-) -> tuple[Weights, Floats, Calibration]:
-    """The new weights, the examples' embeddings before normalising, and the calibration."""
-    factors = cell_network.read_factors(base, examples.images)
-    targets = examples.targets
-    scale = fit_scale(factors, targets)
-    score = scale.score(factors)
-    weights = {name: base[name] for name in cell_network.READER_SHAPES}
-    weights |= scale.tensors() | _fit_patterns(factors, score) | {"largest": factors.max(axis=0)}
-    patterns = cell_network.patterns(weights, factors, score)
-    weights["embedding.arc"] = _fit_arc(examples, settings, score, patterns, report)
-    outputs = cell_network.embed(weights, factors, score)
+class FineTuning:
+    """Fits of the cell network to a training set, or to parts of it."""
 
-    embeddings = neighbours.unit_length(outputs)
-    margins, distances = np.empty((len(examples), 4)), np.empty(len(examples))
-    fold = stretches(examples.sectors, examples.ticks, examples.axis) % _FOLDS
-    for unseen in np.equal.outer(np.unique(fold), fold):
-        others = fit_scale(factors[~unseen], targets[~unseen])
-        margins[unseen] = others.margins(factors[unseen])
-        distances[unseen] = neighbours.nearest(embeddings[unseen], embeddings[~unseen], 1)[1][:, 0]
-    extents = cell_network.extent(weights, factors)
-    probabilities_at = partial(probabilities_of, margins)
-    calibration = calibrate(
-        probabilities_at, level_of(margins), examples.levels, distances, extents
-    )
-    return weights, outputs, calibration
+    def __init__(self, examples: Examples, settings: Settings, starter: Weights) -> None:
+        self.examples, self.settings, self.starter = examples, settings, starter
+        self.design = Design(examples, starter)
+        self._factors = self.design.factors[self.design.earlier[:, 0]]
+        self._patterns = embedding.fit_patterns(self._factors)
+        self._looks = embedding.patterns(self._patterns, self._factors)
+        votes = examples.levels[:, None] if examples.votes is None else examples.votes
+        self._votes, self._evidence = votes, evidence_of(votes)
+        self._clusters = number_clusters(examples.sectors, examples.ticks, examples.levels)
+        self._folds = folds(examples.sectors, examples.ticks, examples.axis)
 
+    @cached_property
+    def unseen(self) -> Unseen:
+        return self._cross_validate(1)
 
-def _fit_patterns(factors: Floats, score: Floats) -> dict[str, NDArray[Any]]:
-    """The main directions in which scenes of one score differ."""
-    blend, roots = cell_network.between_knots(score), np.sqrt(factors)
-    # The penalty on steps carries the nearest knot's values to knots that no scene reaches.
-    steps = np.diff(np.eye(len(cell_network.KNOTS)), axis=0)
-    usual = np.linalg.solve(blend.T @ blend + 0.1 * steps.T @ steps, blend.T @ roots)
-    unusual = roots - blend @ usual
-    directions = np.linalg.svd(unusual, full_matrices=False)[2][: cell_network.PATTERN_DIMENSIONS].T
-    radius = max(np.sqrt(np.square(unusual @ directions).sum(axis=1).mean()), 1e-3)
-    return {"embedding.usual": usual, "embedding.patterns": directions * _PATTERN_RADIUS / radius}
+    @cached_property
+    def _whole(self) -> tuple[Opinion, Posterior]:
+        return self._fit(np.arange(len(self.examples)))
 
+    def _cross_validate(self, share: float) -> Unseen:
+        """Learning from this share of the other folds' scenes.
 
-def _fit_arc(
-    examples: Examples,
-    settings: Settings,
-    score: Floats,
-    patterns: Floats,
-    report: Callable[[float, Any], None],
-) -> NDArray[Any]:
-    """Bend the arc with the ordered loss, until the five levels lie apart."""
-    # It starts as a path that passes one axis a level, the last of them at the last knot.
-    start = np.exp(-np.square(cell_network.KNOTS[:, None] - [1, 2, 3, 4, 5.5]))
-    arc = torch.tensor(start - start.mean(axis=0), dtype=torch.float32, requires_grad=True)
-    blend = torch.tensor(cell_network.between_knots(score), dtype=torch.float32)
-    rest = torch.tensor(patterns, dtype=torch.float32)
-    labels = torch.tensor(examples.levels - 1)
-    clusters = number_clusters(examples.sectors, examples.ticks, examples.levels)
-    loss_of = ordered_loss(arc.shape[1] + rest.shape[1], settings)
-    optimiser = torch.optim.AdamW([arc], lr=_LEARNING_RATE)
-    rng = np.random.default_rng(settings.seed)
+        The folds do without the descent, which would double their time and moves few levels.
+        """
+        size, rng = len(self.examples), np.random.default_rng(self.settings.seed)
+        found = Unseen(np.empty(size, np.int64), np.empty((size, 4)), np.empty(size))
+        for held in self._folds:
+            others, new = np.flatnonzero(~held), np.flatnonzero(held)
+            rows = np.sort(rng.choice(others, max(round(share * len(others)), 1), replace=False))
+            opinion, posterior = self._fit(rows)
+            point = posterior.point
+            found.levels[new], found.distances[new] = neighbours.elect(
+                self._embed(opinion, point, new),
+                self._embed(opinion, point, rows),
+                self.examples.levels[rows],
+            )
+            found.margins[new] = opinion.scale(point).margins(opinion.load(point, new))
+        return found
 
-    def embed(rows: Any) -> torch.Tensor:
-        return torch.cat([normalize(blend[rows] @ arc), rest[rows]], dim=1)
+    def smaller_sets(self) -> dict[int, Integers]:
+        """For the learning curve: the cross-validated levels, by the number of voted scenes."""
+        shares = (_CURVE_STEP**-step for step in (3, 2, 1))
+        sizes = {round(share * len(self.examples)): share for share in shares}
+        return {n: self._cross_validate(sizes[n]).levels for n in sizes if n >= FEWEST_SCENES}
 
-    for _ in range(settings.epochs):
-        losses = []
-        for _ in range(ceil(_STEPS_AN_EPOCH * _BATCH / max(len(examples), _BATCH))):
-            for batch in batches_of_runs(clusters, examples.ticks, _BATCH, rng):
+    def finish(self, report: Report) -> tuple[Weights, Floats, Calibration]:
+        """From all the scenes: the weights, the gallery's embeddings, and the calibration."""
+        design, rows = self.design, np.arange(len(self.examples))
+        unseen, (opinion, posterior) = self.unseen, self._whole
+        point = self._descend(opinion, posterior, report)
+        kinds = np.bincount(terms.flight_kinds(design.cells), minlength=terms.FLIGHT_KINDS)
+        loads, counts = opinion.loads_alone(point), np.column_stack([design.count, design.count**2])
+        learnt = {name: point[opinion.part[name]] for name in design.groups}
+        extra = {name: group.columns @ learnt[name] for name, group in design.groups.items()}
+        unusual = extra.pop("unusual")
+        own_rows = np.equal.outer(range(len(design.sectors)), design.sector_of)
+        weights = {
+            **self.starter,
+            **self._patterns,
+            **design.tensors(learnt),
+            **{TAUGHT + name: np.asarray(v) for name, v in vars(opinion.scale(point)).items()},
+            TAUGHT + "factors": opinion.factor_weights(point),
+            TAUGHT + "fade": opinion.fade(point),
+            "sectors.difficulty": opinion.difficulty(point),
+            "sectors.load_curve": np.array([nnls(counts[own], loads[own])[0] for own in own_rows]),
+            "seen.largest": self._factors.max(axis=0),
+            "seen.kinds": (kinds > 0).astype(np.int8),
+            "seen.spread": design.factor_terms.std(axis=0),
+            "seen.map_spread": np.array(
+                [np.sum(list(extra.values()), axis=0).std(), unusual.std()]
+            ),
+        }
+        calibration = calibrate(
+            partial(probabilities_of, unseen.margins),
+            unseen.levels,
+            self.examples.levels,
+            unseen.distances,
+            cell_network.extent_of(weights, self._factors),
+        )
+        return weights, self._embed(opinion, point, rows), calibration
+
+    def _embed(self, opinion: Opinion, point: Floats, rows: Integers) -> NDArray[Any]:
+        return neighbours.unit_length(
+            embedding.embed(opinion.score(point, rows), self._looks[rows])
+        )
+
+    def _fit(self, rows: Integers) -> tuple[Opinion, Posterior]:
+        opinion = Opinion(self.design, self.starter, len(rows))
+        return opinion, fit_posterior(opinion, rows, self._votes[rows], self._evidence[rows])
+
+    def _descend(self, opinion: Opinion, posterior: Posterior, report: Report) -> Floats:
+        """Move every taught weight by the ordered loss, as far as the votes and the prior allow.
+
+        In coordinates whitened by the posterior, those two cost half the square of the move.
+        """
+        settings, rng = self.settings, np.random.default_rng(self.settings.seed)
+        score, slopes = opinion.slopes(posterior.point, np.arange(len(self.examples)))
+        start, by_move, looks = (
+            torch.tensor(values).float() for values in (score, slopes @ posterior.root, self._looks)
+        )
+        labels, clusters = torch.tensor(self.examples.levels - 1), self._clusters
+        move = torch.zeros(len(posterior.point), requires_grad=True)
+        torch.manual_seed(settings.seed)
+        loss_of = ordered_loss(embedding.DIMENSIONS, settings)
+        groups: list[dict[str, Any]] = [
+            {"params": [move]},
+            {"params": [loss_of.means], "lr": MEANS_RATE * _LEARNING_RATE},
+        ]
+        optimiser = torch.optim.Adam(groups, lr=_LEARNING_RATE, fused=True)
+        ticks = self.examples.ticks
+        batches = chain.from_iterable(
+            batches_of_runs(clusters, ticks, _BATCH, rng) for _ in count()
+        )
+
+        def embed(batch: Any) -> torch.Tensor:
+            corners = embedding.corners(start[batch] + by_move[batch] @ move)
+            return torch.column_stack([*corners, looks[batch]])
+
+        for _ in range(settings.epochs):
+            losses = []
+            for batch in islice(batches, _STEPS_AN_EPOCH):
                 loss = loss_of(embed(batch), labels[batch], torch.tensor(clusters[batch]))
                 optimiser.zero_grad()
-                loss.backward()
+                (settings.ordered_weight * len(labels) * loss + move.square().sum() / 2).backward()
                 optimiser.step()
                 losses.append(loss.item())
-        report(float(np.mean(losses)), embed(slice(None)).detach().numpy())
-    return arc.detach().numpy()
+            report(float(np.mean(losses)), embed(slice(None)).detach().numpy())
+        return posterior.point + posterior.root @ move.detach().numpy()

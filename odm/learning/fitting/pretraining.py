@@ -12,7 +12,7 @@ from torch import Tensor
 from odm.airspace.factors import FACTORS, factor_shares, factors
 from odm.airspace.scenes import Scenes
 from odm.imaging.encoding import draw_cells
-from odm.learning.networks.cell_network import READER_SHAPES, Floats, Weights, hidden_layer
+from odm.learning.networks.reader import READER_SHAPES, Floats, Weights, hidden_layer
 
 _BATCH = 512
 _LEARNING_RATE = 0.01

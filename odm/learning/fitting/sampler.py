@@ -81,3 +81,8 @@ def stretches(sectors: NDArray[Any], ticks: NDArray[np.int64], axis: Axis) -> ND
     """
     order = np.lexsort((ticks, axis.clocks(sectors)))
     return np.argsort(order) * min(40, len(ticks)) // len(ticks)
+
+
+def folds(sectors: NDArray[Any], ticks: NDArray[np.int64], axis: Axis) -> NDArray[np.bool_]:
+    """A mask for each of five folds. Each has four stretches, from all over the period."""
+    return np.equal.outer(range(5), stretches(sectors, ticks, axis) * 20 // min(40, len(ticks)) % 5)

@@ -1,7 +1,7 @@
 """From labelled scenes to a model."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 from typing import Any
@@ -10,57 +10,76 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from odm.imaging.encoding import ENCODING
 from odm.learning import neighbours
 from odm.learning.calibration import Calibration, calibrate
 from odm.learning.card import Gallery, ModelCard
 from odm.learning.examples import Examples, check_trainable
 from odm.learning.fitting.descent import Objective, descend
-from odm.learning.fitting.finetuning import fine_tune
+from odm.learning.fitting.finetuning import FineTuning, one_thread
 from odm.learning.fitting.sampler import stretches
 from odm.learning.model import Model
 from odm.learning.networks import backbones
-from odm.learning.networks.cell_network import Floats, Weights
+from odm.learning.networks.reader import Floats, Weights
 from odm.learning.settings import Settings
 from odm.levels import LEVELS
 
 Progress = Callable[[dict[str, Any]], None]
 
 
+@dataclass(frozen=True)
+class Training:
+    model: Model
+    # The cell network's cross-validated levels, by the number of voted scenes. The last is all.
+    unseen_levels: dict[int, NDArray[np.int64]]
+
+
 def train(
     examples: Examples,
     settings: Settings,
-    base: Model | None = None,
+    starter: Model,
     on_epoch: Progress | None = None,
-) -> Model:
-    """Learn from all of `examples`: fine-tune `base` where that is possible, else start afresh.
-
-    Only the cell network's reader is taken from `base`, and no label ever changes that. So a
-    model has seen no scenes but those of its own gallery.
+    *,
+    learning_curve: bool = False,
+) -> Training:
+    """Learn from all of `examples`: fine-tune the starter where possible, else start afresh.
 
     `on_epoch` gets `epoch`, `epochs`, `loss`, and the `accuracy` of the nearest class mean on the
     scenes being learnt.
     """
-    check_trainable(examples.levels)
-    fits = base and base.card.backbone == "cells" and base.card.encoding == examples.encoding
-    reader = base.weights if base and fits and settings.backbone == "auto" else None
-    return train_with_reader(examples, settings, reader, on_epoch)
-
-
-def train_with_reader(
-    examples: Examples, settings: Settings, reader: Weights | None, on_epoch: Progress | None
-) -> Model:
-    """Train the cell network around this reader or, without one, a convolutional network."""
-    if reader is not None:
-        backbone = "cells"
-        report = _reporter(examples.levels, settings, on_epoch)
-        weights, outputs, calibration = fine_tune(examples, settings, reader, report)
-    else:
+    tuned = settings.fine_tunes(examples.encoding == ENCODING)
+    check_trainable(examples.levels, all_levels=not tuned)
+    if not tuned:
         backbone = "small" if settings.backbone == "auto" else settings.backbone
-        weights, outputs, calibration = _from_scratch(examples, backbone, settings, on_epoch)
+        fitted = _from_scratch(examples, backbone, settings, on_epoch)
+        return Training(_assembled(examples, settings, backbone, *fitted), {})
+    with one_thread():
+        tuning = FineTuning(examples, settings, starter.weights)
+        unseen_levels = tuning.smaller_sets() if learning_curve else {}
+        unseen_levels[len(examples)] = tuning.unseen.levels
+        return Training(tuned_model(tuning, on_epoch), unseen_levels)
+
+
+def tuned_model(tuning: FineTuning, on_epoch: Progress | None) -> Model:
+    examples, settings = tuning.examples, tuning.settings
+    fitted = tuning.finish(_reporter(examples.levels, settings, on_epoch))
+    return replace(
+        _assembled(examples, settings, "cells", *fitted), voted_sectors=tuning.design.sectors
+    )
+
+
+def _assembled(
+    examples: Examples,
+    settings: Settings,
+    backbone: str,
+    weights: Weights,
+    outputs: Floats,
+    calibration: Calibration,
+) -> Model:
     if settings.pretrained not in (None, "torchvision"):
         settings = replace(settings, pretrained="file")  # a path may name a person or a machine
     card = ModelCard(
-        examples.encoding, examples.source, backbone, settings, len(examples), reader is not None
+        examples.encoding, examples.source, backbone, settings, len(examples), backbone == "cells"
     )
     embeddings, levels = neighbours.unit_length(outputs), examples.levels.astype(np.int64)
     gallery = Gallery(embeddings, levels, examples.sectors, examples.ticks, examples.axis)

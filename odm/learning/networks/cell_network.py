@@ -1,90 +1,125 @@
 """The cell network, for the product's own encoding. It needs only NumPy, so it starts at once.
 
-It is a convolution with one cell for its kernel and stride, two more of 1×1, and a sum. Empty
-cells add nothing, so it visits only those that hold an aircraft.
+cells ─► reader ─► factors ─┬─► load ─► earlier minutes ─► score ─┬─► embedding
+  └─► place, level, path ───┘                  factors ─► patterns ─┘
 """
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from odm.airspace.factors import FACTORS
-from odm.imaging.encoding import CELL_VALUES, find_cells
+from odm.airspace.frame import Floats
+from odm.airspace.sectors import Sector
+from odm.airspace.states import Integers
+from odm.imaging.encoding import Cells
+from odm.learning.networks import embedding, sector_maps, terms
+from odm.learning.networks.reader import READER_SHAPES, Weights, read_factors
+from odm.learning.networks.scale import Scale
+from odm.learning.networks.terms import CAUSE_OF, CAUSES, FACTOR_TERMS
 
-Floats = NDArray[np.float64]
-Weights = Mapping[str, NDArray[Any]]
-
-_HIDDEN = 64
-_IMAGES_AT_ONCE = 64  # bounds the memory, however crowded they are
-KNOTS = np.linspace(1, 6, 11)  # the scores at which the arc has a point of its own
-ARC_DIMENSIONS = 5
-PATTERN_DIMENSIONS = 11
-
-READER_SHAPES = {
-    "reader.first": (CELL_VALUES, _HIDDEN),
-    "reader.first_bias": (_HIDDEN,),
-    "reader.second": (_HIDDEN, _HIDDEN),
-    "reader.second_bias": (_HIDDEN,),
-    "reader.last": (_HIDDEN, len(FACTORS)),
-    "reader.last_bias": (len(FACTORS),),
-    "reader.shortcut": (CELL_VALUES, len(FACTORS)),
+# An opinion turns terms into a score. The starter's is kept, for sectors without votes.
+TAUGHT, FALLBACK = "taught.", "fallback."
+_OPINION = {
+    "factors": (len(FACTOR_TERMS),),
+    "flights": (terms.SPEED_TERMS.stop,),
+    "unusual": (terms.UNUSUAL_TERMS,),
+    "fade": (terms.MEMORY + 1,),
+    "power": (),
+    "cuts": (4,),
+    "noise": (),
 }
-SHAPES = READER_SHAPES | {
-    "scale.weights": (len(FACTORS),),
-    "scale.power": (),
-    "scale.cuts": (4,),
-    "scale.noise": (),
-    "largest": (len(FACTORS),),
-    "embedding.arc": (len(KNOTS), ARC_DIMENSIONS),
-    "embedding.usual": (len(KNOTS), len(FACTORS)),
-    "embedding.patterns": (len(FACTORS), PATTERN_DIMENSIONS),
+_SEEN = {
+    "seen.largest": (len(FACTORS),),
+    "seen.kinds": (terms.FLIGHT_KINDS,),  # 1 for those that the training scenes hold
+    "seen.spread": (len(FACTOR_TERMS),),
+    "seen.map_spread": (2,),  # of the loads that places and unusual paths add
 }
+_BY_CAUSE = np.equal.outer([CAUSE_OF[name] for name in FACTOR_TERMS], CAUSES)
 
 
-def hidden_layer(weights: Mapping[str, Any], cells: Any) -> Any:
-    """What the network sees in each cell. Pretraining passes tensors here, and assessing arrays."""
-    first = (cells @ weights["reader.first"] + weights["reader.first_bias"]).clip(min=0)
-    return (first @ weights["reader.second"] + weights["reader.second_bias"]).clip(min=0)
+@dataclass(frozen=True)
+class Outputs:
+    """One row an image."""
+
+    embeddings: Floats  # not yet normalised
+    score: Floats
+    margins: Floats  # see `Scale.margins`
+    loads: Floats  # by `CAUSES`
+    extent: Floats  # infinite where most flights are of a kind that training did not hold
+    fell_back: bool
 
 
-def read_factors(weights: Weights, images: NDArray[np.uint8]) -> Floats:
-    """Each image's `FACTORS`, in units of their spread over simulated traffic."""
-    parts = np.array_split(images, len(images) // _IMAGES_AT_ONCE + 1)
-    return np.concatenate([_read(weights, part) for part in parts])
+def shapes(sectors: int) -> dict[str, tuple[int, ...]]:
+    opinions = {kind + name: _OPINION[name] for kind in (TAUGHT, FALLBACK) for name in _OPINION}
+    maps = {name: (sectors, *shape) for name, shape in sector_maps.SHAPES.items()}
+    return {**READER_SHAPES, **opinions, **maps, **_SEEN, **embedding.SHAPES}
 
 
-def _read(weights: Weights, images: NDArray[np.uint8]) -> Floats:
-    image, found = find_cells(images)
-    cells = found.astype(np.float64)  # so that no rounding depends on the batch
-    shares = hidden_layer(weights, cells) @ weights["reader.last"] + weights["reader.last_bias"]
-    shares += cells @ weights["reader.shortcut"]
-    totals = [np.bincount(image, share, len(images)) for share in shares.T]
-    return np.stack(totals, axis=1, dtype=np.float64).clip(min=0)
+def plain_network(factor_weights: Floats, scale: Scale) -> dict[str, NDArray[Any]]:
+    """The weights of an opinion on the `FACTORS` alone, which holds in every sector.
+
+    The reader's and the embedding's are left to the caller.
+    """
+    weights = {name: np.zeros(shape) for name, shape in shapes(0).items()}
+    for kind in (TAUGHT, FALLBACK):
+        weights[kind + "factors"][: len(FACTORS)] = factor_weights
+        weights[kind + "fade"][0] = 1
+        weights |= {kind + name: np.asarray(value, float) for name, value in vars(scale).items()}
+    return weights | {"seen.kinds": np.ones(terms.FLIGHT_KINDS)}
 
 
-def between_knots(score: Floats) -> Floats:
-    """Each score as a blend of the two `KNOTS` around it."""
-    steps = (score.clip(KNOTS[0], KNOTS[-1])[:, None] - KNOTS) / (KNOTS[1] - KNOTS[0])
-    return (1 - np.abs(steps)).clip(min=0)
+def scale_of(weights: Weights, kind: str = TAUGHT) -> Scale:
+    return Scale(
+        float(weights[kind + "power"]), weights[kind + "cuts"], float(weights[kind + "noise"])
+    )
 
 
-def patterns(weights: Weights, factors: Floats, score: Floats) -> Floats:
-    """How the traffic differs from what is usual at its score."""
-    # Counts scatter by their square root, so this keeps busy scenes as comparable as quiet ones.
-    unusual = np.sqrt(factors) - between_knots(score) @ weights["embedding.usual"]
-    return unusual @ weights["embedding.patterns"]
+def falls_back(sector: Sector | None, voted: Sequence[Sector]) -> bool:
+    """A model that knows no sector's airspace cannot tell a new one, and holds for all."""
+    if not any(own.volumes for own in voted):
+        return False
+    return sector is None or not sector_maps.sources_of(sector, voted)
 
 
-def embed(weights: Weights, factors: Floats, score: Floats) -> Floats:
-    """The score's place on an arc of unit radius, then the patterns. Not yet normalised."""
-    arc = between_knots(score) @ weights["embedding.arc"]
-    arc /= np.linalg.norm(arc, axis=1, keepdims=True).clip(min=1e-12)
-    return np.hstack([arc, patterns(weights, factors, score)])
+def forward(
+    weights: Weights,
+    voted: Sequence[Sector],
+    cells: Cells,
+    sector: Sector | None,
+    earlier: Integers | None,
+) -> Outputs:
+    """For images of one sector. Without `earlier`, from `terms.earlier_rows`, each is alone."""
+    kind = FALLBACK if falls_back(sector, voted) else TAUGHT
+    factors = read_factors(weights, cells)
+    loads = (terms.factor_terms(factors) * weights[kind + "factors"]) @ _BY_CAUSE
+    if weights[kind + "flights"].any():
+        extra = terms.flight_terms(cells) @ weights[kind + "flights"]
+        loads[:, CAUSES.index("places")] += cells.total(extra[:, None])[:, 0]
+    if sector and (own := sector_maps.map_of(weights, sector, voted)):
+        extra = (own.places[cells.place] * terms.place_channels(cells)).sum(axis=1, keepdims=True)
+        loads[:, CAUSES.index("places")] += cells.total(extra)[:, 0]
+        usualness = own.usualness[cells.place, terms.direction_of(cells.course)]
+        unusual = terms.unusual_terms(cells, usualness) @ weights[kind + "unusual"]
+        loads[:, CAUSES.index("unusual")] += unusual
+        loads *= own.difficulty
+    if earlier is not None:
+        fade = terms.fade_weights(weights[kind + "fade"], earlier)
+        loads = np.einsum("nk,nkc->nc", fade, loads[earlier])
+
+    load, scale = loads.sum(axis=1), scale_of(weights, kind)
+    score = scale.score(load)
+    embeddings = embedding.embed(score, embedding.patterns(weights, factors))
+    extent = extent_of(weights, factors)
+    strangers = cells.total(0.5 - weights["seen.kinds"][terms.flight_kinds(cells), None])[:, 0] > 0
+    extent[strangers] = np.inf
+    return Outputs(embeddings, score, scale.margins(load), loads, extent, kind == FALLBACK)
 
 
-def extent(weights: Weights, factors: Floats) -> Floats:
+def extent_of(weights: Weights, factors: Floats) -> Floats:
     """How each scene's most extreme factor compares with the largest seen in training."""
     # The allowance keeps one instance of something rare from counting as infinitely many.
-    return (factors / (np.abs(weights["largest"]) + 0.6)).max(axis=1)
+    return (factors / (np.abs(weights["seen.largest"]) + 0.6)).max(axis=1)

@@ -1,57 +1,52 @@
-"""The ordinal scale: from a scene's factors to its score, level and probabilities."""
+"""The ordinal scale: from a scene's load to its score and to each level's probability."""
 
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from odm.learning.networks.cell_network import Floats, Weights
+from odm.airspace.frame import Floats
 
-STRAY = 0.005  # the share of labels taken for slips, which must not bend the scale
-IDLE = 1e-3  # the load of an empty sky; a root has no slope at zero
+_STRAY = 0.005  # the share of labels taken for slips
+_IDLE = 1e-3  # the load of an empty sky; a root has no slope at zero
 
 
 @dataclass(frozen=True)
 class Scale:
-    """Workload is `(factors · weights) ** power`. Raters see it with noise, and cut it in 5."""
+    """Workload is `load ** power`. Four cuts divide it into levels, which raters see with noise."""
 
-    weights: Floats  # none is negative: more of anything is never easier
-    power: Floats
+    power: float
     cuts: Floats
-    noise: Floats
+    noise: float
 
     def __post_init__(self) -> None:
-        rising = np.all(np.diff(self.cuts, prepend=0) > 0)
-        if not (rising and np.all(self.weights >= 0) and 0 < self.power <= 2 and self.noise > 0):
+        if not (
+            np.all(np.diff(self.cuts, prepend=0) > 0) and 0 < self.power <= 3 and self.noise > 0
+        ):
             raise ValueError("its scale of levels is not in order")
 
-    @classmethod
-    def of(cls, weights: Weights) -> "Scale":
-        return cls(*(weights[f"scale.{field.name}"].astype(float) for field in fields(cls)))
+    @property
+    def cut_loads(self) -> Floats:
+        return self.cuts ** (1 / self.power)
 
-    def tensors(self) -> dict[str, NDArray[Any]]:
-        return {f"scale.{field.name}": getattr(self, field.name) for field in fields(self)}
+    def workload(self, load: Floats) -> Floats:
+        return (load.clip(min=0) + _IDLE) ** self.power
 
-    def workload(self, factors: Floats) -> Floats:
-        return (factors @ self.weights + IDLE) ** self.power
+    def score(self, load: Floats, *, open_below: bool = False) -> Floats:
+        """A smooth level: 1 for no traffic, 1.5 to 4.5 at the cuts, and rising on from there.
 
-    def score(self, factors: Floats) -> Floats:
-        """A smooth level: 1 for no traffic, 1.5 to 4.5 at the cuts, and rising on from there."""
-        workload, cuts = self.workload(factors), self.cuts
+        To a rater an empty sky lies well within level 1. `open_below` goes on down to it.
+        """
+        workload, cuts = self.workload(load), self.cuts
+        idle = 1.5 - cuts[0] / (cuts[1] - cuts[0]) if open_below else 1
         beyond = (workload - cuts[-1]).clip(min=0) / (cuts[-1] - cuts[-2])
-        return np.interp(workload, [0, *cuts], [1, 1.5, 2.5, 3.5, 4.5]) + beyond
+        return np.interp(workload, [0, *cuts], [idle, 1.5, 2.5, 3.5, 4.5]) + beyond
 
-    def margins(self, factors: Floats) -> Floats:
+    def margins(self, load: Floats) -> Floats:
         """How far each scene lies below each cut, in units of the noise."""
-        return (self.cuts - self.workload(factors)[:, None]) / self.noise
-
-
-def level_of(margins: Floats) -> NDArray[np.int64]:
-    return 1 + (margins <= 0).sum(axis=1)
+        return (self.cuts - self.workload(load)[:, None]) / self.noise
 
 
 def probabilities_of(margins: Floats, blur: float) -> Floats:
     """The five probabilities, with the noise multiplied by `blur`."""
     below = (1 + np.tanh(margins / blur / 2)) / 2
-    return (1 - STRAY) * np.diff(below, prepend=0, append=1, axis=1) + STRAY / 5
+    return (1 - _STRAY) * np.diff(below, prepend=0, append=1, axis=1) + _STRAY / 5

@@ -46,7 +46,7 @@ def colourings(mapped: MappedScenes) -> dict[str, Callable[[MappedScenes], Colou
         "Traffic pattern": _patterns,
         "Sector": _sectors,
         "Time of day" if mapped.axis.timed else "Place in the sequence": _time,
-        "Confidence": _confidence,
+        **({} if mapped.scenes["by_formula"].all() else {"Confidence": _confidence}),
         TRAINING: _training,
     }
 
@@ -129,7 +129,10 @@ def _time(mapped: MappedScenes) -> Colouring:
 
 def _confidence(mapped: MappedScenes) -> Colouring:
     names = ["Under 50%", "50–70%", "70–85%", "85–95%", "95% or more"]
-    return _named(np.digitize(mapped.scenes["confidence"], [0.5, 0.7, 0.85, 0.95]), names, _RISING)
+    groups = np.digitize(mapped.scenes["confidence"], [0.5, 0.7, 0.85, 0.95])
+    return _named(
+        np.where(mapped.scenes["by_formula"], NONE, groups), names, _RISING, "No votes here"
+    )
 
 
 def _training(mapped: MappedScenes) -> Colouring:

@@ -60,7 +60,7 @@ def _scene(caller: Caller, mapped: MappedScenes, chosen: int, selected: Rows | N
     run = selected is not None and _is_run(mapped, selected)
     facts = [
         level_badge(scene["level"]) + (" (partial)" if scene["partial"] else ""),
-        f"confidence {min(scene['confidence'], 0.99):.0%}",
+        *([] if scene["by_formula"] else [f"confidence {min(scene['confidence'], 0.99):.0%}"]),
         *([] if np.isnan(scene["aircraft"]) else [f"{scene['aircraft']:.0f} aircraft"]),
         *([f"labelled {scene['voted']} ({LABELLERS[scene['source']]})"] if scene["voted"] else []),
     ]
@@ -125,7 +125,8 @@ def _summary(mapped: MappedScenes, scenes: pd.DataFrame, run: bool) -> str:
     text = f"On average {', '.join(lines)}." if lines else ""
     if len(traits) and not lines:
         text = "Their traffic is much like that of the whole map."
-    text += f" Mean confidence {min(scenes['confidence'].mean(), 0.99):.0%}."
+    if len(confidence := scenes["confidence"][~scenes["by_formula"]]):
+        text += f" Mean confidence {min(confidence.mean(), 0.99):.0%}."
     if len(voted := scenes[scenes["voted"] > 0]):
         agreed = (voted["voted"] == voted["level"]).sum()
         sources = ", ".join(LABELLERS[source] for source in voted["source"].unique())

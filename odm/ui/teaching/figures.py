@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from odm.levels import LEVELS
@@ -43,6 +44,19 @@ def curves_figure(points: Sequence[dict[str, Any]]) -> go.Figure:
             "xaxis": {"title": "Epoch"},
             "yaxis2": {"overlaying": "y", "side": "right", "tickformat": ".0%", "showgrid": False},
         },
+    )
+
+
+def scores_table(scores: dict[str, Any]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Model": name,
+            "Accuracy": f"{s['accuracy']:.1%}",
+            "95% interval": f"{s['accuracy_low']:.0%} to {s['accuracy_high']:.0%}",
+            "MAE": f"{s['mae']:.2f}",
+            "F1": f"{s['f1']:.1%}",
+        }
+        for name, s in scores.items()
     )
 
 

@@ -36,15 +36,17 @@ def timeline_chart(timeline: pd.DataFrame, axis: Axis) -> None:
         for name in ("level", "low", "high", "aircraft", "confidence")
     )
     missing = np.isnan(level)
+    if frame["by_formula"].any():  # it would be confidence in a formula
+        low = high = confidence = np.full(len(level), np.nan)
     steps: dict[str, Any] = {"type": "scatter", "x": x, "mode": "lines", "showlegend": False}
     # A fill would bridge a gap, so the band closes to nothing there instead.
     band = steps | {"line": {"shape": "hvh", "width": 0}, "hoverinfo": "skip"}
     squares = {"symbol": "square", "size": 6, "color": np.nan_to_num(level, nan=1), "cmin": 1}
     squares |= {"cmax": 5, "colorscale": list(LEVEL_COLOURS.values())}
     traces = [
-        band | {"y": np.where(missing, 0, low - 0.3)},
+        band | {"y": np.nan_to_num(low - 0.3)},
         band
-        | {"y": np.where(missing, 0, high + 0.3), "fill": "tonexty", "fillcolor": FAINT}
+        | {"y": np.nan_to_num(high + 0.3), "fill": "tonexty", "fillcolor": FAINT}
         | {"name": "90% range", "showlegend": not np.isnan(low).all()},
         steps
         | {"y": level, "name": "Level", "mode": "markers", "hovertemplate": "%{y}"}
@@ -72,9 +74,10 @@ def timeline_chart(timeline: pd.DataFrame, axis: Axis) -> None:
         hatching = {"fillpattern": {"shape": "/", "fgcolor": NEUTRAL, "solidity": 0.12}}
         traces.append(band | shade | hatching | {"name": "No data", "showlegend": True})
     fixed = {"fixedrange": True, "zeroline": False}
-    counted = not np.isnan(aircraft).all()
+    counted, confident = (not np.isnan(y).all() for y in (aircraft, confidence))
+    lowest = "y3" if confident else "y2" if counted else "y"
     clock = {"type": "date", "tickformat": "%H:%M", "hoverformat": "%H:%M UTC"}
-    lanes = [("Aircraft", 0.29, ACCENT)] * counted + [("Confidence", 0.02, NEUTRAL)]
+    lanes = [("Aircraft", 0.29, ACCENT)] * counted + [("Confidence", 0.02, NEUTRAL)] * confident
     layout = {
         "height": 235,
         "margin": {"l": 78, "r": 8, "t": 36, "b": 24, "autoexpand": False},  # for cursor.js
@@ -83,15 +86,25 @@ def timeline_chart(timeline: pd.DataFrame, axis: Axis) -> None:
         "dragmode": "zoom",
         "legend": {"orientation": "h", "traceorder": "normal"}
         | {"x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom"},
-        "xaxis": {"anchor": "y3", "range": [x[0], x[-1]] if len(x) > 1 else None}
+        "xaxis": {"anchor": lowest, "range": [x[0], x[-1]] if len(x) > 1 else None}
         | (clock if axis.timed else {}),
         "yaxis": fixed
-        | {"domain": [0.44 if counted else 0.24, 1], "range": [0.5, 5.8], "tickvals": LEVELS}
+        | {
+            "domain": [0.44 if counted else 0.24 * confident, 1],
+            "range": [0.5, 5.8],
+            "tickvals": LEVELS,
+        }
         | {"ticktext": [level_label(n) for n in LEVELS], "showgrid": False},
         "yaxis2": fixed
-        | {"domain": [0.21, 0.41], "rangemode": "tozero", "nticks": 3, "visible": counted},
+        | {
+            "domain": [0.21 * confident, 0.41],
+            "rangemode": "tozero",
+            "nticks": 3,
+            "visible": counted,
+        },
         "yaxis3": fixed
-        | {"domain": [0, 0.15], "range": [0, 1.05], "tickvals": [1], "tickformat": ".0%"},
+        | {"domain": [0, 0.15], "range": [0, 1.05], "tickvals": [1], "tickformat": ".0%"}
+        | {"visible": confident},
         "annotations": [
             {"text": text, "x": 0, "y": y, "xref": "paper", "yref": "paper", "xanchor": "left"}
             | {"xshift": -76, "showarrow": False, "yanchor": "middle"}

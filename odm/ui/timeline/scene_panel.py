@@ -47,8 +47,9 @@ def headline(scene: pd.Series, axis: Axis) -> None:
         parts.append("No data")
     else:
         parts.append(level_badge(scene["level"]) + (" (partial)" if scene["partial"] else ""))
-        span = "–".join(dict.fromkeys(map(str, (scene["low"], scene["high"]))))
-        parts.append(f"confidence {min(scene['confidence'], 0.99):.0%}, range {span}")
+        if not scene["by_formula"]:
+            span = "–".join(dict.fromkeys(map(str, (scene["low"], scene["high"]))))
+            parts.append(f"confidence {min(scene['confidence'], 0.99):.0%}, range {span}")
         parts += [] if pd.isna(scene["aircraft"]) else [f"{scene['aircraft']} aircraft"]
     st.html(f"<div class='odm-headline'>{' &ensp;'.join(parts)}</div>")
 

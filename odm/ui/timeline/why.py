@@ -21,7 +21,8 @@ HELP = (
     f"**Usual** is this sector over the {USUAL_DAYS} days up to this one, as far as recorded.\n\n"
     "**The flights** are ringed on the radar. The figure is how far the level, before rounding, "
     "would fall without that flight.\n\n"
-    "**Similar scenes** are those that the model learnt from, each from another time. "
+    "**Similar scenes** are those that the model learnt from, and their vote gives the level. "
+    "Those shown voted for it, each from another time. "
     "In the small pictures, blue is changing level and amber a predicted conflict. "
     "Click one to enlarge it."
 )
@@ -40,8 +41,10 @@ def why_this_level(
     traffic = st.container()
     if sector.airspace:
         st.html(_flight_table(flights))
-    if found := precedents(caller, model, assessed.embeddings[row], sector.name, tick):
-        st.html("<div class='odm-why-head'>The most similar labelled scenes</div>")
+    level = int(assessed.scenes["level"].iloc[row])
+    tally, found = precedents(caller, model, assessed.embeddings[row], level, sector.name, tick)
+    st.html(f"<div class='odm-why-head'>{tally}</div>")
+    if found:
         thumbnails(
             caller,
             [
@@ -53,8 +56,6 @@ def why_this_level(
             height=76 if sector.airspace else 104,
             on_click=lambda i: st.session_state.update(enlarged=found[i]),
         )
-    else:
-        st.caption("No precedent: the model learnt from no similar scene of another time.")
     if scene := st.session_state.pop("enlarged", None):
         _enlarged(caller, model, scene)
     if not sector.airspace:

@@ -18,8 +18,11 @@ from sqlalchemy import select
 from odm.airspace.cleaning import clean
 from odm.airspace.indicators import INDICATORS, indicators
 from odm.airspace.scenes import build_scenes
+from odm.airspace.sectors import Sector
 from odm.airspace.states import states_at
-from odm.imaging.encoding import ENCODING, encode
+from odm.learning.examples import minutes_before
+from odm.learning.model import Prediction
+from odm.learning.networks.terms import CAUSES, MEMORY
 from odm.levels import LEVELS
 from odm.store.cache import cache_path, cached, key_of
 from odm.store.images import image_files, read_pixels
@@ -29,22 +32,25 @@ from odm.store.tracks import (
     read_reports,
 )
 from odm.store.workspace import Workspace
+from odm.times import DAY_S
 from odm.workflows.assess.recorded import RecordedDay, recorded_day
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel
 from odm.workflows.base.sectors import StoredSector
 
-VERSION = 1  # raise it when cleaning, scenes or indicators change, so that levels are made again
+VERSION = 2  # raise it when cleaning, scenes or indicators change, so that levels are made again
 PROBABILITIES = [f"p{level}" for level in LEVELS]
+LOADS = [f"load_{cause}" for cause in CAUSES]
 REPORTS_AT_ONCE = 500_000
 IMAGES_AT_ONCE = 256
 
+_FLAGS = ["unfamiliar", "by_formula", "trained", "partial"]
 _COLUMNS = {
     "tick": "int64",
     **dict.fromkeys(["level", "low", "high"], "Int64"),
-    **dict.fromkeys(["confidence", "score", *PROBABILITIES, *INDICATORS], "float64"),
+    **dict.fromkeys(["confidence", "score", *PROBABILITIES, *LOADS, *INDICATORS], "float64"),
     "aircraft": "Int64",
-    **dict.fromkeys(["unfamiliar", "trained", "partial"], "bool"),
+    **dict.fromkeys(_FLAGS, "bool"),
 }
 
 
@@ -61,7 +67,7 @@ class SectorDay:
     def timeline(self) -> pd.DataFrame:
         """`scenes`, with an empty row for every minute without data."""
         frame = self.scenes.set_index("tick").reindex(pd.Index(self.ticks, name="tick"))
-        flags = {name: frame[name].eq(True) for name in ("unfamiliar", "trained", "partial")}
+        flags = {name: frame[name].eq(True) for name in _FLAGS}
         return frame.assign(**flags).reset_index()
 
 
@@ -93,7 +99,7 @@ class StoredDay:
     def of(cls, caller: Caller, day: int) -> "StoredDay":
         caller.user()
         tracks = select(Segment.id, Segment.file).where(Segment.day.between(day - 1, day))
-        of_images = select(Image.import_id).filter_by(day=day)
+        of_images = select(Image.import_id).where(Image.day.between(day - 1, day))
         images = select(Import.id, Import.digest).where(Import.id.in_(of_images))
         with caller.workspace.read() as db:
             content = sorted(map(tuple, [*db.execute(tracks), *db.execute(images)]))
@@ -134,6 +140,7 @@ def _plan(
         else:
             files = image_files(workspace, sector.id, day)
             ticks, covered = np.array(list(files), np.int64), "full"
+            files |= _images_before(workspace, sector, day)
             inputs = {f"{file} {tick}": tick for tick, file in files.items()}
         frame: list[Any] = [VERSION, covered != "none"]
         frame += recorded.excluded_evidence(sector.airspace) if sector.airspace else []
@@ -163,51 +170,74 @@ def _refresh(workspace: Workspace, entries: list[_Entry], day: int, model: Store
             entry.tables.append(table)
     for entry in entries:
         if not entry.sector.airspace:
-            files = image_files(workspace, entry.sector.id, day)
-            for ticks in _batches(entry.ticks[entry.ticks >= entry.redo_from]):
-                pixels = read_pixels(workspace, [files[tick] for tick in ticks])
-                entry.tables.append(_rows(model, ticks, pixels, entry.sector.encoding, None))
+            entry.tables += _assess_images(workspace, entry, day, model)
         entry.tables = [table.replace_schema_metadata() for table in entry.tables if table.num_rows]
         whole = pa.concat_tables(entry.tables) if entry.tables else pa.table({"tick": []})
         write_levels(entry.path, entry.basis, whole)
 
 
+def traffic_at(
+    workspace: Workspace,
+    recorded: RecordedDay,
+    airspaces: Sequence[Sector],
+    minutes: NDArray[np.int64],
+) -> Iterator[tuple[pd.DataFrame, list[NDArray[np.int64]], int]]:
+    """In pieces that fit in memory: all states at these minutes and at those that weigh on them,
+    the minutes that each airspace has data for, and the first of `minutes` in the piece.
+    """
+    share = (np.ptp(minutes) // 60 + 1) / max(len(recorded.minutes), 1) if len(minutes) else 0
+    pieces = int(share * sum(segment.rows for segment in recorded.segments)) // REPORTS_AT_ONCE + 1
+    for piece in filter(len, np.array_split(minutes, pieces)):
+        times_s = minutes_before(piece)
+        reports = clean(
+            read_reports(workspace, recorded.segments, int(times_s[0]), int(times_s[-1]))
+        )[0]
+        seen = [times_s[recorded.watched(workspace, reports, own, times_s)] for own in airspaces]
+        yield states_at(reports, times_s), seen, int(piece[0])
+
+
 def _assess_tracks(
     workspace: Workspace, entries: list[_Entry], model: StoredModel
 ) -> Iterator[tuple[_Entry, pa.Table]]:
-    recorded = entries[0].recorded
+    recorded, loaded = entries[0].recorded, model.load()
     due = recorded.minutes[recorded.minutes >= min(entry.redo_from for entry in entries)]
-    reports_due = sum(s.rows for s in recorded.segments) * len(due) // max(len(recorded.minutes), 1)
-    for minutes in filter(len, np.array_split(due, reports_due // REPORTS_AT_ONCE + 1)):
-        reports = clean(read_reports(workspace, recorded.segments, minutes[0], minutes[-1]))[0]
-        states = states_at(reports, minutes)
-        for entry in entries:
-            airspace = entry.sector.airspace
-            assert airspace
-            seen = recorded.watched(workspace, reports, airspace, minutes) & (
-                minutes >= entry.redo_from
-            )
-            if not seen.any():
-                continue
-            scenes = build_scenes(states, airspace, minutes[seen])
-            values = indicators(scenes).to_numpy(np.float32)
-            for rows in _batches(np.arange(len(scenes))):
-                pixels = encode(scenes.take(rows))
-                yield entry, _rows(model, scenes.times_s[rows], pixels, ENCODING, values[rows])
+    airspaces = [entry.sector.airspace for entry in entries if entry.sector.airspace]
+    for states, seen, first_s in traffic_at(workspace, recorded, airspaces, due):
+        for entry, airspace, times_s in zip(entries, airspaces, seen, strict=True):
+            start_s = max(first_s, entry.redo_from)
+            times_s = times_s[times_s >= start_s - 60 * loaded.memory]
+            if (new := times_s >= start_s).any():
+                scenes = build_scenes(states, airspace, times_s)
+                result = loaded.assess_scenes(scenes, in_sequence=True).take(new)
+                yield (
+                    entry,
+                    _rows(times_s[new], result, indicators(scenes).to_numpy(np.float32)[new]),
+                )
 
 
-def _batches(values: NDArray[np.int64]) -> Iterator[NDArray[np.int64]]:
-    return (values[i : i + IMAGES_AT_ONCE] for i in range(0, len(values), IMAGES_AT_ONCE))
+def _assess_images(
+    workspace: Workspace, entry: _Entry, day: int, model: StoredModel
+) -> Iterator[pa.Table]:
+    sector, loaded = entry.sector, model.load()
+    files = _images_before(workspace, sector, day) | image_files(workspace, sector.id, day)
+    known, due = np.array(list(files), np.int64), entry.ticks[entry.ticks >= entry.redo_from]
+    for start in range(0, len(due), IMAGES_AT_ONCE):
+        new = due[start : start + IMAGES_AT_ONCE]
+        ticks = known[(known >= new[0] - sector.axis.step * loaded.memory) & (known <= new[-1])]
+        pixels = read_pixels(workspace, [files[tick] for tick in ticks])
+        result = loaded.assess(pixels, sector.encoding, sector.name, ticks, sector.axis)
+        yield _rows(new, result.take(ticks >= new[0]), None)
+
+
+def _images_before(workspace: Workspace, sector: StoredSector, day: int) -> dict[int, str]:
+    """Those of the day before that can weigh on this day's first."""
+    files = image_files(workspace, sector.id, day - 1)
+    return {tick: file for tick, file in files.items() if tick >= day * DAY_S - 60 * MEMORY}
 
 
 def _rows(
-    model: StoredModel,
-    ticks: NDArray[np.int64],
-    pixels: NDArray[np.uint8],
-    encoding: str,
-    values: NDArray[np.float32] | None,
+    ticks: NDArray[np.int64], result: Prediction, values: NDArray[np.float32] | None
 ) -> pa.Table:
-    result = model.load().assess(pixels, encoding)
     embeddings = np.ascontiguousarray(result.embeddings, np.float32)
     return pa.table(
         {
@@ -218,6 +248,8 @@ def _rows(
             "confidence": result.confidence,
             "score": result.score,
             "unfamiliar": result.unfamiliar,
+            "by_formula": result.by_formula,
+            **dict(zip(LOADS, result.loads.T.astype(np.float32), strict=True)),
             **dict(zip(PROBABILITIES, result.probabilities.T, strict=True)),
             **({} if values is None else dict(zip(INDICATORS, values.T, strict=True))),
             "embedding": pa.FixedSizeListArray.from_arrays(embeddings.ravel(), embeddings.shape[1]),

@@ -1,5 +1,6 @@
 """Every sector's levels minute by minute, over any period. A minute without data has none."""
 
+from odm.workflows.base.models import provenance_of
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,12 +13,12 @@ from odm.airspace.indicators import INDICATORS
 from odm.store.cache import cached
 from odm.store.schema import Image, Segment
 from odm.times import DAY_S
-from odm.workflows.assess.assessment import SectorDay, StoredDay
+from odm.workflows.assess.assessment import LOADS, SectorDay, StoredDay
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel, model_for
 from odm.workflows.base.sectors import StoredSector
 
-_COLUMNS = ["tick", "level", "score", "partial", "unfamiliar", *INDICATORS]
+_COLUMNS = ["tick", "level", "score", "partial", "unfamiliar", *LOADS, *INDICATORS]
 _LONGEST_HOLD_S = 3600
 
 
@@ -32,7 +33,7 @@ class SectorPeriod:
     reached: bool  # whether the recording says anything about the sector on these days
 
     def __getitem__(self, column: str) -> NDArray[np.float64]:
-        """`level`, `score`, `partial`, `unfamiliar`, an indicator, or the scene's own `tick`."""
+        """`level`, `score`, `partial`, `unfamiliar`, a load, an indicator, or the `tick`."""
         return self.values[:, _COLUMNS.index(column)]
 
     @property
@@ -81,8 +82,7 @@ def levels_between(
 
 def provenance(levels: Sequence[SectorPeriod]) -> list[str]:
     """A line for each model: where its labels came from, or that it is damaged."""
-    told = (each.model for each in levels if each.readable or each.model.damage)
-    return list(dict.fromkeys(model.provenance for model in told))
+    return provenance_of([(e.model, e.sector) for e in levels if e.readable or e.model.damage])
 
 
 def runs(chosen: NDArray[np.bool_]) -> NDArray[np.intp]:

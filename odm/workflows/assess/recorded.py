@@ -13,6 +13,7 @@ from sqlalchemy import select
 from odm.airspace.cleaning import clean
 from odm.airspace.coverage import Coverage, coverage, other_regions, watched
 from odm.airspace.sectors import Sector
+from odm.learning.networks.terms import MEMORY
 from odm.store.cache import cached, key_of
 from odm.store.schema import FEED_PREFIX, Import, Segment
 from odm.store.tracks import (
@@ -115,7 +116,7 @@ def recorded_day(workspace: Workspace, day: int) -> RecordedDay:
     for segment in reaching:
         sources[segment.import_id if segment.import_id in feeds else None].append(segment)
     return RecordedDay(
-        [segment for segment in around if segment.last_s >= start_s - MEMORY_S],
+        [segment for segment in around if segment.last_s >= start_s - 60 * MEMORY - MEMORY_S],
         np.arange(-(-first_s // 60), last_s // 60 + 1) * 60,
         _Footprint(reaching),
         [_Footprint(segments) for segments in sources.values()],

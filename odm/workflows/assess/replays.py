@@ -1,5 +1,6 @@
 """One scene with its replay, taken from the recording or from the copy that a vote froze."""
 
+from odm.store.integrity import whole
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -109,7 +110,7 @@ def pixels_of(caller: Caller, replay: Replay) -> NDArray[np.uint8]:
 def pictures_of(caller: Caller, replay: Replay) -> list[bytes]:
     """An imported image as PNG, after those that precede it."""
     caller.user()
-    return [(caller.workspace.files / file).read_bytes() for file in replay.images]
+    return [whole(caller.workspace, file).read_bytes() for file in replay.images]
 
 
 def _image_replays(

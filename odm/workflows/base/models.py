@@ -1,5 +1,6 @@
 """The workspace's models, and which of them is in use for each kind of input."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -19,6 +20,7 @@ from odm.store.schema import ModelRow
 from odm.store.workspace import file_name, read_setting, write_setting
 from odm.workflows.base.caller import Caller, record
 from odm.workflows.base.names import checked_name, find_name
+from odm.workflows.base.sectors import StoredSector
 
 STARTER_NAME = "starter"
 
@@ -75,6 +77,14 @@ class StoredModel:
             )
         return None
 
+    def provenance_in(self, sectors: Sequence[StoredSector]) -> str:
+        """With the sectors that had no votes, and so keep the starter's opinion."""
+        drawn = [sector.airspace for sector in sectors if sector.airspace and not self.damage]
+        unvoted = [sector.name for sector in drawn if self.load().falls_back(sector)]
+        names = ", ".join(unvoted) if len(unvoted) <= 5 else f"{len(unvoted)} of these sectors"
+        rest = f" It has no votes from {names}: there it shows the starter's formula."
+        return self.provenance + rest * bool(unvoted)
+
     def load(self) -> Model:
         return _load(self.path)
 
@@ -118,6 +128,15 @@ def promotions(caller: Caller) -> dict[str, list[StoredModel]]:
     caller.user()
     with caller.workspace.read() as db:
         return _promotions(caller, db)
+
+
+def provenance_of(uses: Sequence[tuple[StoredModel, StoredSector]]) -> list[str]:
+    """A line for each model, on the sectors that it is used in."""
+    models = {model.name: model for model, _ in uses}
+    return [
+        model.provenance_in([sector for own, sector in uses if own.name == name])
+        for name, model in models.items()
+    ]
 
 
 def model_for(caller: Caller, encoding: str) -> StoredModel:

@@ -11,9 +11,11 @@ from odm.airspace.indicators import aircraft_terms
 from odm.airspace.scenes import Scenes
 from odm.airspace.states import steady_rate_fpm
 from odm.analysis.attribution import contributions
-from odm.analysis.precedents import most_similar
+from odm.analysis.precedents import tally_of
 from odm.axis import Axis
+from odm.learning.neighbours import unit_length
 from odm.learning.starter import starter_scene
+from odm.levels import LEVELS
 from odm.store.cache import cached
 from odm.store.schema import Dataset, FrozenScene, Label
 from odm.workflows.assess.replays import Replay, pixels_of, replay_at, thawed
@@ -27,6 +29,7 @@ PRECEDENTS = 4
 _LEAST_CONTRIBUTION = 0.005  # of a level
 _SAME_SCENE = 0.999  # cosine similarity
 
+_VOTED = {"people": "voted", "simulated": "voted"}
 LABELLERS = {
     "people": "votes",
     "simulated": "simulated votes",
@@ -79,12 +82,30 @@ def top_flights(caller: Caller, model: StoredModel, scene: Scenes) -> list[Fligh
 
 
 def precedents(
-    caller: Caller, model: StoredModel, embedding: NDArray[np.float32], sector: str, tick: int
-) -> list[TrainingScene]:
-    """The most similar scenes that the model learnt from. Never the scene's own label."""
-    gallery, simulated = model.gallery, model.digest == starter().digest
-    rows = most_similar(gallery, embedding, sector, tick, PRECEDENTS, simulated=simulated)
-    return [_training_scene(caller, model, row) for row in rows]
+    caller: Caller,
+    model: StoredModel,
+    embedding: NDArray[np.float32],
+    level: int,
+    sector: str,
+    tick: int,
+) -> tuple[str, list[TrainingScene]]:
+    """How the scene's neighbours voted, and some of those for its level. Never the scene itself."""
+    caller.user()
+    loaded = model.load()
+    tally = tally_of(loaded, embedding, level, sector, tick, PRECEDENTS)
+    kind = "simulated" if loaded.is_starter else _VOTED.get(model.card.source, "labelled")
+    if not tally.neighbours:
+        words = f"Too few {kind} scenes are level {level}, so the starter stands in for them."
+    elif tally.neighbours == 1:
+        words = f"The most similar {kind} scene was level {level}."
+    else:
+        were = "was" if tally.agreeing == 1 else "were"
+        words = (
+            f"{tally.agreeing} of the {tally.neighbours} most similar {kind} scenes "
+            f"{were} level {level}"
+        )
+        words += "." if loaded.reads_cells else ". Nearer ones count more."
+    return words, [_training_scene(caller, model, row) for row in tally.precedents]
 
 
 def training_scene(caller: Caller, model: StoredModel, row: int) -> TrainingScene:
@@ -138,6 +159,9 @@ def _from_recording(
     for sector in list_sectors(caller):
         fits = sector.name == name and sector.encoding == model.card.encoding
         if fits and (replay := replay_at(caller, sector, tick)):
-            seen = model.load().assess(pixels_of(caller, replay)[None], sector.encoding)
-            return replay if seen.embeddings[0] @ embedding >= _SAME_SCENE else None
+            seen = model.load().assess(pixels_of(caller, replay)[None], sector.encoding, name)
+            # The minutes before a scene move it between the levels' corners, but keep its looks.
+            looks = slice(len(LEVELS) * model.load().reads_cells, None)
+            one, other = unit_length(np.stack([seen.embeddings[0, looks], embedding[looks]]))
+            return replay if one @ other >= _SAME_SCENE else None
     return None

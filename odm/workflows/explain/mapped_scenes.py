@@ -35,7 +35,18 @@ MOST_DRAWN = 60_000
 _placed = cached(EmbeddingMap.place)
 
 Rows = NDArray[np.int64]
-_KEPT = ["tick", "level", "low", "high", "confidence", "score", "unfamiliar", "trained", "partial"]
+_KEPT = [
+    "tick",
+    "level",
+    "low",
+    "high",
+    "confidence",
+    "score",
+    "unfamiliar",
+    "by_formula",
+    "trained",
+    "partial",
+]
 
 
 @dataclass(frozen=True, eq=False)

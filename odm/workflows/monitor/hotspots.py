@@ -7,6 +7,7 @@ import numpy as np
 
 from odm.airspace.indicators import DENSITY_WEIGHTS, INDICATORS
 from odm.analysis.hotspots import Thresholds, in_words, stretches
+from odm.analysis.lessons import CAUSE_WORDS
 from odm.store.workspace import read_setting, write_setting
 from odm.times import DAY_S
 from odm.workflows.assess.periods import SectorPeriod, levels_between
@@ -17,16 +18,24 @@ _LEAD_IN_S = 6 * 3600
 _BEFORE_MIN = 60
 _SETTING = "hotspot_thresholds"
 
-# A cause, and the terms of the dynamic density that make it up.
+# Each cause in words, and the terms of the formula's dynamic density that belong to it.
 _CAUSES = {
-    "Traffic volume: {aircraft} aircraft": ("aircraft", "inbound"),
-    "Conflicts: {conflicts} predicted, {potential_conflicts} to watch": (
-        "conflicts",
-        "conflict_pressure",
+    "volume": ("Traffic volume: {aircraft} aircraft", ("aircraft", "inbound")),
+    "conflicts": (
+        "Conflicts: {conflicts} predicted, {potential_conflicts} to watch",
+        ("conflicts", "conflict_pressure"),
     ),
-    "Level changes: {climbing} climbing, {descending} descending": ("climbing", "descending"),
-    "Close pairs: {close_pairs} near, {crossings} crossing": ("close_pairs", "crossings"),
-    "Turns: {turning} aircraft": ("turning",),
+    "level_changes": (
+        "Level changes: {climbing} climbing, {descending} descending",
+        ("climbing", "descending"),
+    ),
+    "close_pairs": ("Close pairs: {close_pairs} near", ("close_pairs",)),
+    "crossings": ("Crossing traffic: {converging} pairs converging", ("crossings",)),
+    "turns": ("Turns: {turning} aircraft", ("turning",)),
+    "boundary": ("Hand-overs: {inbound} entering, {exits} leaving", ()),
+    "mix": (CAUSE_WORDS["mix"], ()),
+    "places": ("Traffic in hard places or directions", ()),
+    "unusual": (CAUSE_WORDS["unusual"], ()),
 }
 
 
@@ -84,17 +93,23 @@ def _described(levels: SectorPeriod, rule: Thresholds, first: int, stop: int) ->
 
 
 def _main_cause(levels: SectorPeriod, rule: Thresholds, first: int, peak: int) -> str:
-    """The part of the dynamic density that rose most, from the last hour's calm minutes."""
+    """The part of the model's load that rose most, from the last hour's calm minutes."""
     if np.isnan(levels["aircraft"][peak]):
         return "Not known for images"
+    if np.isnan(levels["load_volume"][peak]):
+        return "Not known for this kind of model"
     before = np.arange(max(first - _BEFORE_MIN, 0), first)
     calm = before[levels["level"][before] < rule.sustained]
 
-    def rise(name: str) -> float:
-        usual = np.median(levels[name][calm]) if len(calm) else 0
-        return float(DENSITY_WEIGHTS[name] * (levels[name][peak] - usual))
+    # What the model takes from the formula as a whole is shared out as the formula does.
+    by_density = levels["load_density"] / np.maximum(levels["dynamic_density"], 1e-9)
 
-    cause = max(_CAUSES, key=lambda cause: sum(map(rise, _CAUSES[cause])))
+    def rise(cause: str) -> float:
+        density = sum(DENSITY_WEIGHTS[name] * levels[name] for name in _CAUSES[cause][1])
+        load = levels[f"load_{cause}"] + by_density * density
+        return float(load[peak] - (np.median(load[calm]) if len(calm) else 0))
+
+    cause = _CAUSES[max(_CAUSES, key=rise)][0]
     return cause.format_map({name: round(levels[name][peak]) for name in INDICATORS})
 
 

@@ -9,6 +9,7 @@ from typing import cast
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from sqlalchemy import select
 
 from odm.airspace.indicators import INDICATORS, indicators
@@ -22,10 +23,12 @@ from odm.levels import LEVELS
 from odm.spreadsheet import to_csv
 from odm.store.images import read_pixels
 from odm.store.schema import Dataset, FrozenScene, Label
-from odm.workflows.assess.replays import thawed
+from odm.workflows.assess.replays import Replay, thawed
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.names import checked_name, file_stem, find_name
+from odm.workflows.teach.contexts import contexts_of
 from odm.workflows.voting.consensus import (
+    RULING,
     counted,
     labels_from,
     pools_with_votes,
@@ -141,14 +144,18 @@ def labelled_scenes(caller: Caller, name: str) -> list[tuple[Label, FrozenScene]
     return sorted(rows, key=lambda row: (row[1].sector, row[1].tick))
 
 
-def examples_of(caller: Caller, name: str) -> Examples:
+def examples_of(caller: Caller, name: str, *, in_context: bool = True) -> Examples:
     """The set as a model reads it, with scenes from tracks drawn in today's encoding."""
     labels, scenes = zip(*labelled_scenes(caller, name), strict=True)
     images = np.empty((len(scenes), 224, 224, 3), np.uint8)
     values = np.empty((len(scenes), len(INDICATORS)), np.float32)
-    for _, group in groupby(range(len(scenes)), lambda i: (scenes[i].sector, scenes[i].volumes)):
+    replays: dict[str, list[Replay]] = {}
+    for (sector, _), group in groupby(
+        range(len(scenes)), lambda i: (scenes[i].sector, scenes[i].volumes)
+    ):
         rows = list(group)
         found = [thawed(scenes[i]) for i in rows]
+        replays.setdefault(sector, []).extend(found)
         if (airspace := found[0].airspace) is None:
             images[rows] = read_pixels(caller.workspace, [replay.images[-1] for replay in found])
         else:
@@ -163,10 +170,23 @@ def examples_of(caller: Caller, name: str) -> Examples:
         ticks=np.array([scene.tick for scene in scenes], np.int64),
         axis=scenes[0].axis,
         levels=np.array([label.level for label in labels]),
-        soft=np.array([label.probabilities for label in labels], np.float32),
+        votes=_single_votes(labels),
         evaluable=np.array([label.evaluable for label in labels]),
         source=cast(Source, find_dataset(caller, name).source),
+        contexts=contexts_of(caller.workspace, replays) if in_context else {},
     )
+
+
+def _single_votes(labels: Sequence[Label]) -> NDArray[np.int8]:
+    """A column a rater. A supervisor's ruling takes the place of each vote on its scene."""
+    votes = (
+        pd.DataFrame([label.votes for label in labels])
+        .fillna(0)
+        .sort_index(axis=1)
+        .to_numpy(np.int8)
+    )
+    ruled = np.array([[label.level * (label.rule == RULING)] for label in labels], np.int8)
+    return np.where((ruled > 0) & (votes > 0), ruled, votes)
 
 
 def export_dataset(caller: Caller, name: str, folder: Path) -> None:
@@ -187,7 +207,7 @@ def dataset_zip(caller: Caller, name: str) -> bytes:
 
 
 def _exported(caller: Caller, name: str) -> Iterator[tuple[str, bytes]]:
-    examples = examples_of(caller, name)
+    examples = examples_of(caller, name, in_context=False)
     rows = []
     for number, (label, scene) in enumerate(labelled_scenes(caller, name)):
         file = f"{number + 1:06}-{file_stem(scene.sector)}.png"

@@ -3,19 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
 from sqlalchemy import Select, exists, func, select
 
 from odm.errors import Refusal
-from odm.labels.queue import choose_scenes, draw_apart
+from odm.labels.queue import choose_scenes
 from odm.store.schema import Account, Campaign, FrozenScene, Image, Task, Vote
-from odm.workflows.assess.assessment import PROBABILITIES, assess_day
+from odm.workflows.assess.assessment import assess_day
 from odm.workflows.assess.replays import frozen, keep, recorded_ticks, replays
 from odm.workflows.base.caller import Caller
-from odm.workflows.base.models import model_for
+from odm.workflows.base.models import StoredModel, model_for
 from odm.workflows.base.names import checked_name, find_name
 from odm.workflows.base.sectors import StoredSector, days_of, find_sectors
 from odm.workflows.voting.ballots import COUNTED, PEOPLE, takes_part
@@ -50,53 +49,27 @@ def start_campaign(
     members: Sequence[str] = (),
     seed: int | None = None,
 ) -> int:
-    """Choose the scenes of a period that teach the most, with a share drawn at random."""
+    """Draw scenes of a period at random, across its sectors and levels."""
     caller.supervisor()
     campaign = _new_campaign(caller, name, votes_per_scene, members)
     _check_size(scenes)
     sectors = find_sectors(caller, sector_names)
     if not sectors:
         raise Refusal("Choose at least one sector.")
-    if len({(sector.encoding, sector.axis) for sector in sectors}) > 1:
+    if len({sector.encoding for sector in sectors}) > 1:
         raise Refusal(
             "These sectors have different kinds of image. Start a campaign for each kind."
         )
     period = (-np.inf if start_s is None else start_s, np.inf if end_s is None else end_s)
-    rng = np.random.default_rng(seed)
     model = model_for(caller, sectors[0].encoding)
-    if model.card.encoding != sectors[0].encoding:  # nothing can tell yet what would teach the most
-        drawn = [_draw(caller, sector, scenes, rng, period) for sector in sectors]
-        picks = [pick for row in zip_longest(*drawn) for pick in row if pick][:scenes]
-        return _add_tasks(caller, campaign, picks)
-    frames, embeddings = [], []
-    for day in sorted({day for sector in sectors for day in days_of(caller, sector)}):
-        chosen = [sector for sector in sectors if sector.axis.day_within(day, *period)]
-        for sector, found in zip(
-            chosen, assess_day(caller, chosen, day, model).values(), strict=True
-        ):
-            wanted = sector.axis.within(found.scenes["tick"].to_numpy(), *period)
-            if wanted.any():
-                frame = found.scenes.loc[wanted, ["tick", *PROBABILITIES]]
-                taken = frame["tick"].isin(_taken(caller, sector))
-                frames.append(frame.assign(sector=sector.name, taken=taken))
-                embeddings.append(found.embeddings[wanted])
-    if not frames:
+    reads = model.reads(sectors[0].encoding)
+    candidates = _candidates(caller, sectors, model if reads else None, period)
+    if candidates.empty:
         raise Refusal("These sectors have no data in that period.")
-    pool = pd.concat(frames, ignore_index=True)
-    order = choose_scenes(
-        pool["sector"].to_numpy(str),
-        pool["tick"].to_numpy(),
-        sectors[0].axis,
-        np.concatenate(embeddings),
-        pool[PROBABILITIES].to_numpy(),
-        scenes,
-        seed=int(rng.integers(2**31)),
-        taken=pool["taken"].to_numpy(),
-    )
-    rows = pool.iloc[order["position"]]
-    return _add_tasks(
-        caller, campaign, zip(rows["sector"], rows["tick"], order["random"], strict=True)
-    )
+    taken = [(sector.name, tick) for sector in sectors for tick in _taken(caller, sector)]
+    candidates["taken"] = pd.MultiIndex.from_frame(candidates[["sector", "tick"]]).isin(taken)
+    picks = _draw(caller, sectors, candidates, scenes, np.random.default_rng(seed))
+    return _add_tasks(caller, campaign, picks)
 
 
 def send_to_campaign(
@@ -139,7 +112,9 @@ def draw_more(caller: Caller, sector: StoredSector) -> None:
             *db.scalars(ticks.join(Task).where(Task.campaign_id == campaign_id)),
             *db.scalars(ticks.join(Vote).where(Vote.rater == name)),
         }
-    picks = _draw(caller, sector, SOLO_DRAW, np.random.default_rng(), (-np.inf, np.inf), had)
+    candidates = _candidates(caller, [sector], None, (-np.inf, np.inf))
+    candidates["taken"] = candidates["tick"].isin(had)
+    picks = _draw(caller, [sector], candidates, SOLO_DRAW, np.random.default_rng())
     if picks:
         _add_tasks(caller, Campaign(id=campaign_id), picks)
 
@@ -215,25 +190,51 @@ def _taken(caller: Caller, sector: StoredSector) -> set[int]:
         return {*db.scalars(queued), *db.scalars(rated)}
 
 
+def _candidates(
+    caller: Caller,
+    sectors: Sequence[StoredSector],
+    model: StoredModel | None,
+    period: tuple[float, float],
+) -> pd.DataFrame:
+    """The period's scenes, with the model's levels. Without a model, some may lack data."""
+    parts = [pd.DataFrame({"sector": [], "tick": np.empty(0, np.int64), "minute": [], "level": []})]
+    for day in sorted({day for sector in sectors for day in days_of(caller, sector)}):
+        chosen = [sector for sector in sectors if sector.axis.day_within(day, *period)]
+        assessed = assess_day(caller, chosen, day, model) if model else {}
+        for sector in chosen:
+            if model:
+                found = assessed[sector.name].scenes[["tick", "level"]].astype("int64")
+            else:
+                found = pd.DataFrame({"tick": recorded_ticks(caller, sector, day), "level": 0})
+            found = found[sector.axis.within(found["tick"], *period)]
+            parts.append(found.assign(sector=sector.name, minute=found["tick"] / sector.axis.step))
+    return pd.concat(parts, ignore_index=True)
+
+
 def _draw(
     caller: Caller,
-    sector: StoredSector,
+    sectors: Sequence[StoredSector],
+    candidates: pd.DataFrame,
     count: int,
     rng: np.random.Generator,
-    period: tuple[float, float],
-    taken: set[int] | None = None,
 ) -> list[Pick]:
-    """Scenes with data, at random, apart from each other and from those taken while that can be."""
-    taken = _taken(caller, sector) if taken is None else taken
-    by_day = [recorded_ticks(caller, sector, day) for day in days_of(caller, sector)]
-    ticks = np.concatenate([np.empty(0, np.int64), *by_day])
-    ticks = ticks[sector.axis.within(ticks, *period)]
-    tried = np.isin(ticks, list(taken))
+    """Of the candidates that are not `taken`, and that turn out to have data."""
     picks: list[Pick] = []
-    while batch := draw_apart(ticks, sector.axis, tried, count - len(picks), rng):
-        tried[batch], drawn = True, ticks[batch].tolist()
-        with_data = {replay.tick for replay in replays(caller, sector, drawn, replay_s=0)}
-        picks += [(sector.name, tick, True) for tick in drawn if tick in with_data]
+    while rows := choose_scenes(candidates, count - len(picks), rng):
+        candidates.loc[rows, "taken"] = True
+        drawn = candidates.loc[rows]
+        unsure = drawn[drawn["level"] == 0]
+        with_data = {
+            (sector.name, replay.tick)
+            for sector in sectors
+            for replay in replays(
+                caller, sector, unsure["tick"][unsure["sector"] == sector.name], 0
+            )
+        }
+        scenes = zip(drawn["sector"], drawn["tick"], drawn["level"], strict=True)
+        picks += [
+            (name, tick, True) for name, tick, level in scenes if level or (name, tick) in with_data
+        ]
     return picks
 
 

@@ -31,10 +31,13 @@ def at_once(tmp_path_factory):
 @pytest.fixture
 def assessed(monkeypatch):
     """Counts the images that reach the model."""
-    counts, assess = [], Model.assess
-    monkeypatch.setattr(
-        Model, "assess", lambda m, images, e: counts.append(len(images)) or assess(m, images, e)
-    )
+    counts, assess = [], Model.assess_scenes
+
+    def counted(model, scenes, **options):
+        counts.append(len(scenes))
+        return assess(model, scenes, **options)
+
+    monkeypatch.setattr(Model, "assess_scenes", counted)
     return counts
 
 

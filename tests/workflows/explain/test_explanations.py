@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -29,7 +30,13 @@ def explained(caller, model):
     sector = list_sectors(caller)[0]
     found = assess_day(caller, [sector], DAY, model)[sector.name]
     [embedding] = found.embeddings[found.scenes["tick"] == TICK]
-    return precedents(caller, model, embedding, sector.name, TICK)
+    [level] = found.scenes["level"][found.scenes["tick"] == TICK]
+    words, scenes = precedents(caller, model, embedding, level, sector.name, TICK)
+    agreeing, neighbours = map(
+        int, re.match(rf"(\d+) of the (\d+) most .* level {level}", words).groups()
+    )
+    assert agreeing > neighbours / 2 and {scene.level for scene in scenes} == {level}
+    return scenes
 
 
 def test_the_flights_in_conflict_come_first(caller):
@@ -69,10 +76,11 @@ def test_a_precedents_picture_is_the_labelled_scene_or_none(centre, tmp_path):
     other = furnish(Caller.at_terminal(Workspace(tmp_path / "other")))
     copy = find_model(other, import_model(other, model.path, "copy"))
     sector = list_sectors(centre)[0]
-    embedding = assess_day(centre, [sector], DAY, model)[sector.name].embeddings[60]
+    day = assess_day(centre, [sector], DAY, model)[sector.name]
+    scene = day.embeddings[60], day.scenes["level"][60], "AVALON", TICK
 
     def pictures(caller, model):
-        return [p.replay is not None for p in precedents(caller, model, embedding, "AVALON", TICK)]
+        return [p.replay is not None for p in precedents(caller, model, *scene)[1]]
 
     found = explained(centre, model)
     assert {p.labelled_by for p in found} == {"1 simulated vote"}

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -5,9 +7,12 @@ from hypothesis import strategies as st
 
 from odm.analysis.hotspots import Thresholds, stretches
 from odm.errors import Refusal
+from odm.learning import checkpoint
+from odm.learning.networks.terms import FACTOR_TERMS
 from odm.sources.demo import DEMO_START_S, demo_sectors
 from odm.times import DAY_S
 from odm.workflows.assess.periods import levels_between
+from odm.workflows.base import models
 from odm.workflows.base.sectors import list_sectors, save_sectors
 from odm.workflows.monitor.hotspots import find_hotspots, set_thresholds, thresholds
 from tests.centre import END_S, START_S, add_reports, reports
@@ -110,3 +115,14 @@ def test_the_main_cause_is_what_has_changed(caller, rate, extra, cause):
     add_reports(caller, sky(*steady, *(spread(10 + n, seconds=after) for n in range(extra))))
     [hotspot] = hotspots(caller, NOON_S - 600, NOON_S + 300)
     assert (hotspot.cause, hotspot.ending) == (cause, "open")
+
+
+def test_the_main_cause_is_that_of_the_model_in_use(centre, starter, tmp_path):
+    assert not any(hotspot.cause.startswith("Hand-overs") for hotspot in hotspots(centre))
+    only_exits = 0.8 * np.equal(FACTOR_TERMS, "exits")
+    checkpoint.save(
+        replace(starter, weights=starter.weights | {"taught.factors": only_exits}),
+        tmp_path / "exits",
+    )
+    models.promote(centre, models.import_model(centre, tmp_path / "exits"))
+    assert {hotspot.cause.partition(":")[0] for hotspot in hotspots(centre)} == {"Hand-overs"}

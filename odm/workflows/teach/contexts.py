@@ -1,0 +1,61 @@
+"""The unlabelled traffic around a training set's scenes: from the recording, else as frozen."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from odm.airspace.scenes import build_scenes, near
+from odm.learning.examples import Context, minutes_before
+from odm.store.workspace import Workspace
+from odm.times import DAY_S
+from odm.workflows.assess.assessment import traffic_at
+from odm.workflows.assess.recorded import recorded_day
+from odm.workflows.assess.replays import Replay
+
+_FLOW_DAYS = 2  # the set's last ones, whose whole traffic shows the usual flows
+_FLOW_COLUMNS = ["time_s", "latitude", "longitude", "track"]
+
+
+def contexts_of(
+    workspace: Workspace, replays: Mapping[str, Sequence[Replay]]
+) -> dict[str, Context]:
+    """By sector, from its replays in order of time. Nothing after the set's last scene is read."""
+    airspaces = {name: own[-1].airspace for name, own in replays.items() if own[-1].airspace}
+    ticks = {name: np.array([replay.tick for replay in replays[name]]) for name in airspaces}
+    voted = np.unique(np.concatenate([np.empty(0, np.int64), *ticks.values()]))
+    days = np.unique(voted // DAY_S).tolist()
+    found: dict[str, list[Context]] = {name: [] for name in airspaces}
+    had: dict[str, set[int]] = {name: set() for name in airspaces}
+
+    def add(name: str, states: pd.DataFrame, times_s: Sequence[int]) -> None:
+        new = np.array(sorted(set(times_s) - had[name]), np.int64)
+        had[name].update(new.tolist())
+        states = near(states[states["time_s"].isin(new)], airspaces[name])
+        scenes = build_scenes(
+            states, airspaces[name], np.intersect1d(new, minutes_before(ticks[name]))
+        )
+        found[name].append(Context.of(scenes, states[_FLOW_COLUMNS]))
+
+    for day in days:
+        recorded, minutes = recorded_day(workspace, day), voted[voted // DAY_S == day]
+        if day in days[-_FLOW_DAYS:]:
+            minutes = np.union1d(minutes, recorded.minutes[recorded.minutes <= voted[-1]])
+        reached = [name for name in airspaces if recorded.coverage(airspaces[name]) != "none"]
+        for states, seen, _ in traffic_at(
+            workspace, recorded, [airspaces[n] for n in reached], minutes
+        ):
+            for name, times_s in zip(reached, seen, strict=True):
+                add(name, states, times_s.tolist())
+
+    for name in airspaces:
+        # A replay holds the last three minutes, also once its tracks have been removed.
+        frames = {
+            time_s: frame
+            for replay in replays[name]
+            if replay.states is not None and replay.tick not in had[name]
+            for time_s, frame in replay.states[replay.states["time_s"] % 60 == 0].groupby("time_s")
+        }
+        if frames:
+            add(name, pd.concat(frames.values(), ignore_index=True), list(frames))
+    return {name: Context.joined(parts) for name, parts in found.items() if parts}
