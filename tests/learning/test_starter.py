@@ -1,4 +1,3 @@
-from odm.imaging.encoding import Cells, cells_of
 import subprocess
 import sys
 
@@ -8,7 +7,7 @@ import pytest
 from odm.airspace.factors import FACTORS, factors
 from odm.airspace.indicators import formula_level, indicators
 from odm.assets import STARTER
-from odm.imaging.encoding import ENCODING, encode
+from odm.imaging.encoding import ENCODING, Cells, cells_of, encode
 from odm.learning.fitting.pretraining import pretrain
 from odm.learning.networks.reader import read_factors
 from odm.learning.starter import starter_scene

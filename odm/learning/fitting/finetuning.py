@@ -149,7 +149,7 @@ class FineTuning:
         )
 
     def _fit(self, rows: Integers) -> tuple[Opinion, Posterior]:
-        opinion = Opinion(self.design, self.starter, len(rows))
+        opinion = Opinion(self.design, self.starter, self.examples.levels[rows])
         return opinion, fit_posterior(opinion, rows, self._votes[rows], self._evidence[rows])
 
     def _descend(self, opinion: Opinion, posterior: Posterior, report: Report) -> Floats:
@@ -158,7 +158,8 @@ class FineTuning:
         In coordinates whitened by the posterior, those two cost half the square of the move.
         """
         settings, rng = self.settings, np.random.default_rng(self.settings.seed)
-        score, slopes = opinion.slopes(posterior.point, np.arange(len(self.examples)))
+        rows = np.arange(len(self.examples))
+        score, slopes = (values[rows] for values in opinion.slopes(posterior.point, rows))
         start, by_move, looks = (
             torch.tensor(values).float() for values in (score, slopes @ posterior.root, self._looks)
         )

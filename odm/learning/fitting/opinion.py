@@ -12,12 +12,14 @@ from odm.learning.networks import terms
 from odm.learning.networks.cell_network import FALLBACK, scale_of
 from odm.learning.networks.reader import Weights
 from odm.learning.networks.scale import Scale
+from odm.levels import LEVELS
 
 # Before any vote: the count matters most, then the formula, hand-overs, level changes and the
 # roots of the pairs' factors, and all else a little. Each may be some times more or less.
 _FAVOURED = {"aircraft": 0.5, "dynamic_density": 0.12, "handovers": 0.08, "changing_level": 0.08}
 _SHARES = np.array([*(_FAVOURED.get(name, 0.004) for name in FACTORS), *[0.03] * len(terms.ROOTED)])
 _STARTER_SCENES = 6  # the starter's own weights count as much as this many voted scenes
+_STAND_INS = 3
 _POWER = 0.7  # one more aircraft weighs less in a busy sector than in a quiet one
 _WIDTH = 0.34  # of a middle level, as a share of the load in the middle of level 3
 _NOISE = 0.2  # of the consensus, in levels. Calibration corrects it
@@ -37,13 +39,18 @@ _SHAPE = {
 
 
 class Opinion:
-    """How a vector of parameters scores a design's examples, for a fit on `voted` scenes."""
+    """How a vector of parameters scores a design's examples in a fit on scenes of these levels."""
 
-    def __init__(self, design: Design, starter: Weights, voted: int) -> None:
+    def __init__(self, design: Design, starter: Weights, levels: Integers) -> None:
         self.design = design
         self._starter = starter[FALLBACK + "factors"]
-        self._middle_load = scale_of(starter, FALLBACK).cut_loads[1:3].mean()
-        self._taught_share = voted / (voted + _STARTER_SCENES)
+        cut_loads = scale_of(starter, FALLBACK).cut_loads
+        self._middle_load = cut_loads[1:3].mean()
+        self._taught_share = len(levels) / (len(levels) + _STARTER_SCENES)
+        # Where a level has no scene, the starter's cuts around it stand in as scenes of their own.
+        lacking = ~np.isin(LEVELS, levels)
+        cuts = np.flatnonzero(lacking[:-1] | lacking[1:]).repeat(_STAND_INS)
+        self._stand_in_loads, self.stand_in_scores = cut_loads[cuts], cuts.astype(float) + 1.5
         self._usual = design.factor_terms.mean(axis=0) + 1e-6
         groups = {name: group.columns for name, group in design.groups.items()}
         self._terms = np.hstack([design.factor_terms, *groups.values()])
@@ -97,17 +104,17 @@ class Opinion:
     def score(self, point: Floats, rows: Integers) -> Floats:
         return self.scale(point).score(self.load(point, rows), open_below=True)
 
+    def fitted_score(self, point: Floats, rows: Integers, alone: Floats | None = None) -> Floats:
+        """Of these examples, and then of the stand-ins."""
+        load = self._remembered(point, rows, self.loads_alone(point) if alone is None else alone)
+        return self.scale(point).score(np.append(load, self._stand_in_loads), open_below=True)
+
     def slopes(self, point: Floats, rows: Integers) -> tuple[Floats, Floats]:
-        """The scores, and their derivative by each parameter."""
+        """The `fitted_score`, and its derivative by each parameter."""
         alone, step = self.loads_alone(point), 1e-5
-
-        def scored(at: Floats, more_load: float = 0) -> Floats:
-            return self.scale(at).score(
-                self._remembered(at, rows, alone) + more_load, open_below=True
-            )
-
-        score, earlier = scored(point), self.design.earlier[rows]
-        by_load, sector = (scored(point, step) - score) / step, self.design.sector_of[earlier[:, 0]]
+        score, earlier = self.fitted_score(point, rows, alone), self.design.earlier[rows]
+        by_load = (self.fitted_score(point, rows, alone + step) - score)[: len(rows)] / step
+        sector = self.design.sector_of[earlier[:, 0]]
         fade = terms.fade_weights(self.fade(point), earlier)
         fade *= (by_load * self.difficulty(point)[sector])[:, None]
         starts = np.arange(len(rows) + 1) * fade.shape[1]
@@ -121,8 +128,16 @@ class Opinion:
         own = np.eye(len(self.design.sectors))[sector] - 1 / len(self.design.sectors)
         by_sector = own * (by_load * self._remembered(point, rows, alone))[:, None]
         nudges = step * np.eye(len(point))[self.part["shape"]]
-        by_shape = np.column_stack([scored(point + nudge) - score for nudge in nudges]) / step
-        return score, np.hstack([by_term, by_sector, by_shape])
+        by_shape = (
+            np.column_stack(
+                [self.fitted_score(point + nudge, rows, alone) - score for nudge in nudges]
+            )
+            / step
+        )
+        by_weight = np.pad(
+            np.hstack([by_term, by_sector]), [(0, len(self._stand_in_loads)), (0, 0)]
+        )
+        return score, np.hstack([by_weight, by_shape])
 
     def _taught(self, point: Floats) -> Floats:
         shares = np.exp(point[self.part["factors"]].clip(max=20))

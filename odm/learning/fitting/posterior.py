@@ -20,6 +20,7 @@ _FIRST_MISFITS = (0.6, 0.4, 0.25, 0.2)  # in levels. Wide at first, so that no s
 _MISFITS = np.array([0.08, 0.12, 0.17, 0.23, 0.3, 0.4, 0.55])
 _RATERS_AGAIN = 5  # the round after which the scores can tell how each rater votes
 _PARSIMONY = 1.5  # a group must explain as much as this many more parameters would
+_STAND_IN_SPREAD, _STAND_IN_DOUBT = 0.15, 1e-3  # votes that contradict the starter prevail
 _LEAST_SPREAD = 0.001
 _LEAST_CURVATURE = 0.5  # a vote that may be a lapse can have none
 
@@ -45,9 +46,12 @@ def fit_posterior(
     """`votes` and their `evidence_of` have a row for each of the design's examples in `rows`."""
     point, spread = opinion.mean, opinion.spread.copy()
 
+    stand_ins = around(opinion.stand_in_scores, _STAND_IN_SPREAD) + _STAND_IN_DOUBT
+    evidence = np.vstack([evidence, stand_ins])
+
     def cost(at: Floats, fits: Floats | None = None) -> float:
         if fits is None:
-            fits = _likelihood(evidence, opinion.score(at, rows), misfit)[0]
+            fits = _likelihood(evidence, opinion.fitted_score(at, rows), misfit)[0]
         return np.square((at - opinion.mean) / spread).sum() / 2 - fits.sum()
 
     for number in range(_ROUNDS):
@@ -74,7 +78,7 @@ def fit_posterior(
             doubt = np.square(slopes @ root).sum(axis=1)
             misfit = _best_misfit(evidence, score, pull, doubt / (1 - curvature * doubt).clip(0.05))
         if number == _RATERS_AGAIN:
-            evidence = evidence_of(votes, opinion.score(point, rows))
+            evidence[: len(rows)] = evidence_of(votes, opinion.score(point, rows))
     return Posterior(point, spread[:, None] * root)
 
 

@@ -1,6 +1,5 @@
 """Every sector's levels minute by minute, over any period. A minute without data has none."""
 
-from odm.workflows.base.models import provenance_of
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,7 +14,7 @@ from odm.store.schema import Image, Segment
 from odm.times import DAY_S
 from odm.workflows.assess.assessment import LOADS, SectorDay, StoredDay
 from odm.workflows.base.caller import Caller
-from odm.workflows.base.models import StoredModel, model_for
+from odm.workflows.base.models import StoredModel, model_for, provenance_of
 from odm.workflows.base.sectors import StoredSector
 
 _COLUMNS = ["tick", "level", "score", "partial", "unfamiliar", *LOADS, *INDICATORS]

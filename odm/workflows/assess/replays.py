@@ -1,6 +1,5 @@
 """One scene with its replay, taken from the recording or from the copy that a vote froze."""
 
-from odm.store.integrity import whole
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -19,6 +18,7 @@ from odm.airspace.states import states_at
 from odm.axis import Axis
 from odm.imaging.encoding import ENCODING, encode
 from odm.store.images import image_files, read_pixels
+from odm.store.integrity import whole
 from odm.store.schema import FrozenScene
 from odm.store.tracks import MEMORY_S, read_reports, segments_between
 from odm.store.workspace import Workspace, file_name

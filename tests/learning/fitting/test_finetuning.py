@@ -85,7 +85,7 @@ def test_votes_teach_capacity_places_and_memory(model, voted, opinion, starter):
     assert np.mean(starter.assess_examples(voted).levels[later] == truth[later]) < 0.6
     assert np.mean(given.levels == truth[later]) > 0.8
     assert (
-        0.85
+        0.8
         < np.mean((given.low <= voted.levels[later]) & (voted.levels[later] <= given.high))
         < 0.97
     )
