@@ -30,10 +30,11 @@ class Server:
     """`streamlit run SCRIPT` on a port of its own, which a restart keeps."""
 
     def __init__(
-        self, workspace, *options, script="app.py", database_url="", command=None, cwd=ROOT
+        self, workspace, *options, script="app.py", database_url="", command=None, cwd=ROOT, base=""
     ):
         self.port = free_port()
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url = f"http://127.0.0.1:{self.port}{base}"
+        options += (f"--server.baseUrlPath={base}",)
         command = command or [sys.executable, "-m", "streamlit", "run", str(script)]
         self.command = [*command, f"--server.port={self.port}", "--server.headless=true", *options]
         self.env = os.environ | {"ODM_WORKSPACE": str(workspace), "ODM_DATABASE_URL": database_url}

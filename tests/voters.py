@@ -15,8 +15,8 @@ from websockets.sync.client import connect
 from odm.store.backup import back_up, restore
 from odm.store.schema import Task, Vote, VoteChange
 from odm.store.workspace import Workspace
-from odm.ui.shell.gate import COOKIE
 from odm.workflows.base.caller import Caller
+from odm.ui.shell.gate import cookie_name
 from odm.workflows.base.sectors import list_sectors
 from odm.workflows.voting import ballots
 from odm.workflows.voting.campaigns import start_campaign
@@ -95,7 +95,8 @@ def vote_through_a_crash(caller, *, people, scenes, processes):
 
     def vote_on(server, person, numbers):
         address = f"ws://127.0.0.1:{server.port}/_stcore/stream"
-        cookie = {"Cookie": f"{COOKIE}={tokens[person]}"}
+        name = cookie_name(workspace, f"127.0.0.1:{server.port}")
+        cookie = {"Cookie": f"{name}={tokens[person]}"}
         with connect(
             address,
             additional_headers=cookie,

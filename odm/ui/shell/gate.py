@@ -1,5 +1,6 @@
 """The door in front of every URL: pages, the socket, uploads, downloads and images."""
 
+import hashlib
 import ipaddress
 import re
 from collections.abc import Mapping
@@ -16,13 +17,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from odm.errors import Refusal
 from odm.store.faults import explain
-from odm.store.workspace import Workspace
+from odm.store.workspace import Workspace, read_setting
 from odm.ui.drawing.components import source
 from odm.ui.shell.default_theme import with_default_theme
 from odm.workflows.base import accounts
 from odm.workflows.base.caller import Caller, SignedOut
 
-COOKIE = "odm_sign_in"
 _MAX_FORM_BYTES = 4096
 # Public anyway, and an open page needs it to say that its sign-in has ended.
 _STREAMLITS_CODE = re.compile(r"/static/(js|css|media)/[\w@-][\w.@-]*")
@@ -43,6 +43,26 @@ _SAFETY_HEADERS = {
 @cache
 def home() -> Workspace:
     return Workspace.from_environment()
+
+
+def base_path() -> str:
+    """Such as /odm, or empty."""
+    return f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
+
+
+def cookie_name(workspace: Workspace, host: str) -> str:
+    """One for each instance: a browser keeps a host's cookies together, whatever the port.
+
+    The workspace alone would not do, since a restored copy has its original's identity.
+    """
+    instance = f"{_identity(workspace)} {host}{base_path()}"
+    return f"odm_sign_in_{hashlib.sha256(instance.encode()).hexdigest()[:12]}"
+
+
+@cache
+def _identity(workspace: Workspace) -> str:
+    with workspace.read() as db:
+        return read_setting(db, "identity")
 
 
 def is_local(headers: Mapping[str, str]) -> bool:
@@ -95,20 +115,25 @@ class Gate:
     async def _answer(self, scope: Scope, receive: Receive) -> ASGIApp | None:
         """Our own response, or None to let Streamlit answer."""
         connection, route, method = HTTPConnection(scope), _route(scope), scope.get("method")
+        if not f"{scope['path']}/".startswith(f"{base_path()}/"):
+            return PlainTextResponse("Not found.", 404)
+        if not route:  # Streamlit writes the first page's address without its closing slash
+            return _redirect(f"{base_path()}/", connection, 307)
         if route == "/_stcore/health" or _STREAMLITS_CODE.fullmatch(route):
             return None
         if method == "POST" and not _same_origin(connection.headers):
             return PlainTextResponse("This request came from another site.", 403)
         is_page = re.fullmatch(r"/[\w-]*", route) is not None
-        token = connection.cookies.get(COOKIE)
         workspace = await run_in_threadpool(home)
+        cookie = await run_in_threadpool(cookie_name, workspace, connection.headers.get("host", ""))
+        token = connection.cookies.get(cookie)
         if method == "POST" and route == "/sign-out":
             await run_in_threadpool(accounts.sign_out, workspace, token or "")
             response = RedirectResponse("./", 303)
-            response.delete_cookie(COOKIE)
+            response.delete_cookie(cookie, base_path() or "/")
             return response
         if method == "POST" and is_page:
-            return await _sign_in(Request(scope, receive), workspace)
+            return await _sign_in(Request(scope, receive), workspace, cookie)
         # Some proxies add no header at all, but give themselves away by speaking HTTP/1.0.
         local = is_local(connection.headers) and scope.get("http_version") != "1.0"
         try:
@@ -121,8 +146,12 @@ class Gate:
 
 
 def _route(scope: Scope) -> str:
-    base = str(st.get_option("server.baseUrlPath")).strip("/")
-    return str(scope["path"]).removeprefix(f"/{base}" if base else "")
+    return str(scope["path"]).removeprefix(base_path())
+
+
+def _redirect(path: str, connection: HTTPConnection, status: int) -> Response:
+    query = connection.url.query
+    return RedirectResponse(f"{path}?{query}" if query else path, status)
 
 
 def _same_origin(headers: Headers) -> bool:
@@ -131,7 +160,7 @@ def _same_origin(headers: Headers) -> bool:
     return "origin" not in headers or urlsplit(headers["origin"]).netloc == headers.get("host")
 
 
-async def _sign_in(request: Request, workspace: Workspace) -> Response:
+async def _sign_in(request: Request, workspace: Workspace, cookie: str) -> Response:
     """The form posts to the page that was asked for, so a link survives signing in."""
     body = b""
     async for chunk in request.stream():
@@ -143,10 +172,11 @@ async def _sign_in(request: Request, workspace: Workspace) -> Response:
         token = await run_in_threadpool(accounts.sign_in, workspace, *credentials)
     except Refusal as refusal:
         return _form(str(refusal), 401)
-    query = request.url.query
-    response = RedirectResponse(f".{_route(request.scope)}{'?' if query else ''}{query}", 303)
+    response = _redirect(f".{_route(request.scope)}", request, 303)
     secure = "https" in (request.url.scheme, urlsplit(request.headers.get("origin", "")).scheme)
-    response.set_cookie(COOKIE, token, accounts.SIGN_IN_S, httponly=True, secure=secure)
+    response.set_cookie(
+        cookie, token, accounts.SIGN_IN_S, path=base_path() or "/", httponly=True, secure=secure
+    )
     return response
 
 

@@ -14,16 +14,16 @@ from odm.workflows.base.caller import LOCAL, Caller, SignedOut
 from odm.workflows.ingest.demo import has_own_data, open_demo
 
 # Streamlit's own links and buttons stay inside the app, and these two must reach the gate.
-_SIGN_IN = """<a href="./"
+_SIGN_IN = """<a href="{}/"
 style="color:var(--st-link-color)">Sign in</a>"""
-_SIGN_OUT = """<form method="post" action="sign-out"><button style="all:unset;cursor:pointer;
+_SIGN_OUT = """<form method="post" action="{}/sign-out"><button style="all:unset;cursor:pointer;
 color:var(--st-link-color);font-size:.875rem">Sign out</button></form>"""
 
 
 def home_caller() -> Caller:
     """At the centre's own workspace, even while the demo is on screen."""
     home = gate.home()
-    token = st.context.cookies.get(gate.COOKIE)
+    token = st.context.cookies.get(gate.cookie_name(home, st.context.headers.get("host", "")))
     return Caller(home, home, token, local=gate.is_local(st.context.headers))
 
 
@@ -62,11 +62,16 @@ def sidebar() -> None:
             st.caption("**Demo:** a fictional centre with simulated traffic.")
         if user != LOCAL:
             st.caption(f"{plain(user.name)}, {user.role}")
-            st.components.v2.component("sign_out", html=_SIGN_OUT)()
+            _to_the_gate("sign_out", _SIGN_OUT)
     if in_demo != ("demo" in st.query_params):
         st.query_params.update(demo="1") if in_demo else st.query_params.pop("demo")
     if message := state.pop("flash", None):
         st.toast(plain(message), icon=":material/check:", duration="long")
+
+
+def _to_the_gate(name: str, html: str) -> None:
+    # Without a base path it stays relative, for a proxy that takes a prefix off.
+    st.components.v2.component(name, html=html.format(gate.base_path() or "."))()
 
 
 def done(message: str) -> None:
@@ -78,7 +83,7 @@ def done(message: str) -> None:
 def show_error(error: Exception) -> bool:
     if isinstance(error, SignedOut):
         st.info(str(error))
-        st.components.v2.component("sign_in", html=_SIGN_IN)()
+        _to_the_gate("sign_in", _SIGN_IN)
     else:
         st.error(plain(explain(error) or "Something went wrong. The server's log has the details."))
     return True

@@ -1,5 +1,6 @@
 import http.client
 import socket
+from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
@@ -7,6 +8,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from odm.store.workspace import Workspace
+from odm.ui.shell import gate
 from odm.workflows.base.caller import Caller
 from tests.centre import PASSWORD, signed_in
 from tests.dashboard import Server
@@ -57,8 +59,6 @@ def test_without_accounts_only_a_browser_on_this_computer_is_served(tmp_path):
 
 
 def test_without_accounts_a_server_on_every_address_serves_nobody(monkeypatch):
-    from odm.ui.shell import gate
-
     for address, local in (
         ("127.0.0.1", True),
         ("localhost", True),
@@ -74,7 +74,10 @@ def test_without_accounts_a_server_on_every_address_serves_nobody(monkeypatch):
     ["/", "/timeline", "/models?x=1", "/media/a.png", "/_stcore/metrics", "/app/static/a", "/a/b"],
 )
 def test_signed_out_no_url_gives_anything(guarded, path):
-    response, body = fetch(guarded, path, Cookie="odm_sign_in=guess")
+    name = gate.cookie_name(
+        Workspace(Path(guarded.env["ODM_WORKSPACE"])), f"127.0.0.1:{guarded.port}"
+    )
+    response, body = fetch(guarded, path, Cookie=f"{name}=guess")
     assert b"Sign in" in body and APP not in body and response.status in (200, 401)
     assert not opens_socket(guarded)
 
@@ -91,3 +94,26 @@ def test_signing_in_keeps_the_link_and_signing_out_ends_it(guarded):
     assert APP in fetch(guarded, Cookie=cookie)[1] and opens_socket(guarded, Cookie=cookie)
     fetch(guarded, "/sign-out", "POST", Cookie=cookie)
     assert APP not in fetch(guarded, Cookie=cookie)[1] and not opens_socket(guarded, Cookie=cookie)
+
+
+def test_under_a_base_path_the_gate_guards_it_and_answers_nothing_else(guarded):
+    form = {"name": "chief", "password": PASSWORD}
+    with Server(guarded.env["ODM_WORKSPACE"], base="/atc/odm") as server:
+        response, _ = fetch(server, "/atc/odm?only=A")
+        assert (response.status, response.headers["Location"]) == (307, "/atc/odm/?only=A")
+        assert b"<form" in fetch(server, "/atc/odm/")[1]
+        assert fetch(server, "/atc/odm/media/a.png")[0].status == 401
+        for path in ("/", "/timeline", "/atc", "/atc/odm2", "/atc/odm2/"):
+            assert fetch(server, path)[0].status == 404
+            assert fetch(server, path, "POST", form)[0].status == 404
+        response, _ = fetch(server, "/atc/odm/", "POST", form)
+        cookie, *attributes = response.headers["Set-Cookie"].split("; ")
+        assert "Path=/atc/odm" in attributes and APP in fetch(server, "/atc/odm/", Cookie=cookie)[1]
+
+
+def test_processes_behind_one_address_share_a_sign_in_and_workspaces_do_not(guarded, caller):
+    form, host = {"name": "chief", "password": PASSWORD}, "odm.test"
+    cookie = fetch(guarded, "/", "POST", form, Host=host)[0].headers["Set-Cookie"].split("; ")[0]
+    with Server(guarded.env["ODM_WORKSPACE"]) as second:
+        assert APP in fetch(second, Cookie=cookie, Host=host)[1]
+    assert cookie.split("=")[0] != gate.cookie_name(caller.workspace, host)
