@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from odm.airspace.cleaning import clean
+from odm.airspace.coverage import watched
 from odm.airspace.states import states_at
 from odm.sources.sectors.features import read_sectors
 from odm.sources.tracks.formats import ReadOptions, read_recording
@@ -44,12 +45,23 @@ def assert_reads_right(recording, without=()):
     pd.testing.assert_frame_equal(cleaned[columns], REPORTS[columns], rtol=0, atol=0.01)
 
 
-def assert_gives_expected_counts(*recordings):
-    """For the made-up half hour among the specimens."""
+def half_hour():
+    """The reports of the made-up half hour among the specimens, and its count at each minute."""
     expected = pd.read_csv(FORMATS / "expected.csv", parse_dates=["time"])
     times_s = expected["time"].dt.as_unit("s").astype("int64")
+    return read_recording(FORMATS / "plain.csv").reports, expected["aircraft"].set_axis(times_s)
+
+
+def counts(times_s, *recordings):
+    """The aircraft in the half hour's box, NaN where a minute has no data."""
     (box,), _ = read_sectors(FORMATS / "box.geojson")
-    states = states_at(clean(pd.concat([r.reports for r in recordings]))[0], times_s)
+    cleaned, _ = clean(pd.concat([r.reports for r in recordings]))
+    states = states_at(cleaned, times_s)
     inside = states[box.contains(states["latitude"], states["longitude"], states["altitude"])]
-    counts = inside["time_s"].value_counts().reindex(times_s, fill_value=0)
-    assert counts.tolist() == expected["aircraft"].tolist()
+    has_data = watched(cleaned, np.concatenate([r.alive_s for r in recordings]), box, times_s)
+    return inside["time_s"].value_counts().reindex(times_s, fill_value=0).where(has_data)
+
+
+def assert_gives_expected_counts(*recordings):
+    _, expected = half_hour()
+    assert counts(expected.index, *recordings).tolist() == expected.tolist()

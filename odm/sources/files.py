@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import hashlib
 import io
 import lzma
 import math
@@ -39,7 +40,7 @@ UNPACKING_ERRORS = (
 )
 _PACKINGS: dict[bytes, Callable[[io.BytesIO], Any]] = {
     b"\x1f\x8b\x08": gzip.open,
-    b"BZh9": bz2.open,
+    **{b"BZh%d" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ": lzma.open,
 }
 
@@ -108,6 +109,10 @@ def _unpacked(content: bytes, limit: int) -> bytes:
             with archive.open(members[0]) as stream:
                 return stream.read(members[0].file_size)
     return content
+
+
+def fingerprint(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
 
 
 def check_size(size: int, limit: int) -> None:

@@ -13,6 +13,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from odm.airspace.sectors import SURFACE_FT
 from odm.airspace.tracks import ADDRESS, ON_GROUND, REPORT_COLUMNS, airborne
+from odm.sources.tracks import omissions
+from odm.sources.tracks.altitudes import pressure_altitude
+from odm.sources.tracks.omissions import minutes_s
+from odm.sources.tracks.stray_times import astray
 
 HIGHEST_FT = 70_000
 _FASTEST_KT = 1_500
@@ -45,6 +49,9 @@ class Recording:
     notes: list[str]
     reports: pd.DataFrame  # REPORT_COLUMNS, not yet cleaned
     alive_s: NDArray[np.int64]  # ends of minutes covered beyond the airborne reports
+    # Ends of minutes in which the source listed traffic, but none that can be shown.
+    blind_s: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
+    fingerprint: str = ""  # of the file, however it was read
 
 
 def make_recording(
@@ -56,47 +63,60 @@ def make_recording(
 ) -> Recording:
     """Keep the rows that say something about an aircraft, with impossible values made unknown.
 
-    `rows` has REPORT_COLUMNS in their units, with NaN for whatever is unknown, and may have the
-    flags `on_ground`, `stale` and `unplaced` (never meant to hold a position), and `listed_ms`
-    where a source lists positions after their time. At `heartbeats_ms` too the source worked.
-    `skipped` counts the rows that the reader passed over itself.
+    `rows` has REPORT_COLUMNS in their units, with NaN for whatever is unknown. It may have the flag
+    `on_ground`, a `geometric_altitude` in feet, the reason for which a row is `omitted`, and
+    `listed_ms` where a source lists positions after their time. At `heartbeats_ms` too the source
+    worked. `skipped` counts the rows that the reader passed over itself.
     """
-    listed_ms = rows.get("listed_ms", rows["time_ms"])
-    flags = rows.reindex(columns=["on_ground", "stale", "unplaced"], fill_value=False).astype(bool)
+    rows = rows.reset_index(drop=True)
+    listed_ms = rows.get("listed_ms", rows["time_ms"]).astype(float)
+    on_ground = rows.get("on_ground", pd.Series(False, rows.index)).astype(bool)
+    omitted = rows.get("omitted", pd.Series("", rows.index)).astype("str")
+    geometric = rows.get("geometric_altitude", pd.Series(np.nan, rows.index)).astype(float)
+    rows = _plausible(rows, on_ground)
+    only_geometric = rows["altitude"].isna() & geometric.between(SURFACE_FT, HIGHEST_FT)
+    if only_geometric.any():
+        rows["altitude"] = pressure_altitude(rows, geometric, only_geometric)
+
+    heartbeats_ms = np.asarray(heartbeats_ms, dtype=float)
+    stray = astray(np.r_[rows["time_ms"], heartbeats_ms])
+    for reason, faulty in {
+        omissions.NO_TIME: rows["time_ms"].isna(),
+        omissions.NO_IDENTITY: rows["icao24"] == "",
+        omissions.ONLY_GEOMETRIC: only_geometric & rows["altitude"].isna(),
+    }.items():
+        omitted = omitted.mask(faulty & (omitted == ""), reason)
+    omitted = omitted.mask(stray[: len(rows)], omissions.STRAY_TIME)
+    omitted = omitted.mask(on_ground & omitted.isin(omissions.LOSSES), omissions.GROUNDED)
+    omitted, blind_s = omissions.with_blind_minutes(rows, listed_ms, omitted)
+
+    kept = omitted == ""
+    reports = rows[kept].astype(REPORT_COLUMNS).reset_index(drop=True)
+    alive_s = _alive_s(reports, heartbeats_ms[~stray[len(rows) :]], listed_ms[kept].max())
+    dropped = Counter(skipped) + Counter(omitted[~kept].value_counts().to_dict())
+    rows_read = len(reports) + dropped.total()
+    alive_s = np.setdiff1d(alive_s, blind_s)
+    return Recording(format, rows_read, dict(dropped), list(notes), reports, alive_s, blind_s)
+
+
+def _plausible(rows: pd.DataFrame, on_ground: pd.Series) -> pd.DataFrame:
     rows = rows.reindex(columns=list(REPORT_COLUMNS))
     rows = rows.astype({c: float for c, kind in REPORT_COLUMNS.items() if kind != "str"})
     callsign, identity = _tidy(rows["callsign"], _callsign), _tidy(rows["icao24"], _identity)
     longitude, speed, rate = rows["longitude"], rows["groundspeed"], rows["vertical_rate"]
     altitude = rows["altitude"].where(rows["altitude"].between(SURFACE_FT, HIGHEST_FT))
     placed = (rows["latitude"].abs() <= 90) & longitude.between(-180, 360)
-    rows = rows.assign(
+    return rows.assign(
         time_ms=rows["time_ms"].round(),
         icao24=identity.mask(identity == "", callsign),
         callsign=callsign,
         latitude=rows["latitude"].where(placed),
         longitude=longitude.mask(longitude > 180, longitude - 360).where(placed),
-        altitude=altitude.mask(flags["on_ground"], ON_GROUND),
+        altitude=altitude.mask(on_ground, ON_GROUND),
         groundspeed=speed.where(speed.between(0, _FASTEST_KT)),
         track=rows["track"].where(rows["track"].between(-180, 360)) % 360,
         vertical_rate=rate.where(rate.abs() <= _STEEPEST_FT_MIN),
     )
-
-    faults = {
-        "no time": rows["time_ms"].isna(),
-        "no identity": rows["icao24"] == "",
-        "stale position": flags["stale"],
-        "no position": flags["unplaced"] & ~flags["on_ground"],
-    }
-    kept, dropped = np.ones(len(rows), dtype=bool), +Counter(skipped)
-    rows_read = len(rows) + dropped.total()
-    for reason, faulty in faults.items():
-        if count := int((kept & faulty.to_numpy()).sum()):
-            dropped[reason] += count
-            kept &= ~faulty.to_numpy()
-    reports = rows[kept].astype(REPORT_COLUMNS).reset_index(drop=True)
-
-    alive_s = _alive_s(reports, np.asarray(heartbeats_ms, dtype=float), listed_ms[kept].max())
-    return Recording(format, rows_read, dict(dropped), list(notes), reports, alive_s)
 
 
 def _alive_s(
@@ -106,7 +126,7 @@ def _alive_s(
     life_ms = np.r_[reports["time_ms"][reports["altitude"] == ON_GROUND], heartbeats_ms]
     # A last message just after a report, and just past a whole minute, is not an empty sky.
     since_ms = life_ms - np.r_[0, flying_ms][np.searchsorted(flying_ms, life_ms, side="right")]
-    alive_s = np.setdiff1d(_minutes(life_ms[since_ms > _LULL_MS]), _minutes(flying_ms))
+    alive_s = np.setdiff1d(minutes_s(life_ms[since_ms > _LULL_MS]), minutes_s(flying_ms))
     # A recording whose last listing is on the minute covers it, though its positions are older.
     last_minute_ms = last_listed_ms // 60_000 * 60_000
     if last_minute_ms > reports["time_ms"].max():
@@ -127,7 +147,3 @@ def _callsign(name: str) -> str:
 
 def _identity(name: str) -> str:
     return name.lower() if re.fullmatch(f"~?{ADDRESS}", name.lower()) else name
-
-
-def _minutes(times_ms: NDArray[np.float64]) -> NDArray[np.int64]:
-    return pd.unique(np.ceil(times_ms / 60_000).astype(np.int64)) * 60

@@ -83,16 +83,14 @@ def read_votes(path: Path, options: ReadOptions = NO_OPTIONS) -> tuple[pd.DataFr
     return votes.astype({"level": "int64"}).reset_index(drop=True), table.notes + notes
 
 
-def read_ticks(
-    cells: pd.Series, options: ReadOptions, default_zone: str | None = None
-) -> tuple[pd.Series, pd.Series, list[str]]:
+def read_ticks(cells: pd.Series, options: ReadOptions) -> tuple[pd.Series, pd.Series, list[str]]:
     """Epoch seconds or an image's number, which of the two each is, and notes."""
     text = as_text(cells)
     numbers = as_numbers(text)
     # A spreadsheet's day number is whole at midnight, but its neighbours are not.
     whole = not (numbers[numbers < _LARGEST_INDEX] % 1).any()
     timed = ~(numbers.between(0, _LARGEST_INDEX) & whole)
-    time_ms, notes = parse_times(text[timed], options, default_zone)
+    time_ms, notes = parse_times(text[timed], options)
     if (unread := time_ms.isna()).any():
         row = unread.idxmax()
         if not text[row]:

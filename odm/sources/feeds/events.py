@@ -22,11 +22,12 @@ class Trouble:
 
 
 Events = Iterator[Heard | Trouble]
+# Runs until the event is set. Also takes the source's clock when it was last heard, or 0.
+Listen = Callable[[Event, float], Events]
 
 
 @dataclass(frozen=True)
 class Feed:
     name: str  # fit to show and to store
     identity: str  # the same after a restart. Only its hash is stored
-    # Runs until the event is set. Also takes the source's clock when it was last heard, or 0.
-    listen: Callable[[Event, float], Events]
+    listen: Listen

@@ -1,7 +1,5 @@
 """A folder into which recordings are written, whole or bit by bit."""
 
-import hashlib
-import tempfile
 import time
 from functools import partial
 from pathlib import Path
@@ -9,8 +7,9 @@ from threading import Event
 
 from odm.errors import Refusal
 from odm.sources.feeds.events import Events, Heard, Trouble
-from odm.sources.files import MAX_BYTES
-from odm.sources.tracks.formats import ReadOptions, Recording, read_recording
+from odm.sources.files import fingerprint, naming, read_content
+from odm.sources.tracks.formats import ReadOptions, Recording, parse_recording
+from odm.sources.tracks.pcap import PCAP_MAGICS, whole_packets_end
 
 GROWING_S = 20  # a file that never stops changing is read this often
 FINISHED_S = 30  # a file that has not changed for so long is no longer being written
@@ -80,13 +79,19 @@ def _versions(folder: Path) -> dict[Path, str]:
 
 
 def _read(path: Path, options: ReadOptions, *, whole: bool) -> tuple[Recording, bool]:
-    """A line that is cut short can still be read, as wrong numbers. Other formats cannot."""
-    if not whole and path.suffix.lower() in _LINES and path.stat().st_size <= MAX_BYTES:
-        lines, end, unfinished = path.read_bytes().rpartition(b"\n")
-        with tempfile.TemporaryDirectory() as scratch:
-            (copy := Path(scratch) / path.name).write_bytes(lines + end)
-            return read_recording(copy, options), not unfinished
-    return read_recording(path, options), True
+    """What has been written so far, and whether that is all.
+
+    A line that is cut short would be read as wrong numbers. A capture is written in buffers, so it
+    may rest in the middle of a packet for any time.
+    """
+    with naming(path.name):
+        content = read_content(path)
+        end = len(content)
+        if content.startswith(PCAP_MAGICS):
+            end = whole_packets_end(content)
+        elif not whole and path.suffix.lower() in _LINES:
+            end = content.rfind(b"\n") + 1
+        return parse_recording(content[:end], options), whole or end == len(content)
 
 
 def _latest_s(recording: Recording, clock_s: float) -> float:
@@ -105,4 +110,4 @@ def _note(notes: Path, versions: list[str]) -> None:
 
 
 def _hashed(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:20]
+    return fingerprint(text.encode(errors="replace"))[:20]

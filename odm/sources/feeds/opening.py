@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from odm.errors import Refusal
 from odm.sources.feeds import folder, replay, sbs_port, snapshots
 from odm.sources.feeds.events import Feed
+from odm.sources.feeds.wrong_years import steadied
 from odm.sources.tracks.formats import ReadOptions, read_recording
 
 SBS_PORT = 30003
@@ -42,6 +43,7 @@ def open_feed(
     address = url.netloc.rpartition("@")[2].lower()
     if url.scheme in ("sbs", "tcp"):
         listen = partial(sbs_port.listen, (host, port or SBS_PORT), options, interval_s)
-        return Feed(f"SBS-1 at {address}", f"sbs://{host}:{port or SBS_PORT}", listen)
+        return Feed(f"SBS-1 at {address}", f"sbs://{host}:{port or SBS_PORT}", steadied(listen))
     identity = url._replace(netloc=address).geturl()
-    return Feed(f"aircraft.json at {address}", identity, partial(snapshots.listen, url, interval_s))
+    listen = partial(snapshots.listen, url, interval_s)
+    return Feed(f"aircraft.json at {address}", identity, steadied(listen))

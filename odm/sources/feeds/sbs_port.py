@@ -67,6 +67,7 @@ def _parsed(batches: Iterator[list[tuple[float, str]]], options: ReadOptions) ->
     # Callsign and velocity come in messages of their own, which later positions need.
     carried: dict[tuple[str, str], tuple[float, str]] = {}
     clock_s, wall_s = 0.0, time.time()
+    blind_s = np.empty(0, np.int64)
     for batch in batches:
         now_s = batch[-1][0]
         carried = {key: kept for key, kept in carried.items() if now_s - kept[0] < _CARRIED_S}
@@ -74,9 +75,10 @@ def _parsed(batches: Iterator[list[tuple[float, str]]], options: ReadOptions) ->
         if not messages and not all(_IDLE.fullmatch(line) for _, line in batch):
             yield Trouble("What arrives is not SBS-1, which is usually on port 30003.")
             continue
+        in_utc = options.timezone and messages and _is_in_utc(*messages[-1])
         lines = [_timed(*message, options) for message in [*carried.values(), *messages]]
         try:
-            recording = parse_lines(lines, options)
+            recording = parse_lines(lines, replace(options, timezone="UTC") if in_utc else options)
         except Refusal as refusal:
             carried = {}
             yield Trouble(str(refusal))
@@ -95,7 +97,15 @@ def _parsed(batches: Iterator[list[tuple[float, str]]], options: ReadOptions) ->
         since_s = clock_s - (now_s - wall_s if earlier_s else 0)
         alive_s = 60 * np.arange(np.ceil(since_s / 60), np.ceil(clock_s / 60) + 1, dtype=np.int64)
         wall_s = now_s
-        yield Heard(replace(recording, alive_s=alive_s), clock_s)
+        if messages:  # the carried ones alone always lack their positions
+            blind_s = np.union1d(blind_s[blind_s > clock_s - _CARRIED_S], recording.blind_s)
+        yield Heard(replace(recording, alive_s=np.setdiff1d(alive_s, blind_s)), clock_s)
+
+
+def _is_in_utc(at_s: float, line: str) -> bool:
+    """readsb writes UTC in whichever zone its computer stands, and the time of arrival shows it."""
+    nearby = (datetime.fromtimestamp(at_s + 60 * minutes, UTC) for minutes in range(-2, 3))
+    return any(f",{moment:%Y/%m/%d,%H:%M}:" in line for moment in nearby)
 
 
 def _timed(at_s: float, line: str, options: ReadOptions) -> str:

@@ -1,6 +1,7 @@
 """What the paths of images say about their order, times and levels."""
 
 import re
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 import pandas as pd
@@ -60,7 +61,11 @@ def times_in_names(names: list[str], options: ReadOptions) -> tuple[list[int] | 
             "Rename or remove it."
         )
     try:
-        time_ms, notes = parse_times(stamps.reset_index(drop=True), options, default_zone="UTC")
+        # Numbers that are no times need no zone, so that is asked for only once all prove to be.
+        texts = stamps.reset_index(drop=True)
+        time_ms, notes = parse_times(texts, replace(options, timezone="UTC"))
+        if time_ms.notna().all():
+            time_ms, notes = parse_times(texts, options)
     except Refusal as refusal:
         # The times of a table have rows. These have file names.
         message = re.sub(r"\b[Rr]ow (\d+)", lambda m: stamps.index[int(m[1])], str(refusal))

@@ -74,7 +74,7 @@ def read_labels(content: bytes, images: list[str], options: ReadOptions) -> Labe
         when.append("date")
     if when:
         times = joined_times(column[when[0]], column.get("date"))
-        rows["tick"], timed, time_notes = read_ticks(times, options, default_zone="UTC")
+        rows["tick"], timed, time_notes = read_ticks(times, options)
         notes += time_notes
         if timed.nunique() > 1:
             raise Refusal(f"Row {timed.idxmax()} has a time, but row {timed.idxmin()} a number.")

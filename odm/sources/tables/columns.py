@@ -25,7 +25,9 @@ TRACK_NAMES = {
     "longitude": "longitude lon long lng länge longitud",
     "position": "position latlon latlong latlng",
     "altitude": "altitude baroaltitude altbaro altitudebaro baroalt barometricaltitude "
-    "pressurealtitude alt flightlevel fl modec höhe altitud level geoaltitude altgeom height",
+    "pressurealtitude alt flightlevel fl modec höhe altitud level height",
+    "geometric_altitude": "geometricaltitude geoaltitude altgeom geoalt altgeo altitudegeo "
+    "geomaltitude geometricheight gnssaltitude gnssalt gpsaltitude gpsalt altgps altitudegps",
     "groundspeed": "groundspeed gs gspeed velocity speed spd sog vitesse geschwindigkeit",
     "track": "track truetrack trackangle trk course cog direction heading trueheading hdg",
     "vertical_rate": "verticalrate vertrate barorate verticalspeed vspeed vrate vs rocd roc "

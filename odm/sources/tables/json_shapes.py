@@ -22,12 +22,10 @@ def json_table(documents: list[Any]) -> pd.DataFrame:
             return _numbered(pd.DataFrame(series))
         case [dict(wrapper)] if lists := [v for v in wrapper.values() if v and is_list_of(dict, v)]:
             documents = max(lists, key=len)
-    records = [
-        r for document in documents for r in (document if type(document) is list else [document])
-    ]
-    for number, record in enumerate(records, start=1):
-        if not isinstance(record, dict):
-            raise Refusal(f"The JSON is not a table: record {number} has no named values.")
+    records = list(chain.from_iterable(d if type(d) is list else [d] for d in documents))
+    if set(map(type, records)) - {dict}:
+        number = next(n for n, record in enumerate(records, start=1) if type(record) is not dict)
+        raise Refusal(f"The JSON is not a table: record {number} has no named values.")
     cells = _from_records(records)
     if any(dict in set(map(type, column)) for _, column in cells.items() if column.dtype == object):
         return _from_records([_flattened(record) for record in records])
@@ -63,7 +61,10 @@ def _from_rows(header: list[Any], rows: list[list[Any]]) -> pd.DataFrame:
 def _from_records(records: list[dict[str, Any]]) -> pd.DataFrame:
     names = list(dict.fromkeys(chain.from_iterable(records)))
     check_shape(len(records), len(names))
-    return _numbered(pd.DataFrame(records, columns=names))
+    try:
+        return _numbered(pd.DataFrame(records, columns=names))
+    except OverflowError:  # pandas 3.0, on an integer that no float holds
+        return _numbered(pd.DataFrame(records, columns=names, dtype=object))
 
 
 def _numbered(cells: pd.DataFrame) -> pd.DataFrame:

@@ -26,13 +26,11 @@ _OFFSET = r"(?:UTC|GMT)?\s*([+-])(\d\d?):?(\d\d)?"
 _EPOCH = datetime.date(1970, 1, 1)
 
 
-def parse_times(
-    cells: pd.Series, options: ReadOptions, default_zone: str | None = None
-) -> tuple[pd.Series, list[str]]:
+def parse_times(cells: pd.Series, options: ReadOptions) -> tuple[pd.Series, list[str]]:
     """The times, NaN where unreadable, and notes on how they were read.
 
-    A time without a zone takes the one in the column's header, else the user's, else
-    `default_zone`. Without any, or with an ambiguous date, it is refused.
+    A time without a zone takes the one in the column's header, else the user's. Without either,
+    or with an ambiguous date, it is refused.
     """
     if isinstance(cells.dtype, pd.DatetimeTZDtype):
         return _plausible(_milliseconds(cells.dt.tz_convert(None))), []
@@ -53,7 +51,7 @@ def parse_times(
         time_ms = time_ms.fillna(spelled["local_ms"] - spelled["offset_ms"])
         if naive.any():
             local_ms = _plausible(spelled["local_ms"][naive])
-            zone = zone_in(str(cells.name)) or options.timezone or default_zone
+            zone = zone_in(str(cells.name)) or options.timezone
             time_ms = time_ms.fillna(_localised(local_ms, zone, distinct))
             notes.append(f"Times without a zone were read as {zone}.")
     return pd.Series(_plausible(time_ms).to_numpy()[codes], cells.index), notes

@@ -8,12 +8,13 @@ from typing import Any
 
 from odm.airspace.tracks import airborne
 from odm.errors import Refusal
-from odm.sources.files import ZIP_MAGIC, decode, json_documents, naming, read_content
+from odm.sources.files import ZIP_MAGIC, decode, fingerprint, json_documents, naming, read_content
 from odm.sources.recording import NO_OPTIONS, ReadOptions, Recording
 from odm.sources.tables.columns import FIELDS
 from odm.sources.tables.containers import PARQUET_MAGIC, Table, delimited, is_json, read_table
 from odm.sources.tables.json_shapes import json_table
 from odm.sources.tracks import cat062, opensky, readsb, sbs
+from odm.sources.tracks.omissions import remedies
 from odm.sources.tracks.pcap import PCAP_MAGICS
 from odm.sources.tracks.track_tables import knows_track_header, table_recording
 
@@ -24,17 +25,21 @@ Reader = Callable[[ReadOptions], Recording]
 
 def read_recording(path: Path, options: ReadOptions = NO_OPTIONS) -> Recording:
     with naming(path.name):
-        source, notes = _recognise(read_content(path), options.encoding)
-        recording = (
-            table_recording(source, options) if isinstance(source, Table) else source(options)
+        return parse_recording(read_content(path), options)
+
+
+def parse_recording(content: bytes, options: ReadOptions) -> Recording:
+    mark = fingerprint(content)
+    source, notes = _recognise(content, options.encoding)
+    del content  # a large file need not be in memory twice
+    recording = table_recording(source, options) if isinstance(source, Table) else source(options)
+    if not airborne(recording.reports).any() and not len(recording.alive_s):
+        reasons = "".join(f"; {reason}: {rows:,}" for reason, rows in recording.dropped.items())
+        raise Refusal(
+            "No row has a time, an identity, a position and an altitude "
+            f"(rows read: {recording.rows_read:,}{reasons}).{remedies(recording.dropped)}"
         )
-        if not airborne(recording.reports).any() and not len(recording.alive_s):
-            reasons = "".join(f"; {reason}: {rows:,}" for reason, rows in recording.dropped.items())
-            raise Refusal(
-                "No row has a time, an identity, a position and an altitude "
-                f"(rows read: {recording.rows_read:,}{reasons})."
-            )
-    return replace(recording, notes=notes + recording.notes)
+    return replace(recording, notes=notes + recording.notes, fingerprint=mark)
 
 
 def table_headers(path: Path, encoding: str | None = None) -> list[str]:
@@ -52,7 +57,6 @@ def _recognise(content: bytes, encoding: str | None) -> tuple[Table | Reader, li
     if cat062.is_raw_asterix(content):
         return partial(cat062.parse_raw, content), []
     text, notes = decode(content, encoding)
-    del content  # a large file need not be in memory twice
     if sbs.is_sbs(text):
         return partial(sbs.parse_lines, text.splitlines()), notes
     if is_json(text):
@@ -68,7 +72,7 @@ def _recognise_json(documents: list[Any]) -> Table | Reader:
     if readsb.is_trace(first):
         return lambda _: readsb.parse_traces(items)
     if opensky.is_reply(first):
-        return opensky.reply_table(items)
+        return lambda _: opensky.parse_replies(items)
     if isinstance(first, dict) and first.get("type") in ("FeatureCollection", "Feature"):
         raise Refusal("This is GeoJSON, not a recording. Import it as sectors.")
     return Table("JSON", json_table(documents))

@@ -1,54 +1,139 @@
-"""The UDP datagrams in a packet capture."""
+"""The UDP datagrams in a packet capture.
 
-import io
+dpkt unpacks the headers, but its readers are not used: they take a cut packet for a short one, and
+all of a pcapng's interfaces for the first.
+"""
+
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from odm.errors import Refusal
 
-PCAP_MAGICS = (
-    *(b"\xd4\xc3\xb2\xa1", b"\xa1\xb2\xc3\xd4"),  # microseconds, in either byte order
-    *(b"\x4d\x3c\xb2\xa1", b"\xa1\xb2\x3c\x4d"),  # nanoseconds
-    b"\x0a\x0d\x0d\x0a",  # pcapng
-)
+_PCAPNG = b"\x0a\x0d\x0d\x0a"
+# The byte order, and the ticks in a second.
+_CLASSIC = {
+    b"\xd4\xc3\xb2\xa1": ("<", 1e6),
+    b"\xa1\xb2\xc3\xd4": (">", 1e6),
+    b"\x4d\x3c\xb2\xa1": ("<", 1e9),
+    b"\xa1\xb2\x3c\x4d": (">", 1e9),
+}
+PCAP_MAGICS = (_PCAPNG, *_CLASSIC)
+
+# For each link type with an EtherType: where that stands, and where its content begins.
+_ETHERTYPE = {1: (12, 14), 113: (14, 16), 276: (0, 20)}  # Ethernet, and `tcpdump -i any`
+_IP_START = {0: 4, 108: 4, 12: 0, 101: 0, 228: 0, 229: 0}  # loopback, and bare IP
+_IP_ETHERTYPE = {4: b"\x08\x00", 6: b"\x86\xdd"}
 
 
-class _Whole(io.BytesIO):
-    """dpkt takes a short read for a short packet, so the end of the file is watched here."""
-
-    def read(self, size: int | None = -1) -> bytes:
-        content = super().read(size)
-        if size and len(content) < size and (content or size > 16):
-            raise EOFError
-        return content
+class _Packet(NamedTuple):
+    time_s: float
+    link_type: int
+    frame: bytes
+    end: int  # in the file
 
 
 def datagrams(content: bytes) -> Iterator[tuple[float, bytes]]:
     """Each UDP packet's time of capture in epoch seconds, and its payload."""
     import dpkt
 
-    links = {
-        0: dpkt.loopback.Loopback,
-        1: dpkt.ethernet.Ethernet,
-        101: dpkt.ip.IP,
-        113: dpkt.sll.SLL,  # tcpdump -i any
-        228: dpkt.ip.IP,
-        276: dpkt.sll2.SLL2,
-    }
-    number = 0
+    number, link_types = 0, set()
     try:
-        capture = dpkt.pcap.UniversalReader(_Whole(content))
-        if (link := links.get(capture.datalink())) is None:
-            raise Refusal(f"The capture's link type ({capture.datalink()}) is not Ethernet or IP.")
-        for time_s, frame in capture:
+        for packet in _packets(content):
             number += 1
+            link_types.add(packet.link_type)
             try:
-                layer = link(frame)
-            except (dpkt.UnpackError, IndexError):
-                continue  # other traffic on the same network
+                layer = dpkt.ethernet.Ethernet(_as_ethernet(packet))
+            except (dpkt.UnpackError, LookupError):
+                continue  # other traffic on the same network, or another kind of interface
             while isinstance(layer, dpkt.Packet) and not isinstance(layer, dpkt.udp.UDP):
                 layer = layer.data
             if isinstance(layer, dpkt.udp.UDP):
-                yield float(time_s), bytes(layer.data)
-    except (EOFError, ValueError, struct.error, dpkt.Error) as error:
+                yield packet.time_s, bytes(layer.data)
+    except (EOFError, ValueError) as error:
         raise Refusal(f"The capture is cut short or damaged at packet {number + 1}.") from error
+    if link_types and not link_types & {*_ETHERTYPE, *_IP_START}:
+        raise Refusal(f"The capture's link type ({min(link_types)}) is not Ethernet or IP.")
+
+
+def whole_packets_end(content: bytes) -> int:
+    """Where to cut a capture that is still being written. A damaged one is left to be refused."""
+    end = 0
+    with suppress(ValueError):
+        try:
+            for packet in _packets(content):
+                end = packet.end
+        except EOFError:
+            return end or len(content)
+    return len(content)
+
+
+def _as_ethernet(packet: _Packet) -> bytes:
+    """dpkt follows VLAN tags only behind an Ethernet header, so every frame is given one."""
+    frame = packet.frame
+    if packet.link_type in _ETHERTYPE:
+        place, start = _ETHERTYPE[packet.link_type]
+        return bytes(12) + frame[place : place + 2] + frame[start:]
+    frame = frame[_IP_START[packet.link_type] :]
+    return bytes(12) + _IP_ETHERTYPE[frame[0] >> 4] + frame
+
+
+def _packets(content: bytes) -> Iterator[_Packet]:
+    """Raises EOFError where the capture is cut short, and ValueError where it is damaged."""
+    import dpkt
+
+    try:
+        yield from (_pcapng if content.startswith(_PCAPNG) else _classic)(content)
+    except (struct.error, dpkt.Error, LookupError) as error:
+        raise ValueError from error
+
+
+def _piece(content: bytes, start: int, size: int) -> bytes:
+    if start + size > len(content):
+        raise EOFError
+    return content[start : start + size]
+
+
+def _classic(content: bytes) -> Iterator[_Packet]:
+    order, ticks_a_second = _CLASSIC[content[:4]]
+    [link_type], start = struct.unpack(f"{order}I", _piece(content, 20, 4)), 24
+    while start < len(content):
+        seconds, ticks, size, _ = struct.unpack(f"{order}4I", _piece(content, start, 16))
+        frame, start = _piece(content, start + 16, size), start + 16 + size
+        yield _Packet(seconds + ticks / ticks_a_second, link_type & 0xFFFF, frame, start)
+
+
+def _pcapng(content: bytes) -> Iterator[_Packet]:
+    from dpkt import pcapng
+
+    start, order = 0, "<"
+    interfaces: list[tuple[int, int, int]] = []
+    while start < len(content):
+        head = _piece(content, start, 12)
+        if head.startswith(_PCAPNG):  # a new section, as where captures were joined
+            order, interfaces = "<" if head[8] == 0x4D else ">", []
+        kind, size = struct.unpack_from(f"{order}II", head)
+        if size < len(head):
+            raise ValueError
+        block, start = _piece(content, start, size), start + size
+        if kind == pcapng.PCAPNG_BT_IDB:
+            interfaces.append(_interface(block, order))
+        elif kind in (pcapng.PCAPNG_BT_EPB, pcapng.PCAPNG_BT_PB):
+            layout = "4I" if kind == pcapng.PCAPNG_BT_EPB else "H2x3I"
+            interface, high, low, size = struct.unpack_from(order + layout, block, 8)
+            link_type, ticks_a_second, offset_s = interfaces[interface]
+            time_s = offset_s + (high << 32 | low) / ticks_a_second
+            yield _Packet(time_s, link_type, block[28 : 28 + size], start)
+
+
+def _interface(block: bytes, order: str) -> tuple[int, int, int]:
+    """Its link type, the ticks in a second, and the seconds to add to its times."""
+    from dpkt import pcapng
+
+    kind: Any = {"<": pcapng.InterfaceDescriptionBlockLE, ">": pcapng.InterfaceDescriptionBlock}
+    interface = kind[order](block)
+    options = {option.code: option.data for option in interface.opts}
+    power = options.get(pcapng.PCAPNG_OPT_IF_TSRESOL, b"\x06")[0]
+    [offset_s] = struct.unpack(f"{order}q", options.get(pcapng.PCAPNG_OPT_IF_TSOFFSET, bytes(8)))
+    return interface.linktype, 2 ** (power & 0x7F) if power & 0x80 else 10**power, offset_s

@@ -9,10 +9,13 @@ from odm.sources.recording import Recording, make_recording
 from odm.sources.tables.json_shapes import is_list_of
 from odm.sources.tables.times import from_epoch
 from odm.sources.tables.values import as_numbers, as_text
+from odm.sources.tracks import omissions
 
 _STALE_S = 60
+_GEOMETRIC_FLAG = 8
+_VEHICLES = ["C1", "C2", "C3", "C4", "C5"]  # emitter categories of ground vehicles and obstacles
 _TRACE_COLUMNS = ["offset_s", "latitude", "longitude", "altitude", "groundspeed", "track"]
-_TRACE_COLUMNS += ["flags", "vertical_rate", "details"]
+_TRACE_COLUMNS += ["flags", "vertical_rate", "details", "source", "geometric_altitude"]
 
 # dump1090 renamed its keys over the years. The first that an aircraft has is taken.
 _KEYS = {
@@ -20,11 +23,14 @@ _KEYS = {
     "callsign": ["flight"],
     "latitude": ["lat"],
     "longitude": ["lon"],
-    "altitude": ["alt_baro", "altitude", "alt_geom"],
+    "altitude": ["alt_baro", "altitude"],
+    "geometric_altitude": ["alt_geom"],
     "groundspeed": ["gs", "speed"],
     "track": ["track"],
     "vertical_rate": ["baro_rate", "vert_rate", "geom_rate"],
     "age_s": ["seen_pos"],
+    "silent_s": ["seen"],
+    "category": ["category"],
 }
 
 
@@ -45,13 +51,12 @@ def parse_snapshots(snapshots: list[Any]) -> Recording:
                 f"Snapshot {number} is not an aircraft.json: it lacks `now` or `aircraft`."
             )
     now_ms = _times_ms([snapshot["now"] for snapshot in snapshots], "Snapshot")
-    listed = [aircraft for snapshot in snapshots for aircraft in _aircraft(snapshot)]
-    rows = pd.DataFrame({field: _first_of(keys, listed) for field, keys in _KEYS.items()})
+    listed = [_with_last_position(a) for snapshot in snapshots for a in _aircraft(snapshot)]
+    rows = _typed(pd.DataFrame({field: _first_of(keys, listed) for field, keys in _KEYS.items()}))
     age_s = as_numbers(rows["age_s"]).fillna(0).clip(lower=0)
-    listed_ms = now_ms.to_numpy().repeat([len(_aircraft(snapshot)) for snapshot in snapshots])
-    rows = _typed(rows).assign(time_ms=listed_ms - age_s * 1000, stale=age_s > _STALE_S)
-    rows["listed_ms"] = listed_ms
-    rows["unplaced"] = rows["latitude"].isna()
+    rows["listed_ms"] = now_ms.to_numpy().repeat([len(_aircraft(s)) for s in snapshots])
+    rows["time_ms"] = rows["listed_ms"] - age_s.clip(upper=_STALE_S) * 1000
+    rows["omitted"] = omissions.of_listing(rows, age_s, as_numbers(rows["silent_s"]), _STALE_S)
     return make_recording("dump1090/readsb aircraft.json", rows, heartbeats_ms=now_ms)
 
 
@@ -65,14 +70,20 @@ def parse_traces(traces: list[Any]) -> Recording:
     ):
         points = [(point + [None] * width)[:width] for point in trace["trace"]]
         rows = pd.DataFrame(points, columns=_TRACE_COLUMNS, dtype=object)
-        # The callsign comes only with every few points.
-        flights = [d.get("flight") if isinstance(d, dict) else None for d in rows["details"]]
+        details = [d if isinstance(d, dict) else {} for d in rows["details"]]
+        flagged = as_numbers(rows["flags"]) // _GEOMETRIC_FLAG % 2 == 1
+        flagged &= rows["altitude"] != "ground"
+        geometric = rows["geometric_altitude"].combine_first(_first_of(["alt_geom"], details))
         offset_s = as_numbers(rows["offset_s"])
         parts.append(
             rows.assign(
                 time_ms=start_ms + offset_s.where(offset_s.abs() < 1e7) * 1000,
                 icao24=str(trace["icao"]),
-                callsign=pd.Series(flights, dtype=object).ffill(),
+                # The details come only with every few points.
+                callsign=_first_of(["flight"], details).ffill(),
+                category=_first_of(["category"], details).ffill().bfill(),
+                altitude=rows["altitude"].mask(flagged),
+                geometric_altitude=geometric.mask(flagged, rows["altitude"]),
             )
         )
     return make_recording("readsb trace", _typed(pd.concat(parts, ignore_index=True)))
@@ -80,6 +91,20 @@ def parse_traces(traces: list[Any]) -> Recording:
 
 def _aircraft(snapshot: dict[str, Any]) -> Any:
     return snapshot.get("aircraft", snapshot.get("ac")) or []
+
+
+def _with_last_position(aircraft: dict[str, Any]) -> dict[str, Any]:
+    """readsb moves a position that has grown old into `lastPosition`."""
+    if "lat" in aircraft or not isinstance(last := aircraft.get("lastPosition"), dict):
+        return aircraft
+    age_s = last.get("seen_pos", last.get("age", _STALE_S + 1))
+    return {
+        "seen": 0,
+        **aircraft,
+        "lat": last.get("lat"),
+        "lon": last.get("lon"),
+        "seen_pos": age_s,
+    }
 
 
 def _times_ms(times: list[Any], what: str) -> pd.Series:
@@ -100,8 +125,9 @@ def _first_of(keys: list[str], listed: list[dict[str, Any]]) -> pd.Series:
 
 def _typed(rows: pd.DataFrame) -> pd.DataFrame:
     numeric = ["latitude", "longitude", "altitude", "groundspeed", "track", "vertical_rate"]
+    numeric += ["geometric_altitude"]
     return rows.assign(
-        on_ground=rows["altitude"] == "ground",
+        on_ground=(rows["altitude"] == "ground") | as_text(rows["category"]).isin(_VEHICLES),
         **{field: as_text(rows[field]) for field in ("icao24", "callsign")},
         **{field: as_numbers(rows[field]) for field in numeric},
     )

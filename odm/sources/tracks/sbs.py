@@ -3,14 +3,17 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute
 
+from odm.errors import Refusal
 from odm.sources.files import check_shape, quoted
 from odm.sources.recording import NO_OPTIONS, ReadOptions, Recording, make_recording
 from odm.sources.tables.times import parse_times
 from odm.sources.tables.values import as_flags, as_numbers
+from odm.sources.tracks.omissions import GARBLED, GROUNDED, OTHER_MESSAGE
 
 _FIELDS = [
     *("kind", "session", "aircraft", "icao24", "flight", "date", "clock", "logged_date"),
@@ -33,7 +36,7 @@ def is_sbs(text: str) -> bool:
 def parse_lines(lines: Sequence[str], options: ReadOptions = NO_OPTIONS) -> Recording:
     """A line may begin with the time at which it was received, as loggers write it.
 
-    The message's own time is in the receiver's zone and names none, so it needs that or a zone.
+    The message's own time names no zone, and is UTC or local, so it needs that time or a zone.
     """
     check_shape(len(lines), len(_FIELDS))
     text = pd.Series(lines, range(1, len(lines) + 1), "str").str.strip()
@@ -43,17 +46,23 @@ def parse_lines(lines: Sequence[str], options: ReadOptions = NO_OPTIONS) -> Reco
     cells = cells.rename(columns=lambda name: name.removeprefix(".")).dropna(subset="kind")
 
     time_ms, notes = _times(cells, options)
+    # With --gnss, dump1090 and readsb send geometric altitudes, and mark them with an H.
+    altitude = as_numbers(cells["altitude"].str.rstrip("H"))
+    geometric = cells["altitude"].str.endswith("H")
+    # Other kinds of message can carry a ground flag that is mere noise.
+    flagged = as_flags(cells["on_ground"])
+    on_ground = (flagged & (cells["kind"] == "3")) | (cells["kind"] == "2")
+    other = np.where(flagged, GROUNDED, OTHER_MESSAGE)
     rows = pd.DataFrame(
         {
             "time_ms": time_ms,
             "icao24": cells["icao24"],
             "callsign": cells["callsign"].mask(cells["callsign"].str.strip() == ""),
-            # readsb marks GNSS heights with an H.
-            **{field: as_numbers(cells[field].str.rstrip("H")) for field in _FIELDS[10:16]},
-            "unplaced": cells["latitude"] == "",
-            # Other kinds of message can carry a ground flag that is mere noise.
-            "on_ground": (as_flags(cells["on_ground"]) & (cells["kind"] == "3"))
-            | (cells["kind"] == "2"),
+            **{field: as_numbers(cells[field].str.rstrip("H")) for field in _FIELDS[11:16]},
+            "altitude": altitude.mask(geometric),
+            "geometric_altitude": altitude.where(geometric),
+            "omitted": np.where((cells["latitude"] == "") & ~on_ground, other, ""),
+            "on_ground": on_ground,
         }
     ).sort_values("time_ms", kind="stable")
     aircraft, _ = pd.factorize(rows["icao24"])
@@ -66,12 +75,17 @@ def parse_lines(lines: Sequence[str], options: ReadOptions = NO_OPTIONS) -> Reco
     garbled = others[~others.str.match(f".*{_HOUSEKEEPING}")]
     if len(garbled):
         notes.append(f"Line {garbled.index[0]} is cut short or garbled: {quoted(garbled.iloc[0])}.")
-    skipped = {"no position": len(others) - len(garbled), "cut short or garbled": len(garbled)}
+    skipped = {OTHER_MESSAGE: len(others) - len(garbled), GARBLED: len(garbled)}
     return make_recording("SBS-1", rows, notes, time_ms.dropna(), skipped)
 
 
 def _times(cells: pd.DataFrame, options: ReadOptions) -> tuple[pd.Series, list[str]]:
     own = cells["date"] + " " + cells["clock"]
+    if not options.timezone and (cells["received"] == "").any():
+        raise Refusal(
+            "SBS-1 times name no zone: readsb writes UTC, and dump1090 the receiver's local time. "
+            "Set the time zone (--timezone UTC, Europe/Zurich or +02:00)."
+        )
     time_ms, notes = parse_times(cells["received"].mask(cells["received"] == "", own), options)
     if (cells["received"] == "").all():
         return time_ms, notes

@@ -1,5 +1,6 @@
 """Position reports from any table with time, identity, position and altitude."""
 
+import numpy as np
 import pandas as pd
 
 from odm.errors import Refusal
@@ -18,10 +19,11 @@ from odm.sources.tables.containers import Table
 from odm.sources.tables.times import joined_times, parse_times
 from odm.sources.tables.values import as_numbers, as_text, is_blank, unreadable_notes
 from odm.sources.tracks.layouts import FLIGHTRADAR, find_layout
+from odm.sources.tracks.omissions import STALE
 from odm.sources.tracks.units import Quantities, read_altitude, read_motion
 
 _APART_DEG = 0.2
-_STALE_MS = 15_000  # OpenSky lists an aircraft for five minutes after its last position
+STALE_MS = 15_000  # OpenSky lists an aircraft for five minutes after its last position
 
 
 def knows_track_header(header: str) -> bool:
@@ -65,6 +67,12 @@ def _mapping_notes(headers: dict[str, str]) -> list[str]:
 def _check_complete(found: dict[str, str], headers: list[str]) -> None:
     fields = set(found) | ({"latitude", "longitude"} if "position" in found else set())
     fields |= {"icao24"} if "callsign" in found else set()
+    if "geometric_altitude" in found and "altitude" not in found:
+        raise Refusal(
+            f"{quoted(found['geometric_altitude'])} is a geometric altitude, which can be 2,000 ft "
+            "from the flight level. Export the pressure altitude too. To use it all the same, map "
+            f"it as the altitude (--column altitude={found['geometric_altitude']})."
+        )
     needed = ("time", "icao24", "latitude", "longitude", "altitude")
     if missing := [field for field in needed if field not in fields]:
         names = ", ".join(missing).replace("icao24", "identity (icao24 or callsign)")
@@ -83,8 +91,8 @@ def _read_times(
     if "position_time" in column:
         fixed_ms, _ = parse_times(column["position_time"], options)
         rows["listed_ms"] = time_ms
-        rows["stale"] = time_ms - fixed_ms > _STALE_MS
-        time_ms = fixed_ms.where(fixed_ms <= time_ms + _STALE_MS, time_ms)
+        rows["omitted"] = np.where(time_ms - fixed_ms > STALE_MS, STALE, "")
+        time_ms = fixed_ms.where(fixed_ms <= time_ms + STALE_MS, time_ms)
     rows["time_ms"] = time_ms
     return notes
 

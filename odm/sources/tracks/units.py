@@ -14,7 +14,12 @@ from odm.sources.tables.columns import unit_in
 from odm.sources.tables.values import as_flags, as_numbers, as_text, unreadable_notes
 from odm.sources.tracks.layouts import FLIGHTRADAR, Layout
 
-_FACTORS = {"altitude": FEET_PER, "groundspeed": KNOTS_PER, "vertical_rate": FT_MIN_PER}
+_FACTORS = {
+    "altitude": FEET_PER,
+    "geometric_altitude": FEET_PER,
+    "groundspeed": KNOTS_PER,
+    "vertical_rate": FT_MIN_PER,
+}
 _CLEAR_OF_NOISE = {"groundspeed": 60, "vertical_rate": 500}
 _LARGEST_MISFIT = {"groundspeed": 0.1, "vertical_rate": 0.3}
 _UNIT_NAMES = {"ft": "feet", "m": "metres", "fl": "flight levels", "kt": "knots"}
@@ -38,6 +43,8 @@ class Quantities:
         """The numbers and, for cells such as `FL350` or `450 kt`, the factor of their unit."""
         cells = self.column[field]
         numbers = as_numbers(cells, self.decimal_mark)
+        if pd.api.types.is_numeric_dtype(cells):
+            return numbers, pd.Series(np.nan, cells.index)
         text = as_text(cells[numbers.isna()])
         words = text.str.replace(r"[-+−\d.,'’\s]", "", regex=True)
         units = {word: unit_in(re.sub("^[Ff]$", "FL", word)) for word in words.unique()}
@@ -66,6 +73,7 @@ def read_altitude(rows: pd.DataFrame, source: Quantities) -> list[str]:
     bare = numbers[own.isna() & ~on_ground].dropna()
     if not bare.any():
         rows["altitude"] = numbers * own.fillna(1)
+        _read_geometric(rows, source, source.layout.altitude if source.layout else "ft")
         return notes
     unit = source.unit_in_header("altitude") or source.options.altitude_unit
     unit = unit or _evident_unit(bare, rows, source)
@@ -75,7 +83,16 @@ def read_altitude(rows: pd.DataFrame, source: Quantities) -> list[str]:
             f"{_UNIT_NAMES[unit]}. Correct the header or the altitude unit."
         )
     rows["altitude"] = numbers * own.fillna(FEET_PER[unit])
+    _read_geometric(rows, source, "ft" if unit == "fl" else unit)
     return [*notes, f"Altitudes were read as {_UNIT_NAMES[unit]}."]
+
+
+def _read_geometric(rows: pd.DataFrame, source: Quantities, likely_unit: str) -> None:
+    """A wrong unit does no harm: only what agrees with a pressure altitude is ever used."""
+    if "geometric_altitude" in source.column and rows["altitude"].isna().any():
+        numbers, own = source.numbers("geometric_altitude")
+        unit = source.unit_in_header("geometric_altitude") or likely_unit
+        rows["geometric_altitude"] = numbers * own.fillna(FEET_PER[unit])
 
 
 def _evident_unit(altitude: pd.Series, rows: pd.DataFrame, source: Quantities) -> str:

@@ -75,7 +75,7 @@ def test_numbered_folders_are_levels_only_if_all_can_be(tmp_path):
     ],
 )
 def test_times_in_names(tmp_path, stem):
-    images = sequence(tmp_path, f"{stem}.png")
+    images = sequence(tmp_path, f"{stem}.png", timezone="UTC")
     assert (images.axis.timed, images.items[0].tick) == (True, FIVE_S)
 
 
@@ -84,7 +84,15 @@ def test_zone_and_date_order_of_names(tmp_path):
         sequence(tmp_path, "01-08-2018_07-00.png")
     images = sequence(tmp_path, "01-08-2018_07-00.png", timezone="Europe/Zurich", date_order="dmy")
     assert images.items[0].tick == FIVE_S
-    assert "Times without a zone were read as UTC." in sequence(tmp_path, "201808010500.png").notes
+
+
+@pytest.mark.parametrize(
+    ("name", "labels"), [("201808010700.png", None), ("a.png", "file,time\na.png,2018-08-01 07:00")]
+)
+def test_a_time_without_a_zone_is_asked_about(tmp_path, name, labels):
+    with pytest.raises(Refusal, match="--timezone"):
+        sequence(tmp_path, name, labels=labels)
+    assert sequence(tmp_path, name, labels=labels, timezone="+02:00").items[0].tick == FIVE_S
 
 
 @pytest.mark.parametrize(

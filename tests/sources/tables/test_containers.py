@@ -64,6 +64,7 @@ SAVED = {
     "padded capitals": CSV.replace(HEADER, HEADER.upper()).replace(",", " , "),
     "gzip": gzip.compress(CSV.encode()),
     "bzip2": bz2.compress(CSV.encode()),
+    "fastest bzip2": bz2.compress(CSV.encode(), 1),
     "xz": lzma.compress(CSV.encode()),
     "zip": zipped({"day/tracks.csv": CSV, "__MACOSX/day/._tracks.csv": "litter"}),
     "xlsx": workbook(),

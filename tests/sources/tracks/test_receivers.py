@@ -3,13 +3,15 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from odm.airspace.cleaning import clean
 from odm.errors import Refusal
 from odm.sources.tracks.readsb import parse_snapshots
 from odm.sources.tracks.sbs import parse_lines
-from tests.recordings import read
+from tests.feeds import snapshots
+from tests.recordings import REPORTS, read, table
 from tests.traffic import NOON_S
 
 SBS = """\
@@ -28,13 +30,13 @@ def test_sbs_positions_take_recent_callsign_and_velocity(tmp_path):
     assert recording.reports.iloc[0].tolist() == SWISS
     assert np.isnan(recording.reports.iloc[2]["groundspeed"])
     assert recording.rows_read == 7
-    assert recording.dropped == {"no position": 3, "cut short or garbled": 1}
+    assert recording.dropped == {"not a position message": 3, "cut short or garbled": 1}
     assert recording.notes[-1].startswith("Line 7 is cut short")
     assert clean(recording.reports)[1] == {"on the ground": 1}
 
 
-def test_sbs_times_are_local_unless_a_logger_gives_its_own(tmp_path):
-    with pytest.raises(Refusal, match=r"Row 1: .*--timezone"):
+def test_sbs_needs_a_zone_unless_a_logger_gives_its_own_time(tmp_path):
+    with pytest.raises(Refusal, match=r"readsb writes UTC, and dump1090 .* local time.*--timezone"):
         read(tmp_path, SBS)
     logged = [f"2026-06-01T12:00:02+00:00,{line}" for line in SBS.splitlines()[:4]]
     assert parse_lines(logged).reports.iloc[0].tolist() == SWISS
@@ -65,12 +67,12 @@ def test_snapshots_date_a_position_by_its_age(tmp_path, keys, indent):
     swiss = {"hex": "4b1801", "flight": "SWR12   ", "lat": 46.5, "lon": 8.0, "track": 90, **keys}
     snapshots = [
         {"now": NOON_S + 3, "aircraft": [swiss | {"seen_pos": 1.75}, {"hex": "4b1802"}]},
-        {"now": (NOON_S + 100) * 1000, "ac": [swiss | {"seen_pos": 98.75}]},
+        {"now": (NOON_S + 100) * 1000, "ac": [swiss | {"seen_pos": 98.75, "seen": 98}]},
         {"now": NOON_S + 130, "aircraft": []},
     ]
     recording = read(tmp_path, "".join(json.dumps(s, indent=indent) for s in snapshots))
     assert recording.reports.to_numpy().tolist() == [SWISS]
-    assert recording.dropped == {"stale position": 1, "no position": 1}
+    assert recording.dropped == {"no longer heard": 1, "no position": 1}
     assert recording.alive_s.tolist() == [NOON_S + 120, NOON_S + 180]
 
 
@@ -104,11 +106,34 @@ def test_opensky_replies_are_metric_with_longitude_first(tmp_path):
     replies = [
         {
             "time": NOON_S + 2,
-            "states": [state("4b1801", NOON_S + 1.25), state("4b1802", NOON_S - 90)],
+            "states": [state("4b1801", NOON_S + 1.25), state("4b1802", NOON_S - 40)],
         },
         {"time": NOON_S + 70, "states": None},
     ]
     recording = read(tmp_path, "\n".join(map(json.dumps, replies)))
     assert recording.reports.to_numpy().tolist() == [pytest.approx(SWISS)]
     assert recording.dropped == {"stale position": 1}
-    assert recording.alive_s.tolist() == []  # an outage gives the same reply as an empty sky
+    assert recording.alive_s.tolist() == [NOON_S + 120]
+    assert read(tmp_path, json.dumps(replies[1])).alive_s.tolist() == [NOON_S + 120]
+
+
+def test_a_ground_vehicle_is_on_the_ground_whatever_its_altitude():
+    car = {"hex": "4b5da1", "lat": 47.4, "lon": 8.5, "alt_baro": 1400, "gs": 55, "category": "C2"}
+    reports = parse_snapshots([{"now": NOON_S, "aircraft": [car]}]).reports
+    assert clean(reports)[1] == {"on the ground": 1}
+
+
+@pytest.mark.parametrize("year", [2006, 2025, 2045])
+def test_a_lone_time_from_another_year_is_left_out(tmp_path, year):
+    frame = table()
+    frame.loc[3, "timestamp"] = frame.loc[3, "timestamp"].replace("2026", str(year))
+    recording = read(tmp_path, frame)
+    assert recording.dropped == {"time from another year": 1}
+    assert recording.reports["time_ms"].tolist() == REPORTS["time_ms"].drop(3).tolist()
+    stray = {"now": NOON_S + (year - 2026) * 365 * 86_400, "aircraft": []}
+    assert parse_snapshots([*snapshots(REPORTS), stray]).alive_s.tolist() == []
+
+
+def test_two_recordings_a_year_apart_in_one_file_both_stay(tmp_path):
+    later = table().replace("^2026", "2027", regex=True).head(12)
+    assert len(read(tmp_path, pd.concat([table(), later])).reports) == 32
