@@ -23,6 +23,11 @@ if TYPE_CHECKING:
 _dry_run = click.option(
     "--dry-run", "preview", is_flag=True, help="Say what would be read, and stop."
 )
+_replace = click.option(
+    "--replace/--keep-both",
+    default=None,
+    help="If the file was imported before and read differently, as with another time zone.",
+)
 
 
 def _reading_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -62,6 +67,7 @@ def sectors(caller: "Caller", file: Path, encoding: str | None, preview: bool) -
     "--date", type=click.DateTime(["%Y-%m-%d"]), help="The first day, if the file has none."
 )
 @_reading_options
+@_replace
 @with_caller
 def tracks(
     caller: "Caller",
@@ -69,6 +75,7 @@ def tracks(
     pairs: tuple[str, ...],
     date: datetime | None,
     preview: bool,
+    replace: bool | None,
     **reading: Any,
 ) -> None:
     """Import recordings. If one file is refused, none is imported."""
@@ -79,7 +86,7 @@ def tracks(
         raise click.BadParameter("write it like altitude=Height", param_hint="--column")
     columns = dict(pair.split("=", 1) for pair in pairs)
     options = ReadOptions(columns=columns, date=date.date() if date else None, **reading)
-    for summary in import_tracks(caller, files, options, preview=preview):
+    for summary in import_tracks(caller, files, options, preview=preview, replace=replace):
         _tell(summary)
 
 
@@ -88,15 +95,23 @@ def tracks(
 @click.option("--sector", required=True, metavar="NAME", help="What to call the sequence.")
 @click.option("--labels", type=EXISTING_FILE, help="A table of file names with levels or times.")
 @_reading_options
+@_replace
 @with_caller
 def images(
-    caller: "Caller", folder: Path, sector: str, labels: Path | None, preview: bool, **reading: Any
+    caller: "Caller",
+    folder: Path,
+    sector: str,
+    labels: Path | None,
+    preview: bool,
+    replace: bool | None,
+    **reading: Any,
 ) -> None:
     """Import a folder or zip of PNG or JPEG files."""
     from odm.sources.recording import ReadOptions
     from odm.workflows.ingest.image_imports import import_images
 
-    _tell(import_images(caller, folder, sector, labels, ReadOptions(**reading), preview=preview))
+    options = ReadOptions(**reading)
+    _tell(import_images(caller, folder, sector, labels, options, preview=preview, replace=replace))
 
 
 @import_.command()

@@ -6,12 +6,14 @@ import pytest
 from playwright.sync_api import expect
 
 from odm.sources.demo import demo_sectors
+from odm.sources.recording import ReadOptions
 from odm.workflows.base import models, sectors
 from odm.workflows.ingest import imports
 from odm.workflows.teach import datasets
 from odm.workflows.voting import ballots, campaigns
 from tests.centre import PASSWORD, START_S, add_reports, reports, signed_in, write_dotted_images
 from tests.dashboard import Server, choose, new_page, press_for_next, settle, sign_in, visit
+from tests.recordings import table
 
 pytestmark = pytest.mark.slow
 
@@ -39,10 +41,10 @@ def test_files_are_previewed_then_imported(browser, caller, tmp_path):
     (tmp_path / "a.geojson").write_text(
         json.dumps({"type": "FeatureCollection", "features": [feature]})
     )
-    table = reports(START_S, START_S + 900).rename(
+    radar = reports(START_S, START_S + 900).rename(
         columns={"time_ms": "timestamp", "icao24": "Kennung"}
     )
-    table.drop(columns="callsign").to_csv(tmp_path / "radar.csv", index=False)
+    radar.drop(columns="callsign").to_csv(tmp_path / "radar.csv", index=False)
     pictures = shutil.make_archive(
         tmp_path / "dots", "zip", write_dotted_images(tmp_path / "d", 6, labelled=False)
     )
@@ -74,6 +76,26 @@ def test_files_are_previewed_then_imported(browser, caller, tmp_path):
         expect(page.locator(".ballot img")).to_be_visible()
         press_for_next(page, "2")
         expect(page.get_by_text("1 rated")).to_be_visible()
+
+
+def test_a_file_with_a_corrected_zone_is_offered_to_replace_the_wrong_import(
+    browser, caller, tmp_path
+):
+    table("%Y-%m-%d %H:%M:%S", "Europe/Zurich").to_csv(path := tmp_path / "local.csv", index=False)
+    imports.import_tracks(caller, [path], ReadOptions(timezone="UTC"))
+    page = new_page(browser)
+    with Server(caller.home.root) as server:
+        visit(page, f"{server.url}/import")
+        upload(page, "Tracks", path)
+        page.get_by_text("Units, time zone, character set and columns").click()
+        page.get_by_role("textbox", name="Time zone").fill("Europe/Zurich")
+        page.keyboard.press("Enter")
+        expect(page.get_by_text("Read differently before, as import 1")).to_be_visible()
+        expect(page.get_by_role("button", name="Keep both")).to_be_enabled()
+        page.get_by_role("button", name="Replace the earlier import").click()
+        expect(page.get_by_text("Imported local.csv")).to_be_visible()
+    [summary] = imports.list_imports(caller).values()
+    assert summary.period.startswith("2026-06-01 12:00 UTC")
 
 
 def test_users_text_stays_text_on_every_page(browser, caller):

@@ -1,5 +1,6 @@
 """The Import page's tabs. Each goes from an upload through a preview to a confirmation."""
 
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -44,7 +45,7 @@ def tracks(caller: Caller) -> None:
             }
             details |= _spelling("tracks")
             options = ReadOptions(**details, columns=_columns(files[0], details["encoding"]))
-        _confirm(files, options, lambda paths, p: import_tracks(caller, paths, options, preview=p))
+        _confirm(files, options, lambda paths, **how: import_tracks(caller, paths, options, **how))
 
 
 def sectors(caller: Caller) -> None:
@@ -54,7 +55,7 @@ def sectors(caller: Caller) -> None:
         _confirm(
             files,
             encoding,
-            lambda paths, p: [import_sectors(caller, paths[0], encoding, preview=p)],
+            lambda paths, **how: [import_sectors(caller, paths[0], encoding, **how)],
         )
 
 
@@ -74,11 +75,11 @@ def images(caller: Caller) -> None:
     with st.expander("Time zone, dates and character set, if the names do not say"):
         options = ReadOptions(**_spelling("images"))
 
-    def run(paths: list[Path], preview: bool) -> list[Summary]:
+    def run(paths: list[Path], **how: bool) -> list[Summary]:
         zipped = len(paths) == 1 and paths[0].suffix.lower() == ".zip"
         with on_disk(labels) as table:
             folder, labelled = paths[0] if zipped else paths[0].parent, next(iter(table), None)
-            return [import_images(caller, folder, sector, labelled, options, preview=preview)]
+            return [import_images(caller, folder, sector, labelled, options, **how)]
 
     _confirm(files, (sector, options, [file.file_id for file in labels]), run)
 
@@ -91,8 +92,8 @@ def votes(caller: Caller) -> None:
         _confirm(
             files,
             (simulated, options),
-            lambda paths, p: [
-                import_votes(caller, paths[0], options, simulated=simulated, preview=p)
+            lambda paths, **how: [
+                import_votes(caller, paths[0], options, simulated=simulated, **how)
             ],
         )
 
@@ -161,21 +162,32 @@ def _columns(file: UploadedFile, encoding: str | None) -> dict[str, str]:
     return {field: header for field, header in chosen.items() if header}
 
 
-def _confirm(
-    files: list[UploadedFile], choices: object, run: Callable[[list[Path], bool], list[Summary]]
-) -> None:
-    """Show what `run(paths, preview)` would do, and do it on confirmation."""
+def _confirm(files: list[UploadedFile], choices: object, run: Callable[..., list[Summary]]) -> None:
+    """Show what `run(paths, preview=True)` would do, and do it on confirmation."""
     key, basis = f"preview_{files[0].file_id}", repr(([file.file_id for file in files], choices))
     with session.refusals():
         if st.session_state.get(key, [None])[0] != basis:
             with st.spinner("Reading…"), on_disk(files) as paths:
-                st.session_state[key] = basis, run(paths, True)
+                st.session_state[key] = basis, run(paths, preview=True)
         summaries: list[Summary] = st.session_state[key][1]
         for summary in summaries:
-            st.container(border=True).text("\n".join(summary.lines()))
-        nothing_new = all(summary.known for summary in summaries)
-        if st.button("Import", type="primary", disabled=nothing_new, key=f"confirm_{key}"):
-            with st.spinner("Importing…"), on_disk(files) as paths:
-                run(paths, False)
-            st.session_state["imports_done"] = st.session_state.get("imports_done", 0) + 1
-            session.done(f"Imported {', '.join(summary.name for summary in summaries)}.")
+            # The boxes above stand for the command's options.
+            st.container(border=True).text(re.sub(r" \(--.*?\)", "", "\n".join(summary.lines())))
+        nothing_new, row = all(s.known for s in summaries), st.container(horizontal=True)
+        offers: dict[str, dict[str, bool]] = {"Import": {}}
+        if any(summary.earlier for summary in summaries):
+            offers = {
+                "Replace the earlier import": {"replace": True},
+                "Keep both": {"replace": False},
+            }
+        for label, how in offers.items():
+            if row.button(
+                label,
+                type="primary" if how.get("replace", True) else "secondary",
+                disabled=nothing_new and not how.get("replace"),
+                key=f"{label}_{key}",
+            ):
+                with st.spinner("Importing…"), on_disk(files) as paths:
+                    run(paths, **how)
+                st.session_state["imports_done"] = st.session_state.get("imports_done", 0) + 1
+                session.done(f"Imported {', '.join(summary.name for summary in summaries)}.")

@@ -2,23 +2,23 @@
 
 import hashlib
 from collections import Counter
-from dataclasses import asdict, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from odm.errors import Refusal
 from odm.imaging.png import to_png
+from odm.sources.files import fingerprint
 from odm.sources.images.sequences import ImageSequence, open_images
 from odm.sources.recording import NO_OPTIONS, ReadOptions
-from odm.store.schema import Image, Import, SectorRow
+from odm.store.schema import Image, SectorRow
 from odm.store.workspace import file_name
 from odm.workflows.assess.replays import PRECEDING_IMAGES, Replay, frozen, keep
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.names import MAX_NAME, checked_name
 from odm.workflows.base.sectors import sector_rows
-from odm.workflows.ingest.imports import Summary
+from odm.workflows.ingest.imports import History, Summary
 from odm.workflows.voting.ballots import cast
 
 FILE_RATER = "labels file"
@@ -32,6 +32,7 @@ def import_images(
     options: ReadOptions = NO_OPTIONS,
     *,
     preview: bool = False,
+    replace: bool | None = None,
 ) -> Summary:
     """A folder or zip becomes the sequence `sector`, or several if its labels name several."""
     caller.supervisor()
@@ -45,15 +46,25 @@ def import_images(
             (n, i.tick, i.level, f) for n, i, f in zip(names, sequence.items, files, strict=True)
         ]
         digest = hashlib.sha256(repr((content, sequence.source)).encode()).hexdigest()
-        summary = _summary(path.resolve().name, sequence, names)
-        with workspace.write(keep=not preview) as db:
-            if db.scalar(select(Import.id).filter_by(digest=digest)):
-                return replace(summary, known=True)
-            db.add(entry := Import(name=summary.name, digest=digest, summary=asdict(summary)))
-            db.flush()
-            for name in dict.fromkeys(names):
-                own = [i for i, other in enumerate(names) if other == name]
-                _add(db, entry.id, name, sequence, {i: files[i] for i in own})
+        pictures = sorted(
+            zip((PurePosixPath(i.name).name for i in sequence.items), files, strict=True)
+        )
+        mark = fingerprint(repr((sector.casefold(), pictures)).encode())
+        read = _summary(path.resolve().name, sequence, names, mark)
+        history = History(caller, preview=preview, replace=replace)
+        # The same images at the same times may come again with better labels.
+        summary = history.compare(
+            read, digest, lambda old: (old.period, old.sectors) == (read.period, read.sectors)
+        )
+        # A preview shows the offer to replace, so the earlier pictures are not in its way.
+        replaced = set(() if replace is False else summary.earlier)
+        if not summary.known:
+            with workspace.write(keep=not preview) as db:
+                import_id = history.add(db, summary, digest)
+                for name in dict.fromkeys(names):
+                    own = {i: files[i] for i, other in enumerate(names) if other == name}
+                    _add(db, import_id, name, sequence, own, replaced)
+        history.remove_replaced()
     return summary
 
 
@@ -63,7 +74,7 @@ def _sequence_names(sequence: ImageSequence, sector: str) -> list[str]:
     return [f"{sector} {item.sector or ''}"[:MAX_NAME].strip() for item in sequence.items]
 
 
-def _summary(name: str, sequence: ImageSequence, names: list[str]) -> Summary:
+def _summary(name: str, sequence: ImageSequence, names: list[str], mark: str) -> Summary:
     ticks = [item.tick for item in sequence.items]
     levels = Counter(item.level for item in sequence.items if item.level)
     spread = ", ".join(f"{count} at level {level}" for level, count in sorted(levels.items()))
@@ -74,11 +85,17 @@ def _summary(name: str, sequence: ImageSequence, names: list[str]) -> Summary:
         period=f"{sequence.axis.spoken(min(ticks))} to {sequence.axis.spoken(max(ticks))}",
         sectors=", ".join(dict.fromkeys(names)),
         notes=sequence.notes,
+        fingerprint=mark,
     )
 
 
 def _add(
-    db: Session, import_id: int, name: str, sequence: ImageSequence, files: dict[int, str]
+    db: Session,
+    import_id: int,
+    name: str,
+    sequence: ImageSequence,
+    files: dict[int, str],
+    replaced: set[int],
 ) -> None:
     kind = {"volumes": None, "axis": sequence.axis, "encoding": sequence.encoding}
     if (row := sector_rows(db).get(name.casefold())) is None:
@@ -90,6 +107,7 @@ def _add(
             "Import these under another name."
         )
     stored = select(Image.tick, Image.file).filter_by(sector_id=row.id)
+    stored = stored.where(Image.import_id.not_in(replaced))
     by_tick = dict(db.execute(stored).all())
     items = {sequence.items[i]: file for i, file in files.items()}
     for item, file in items.items():

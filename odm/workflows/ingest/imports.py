@@ -1,26 +1,33 @@
-"""Bringing recordings into the workspace, and taking imports out again."""
+"""Bringing sectors and recordings into the workspace, and what all imports share."""
 
+import dataclasses
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from odm.airspace.coverage import coverage
+from odm.airspace.sectors import Sector
 from odm.airspace.tracks import airborne
 from odm.errors import Refusal
+from odm.sources.files import naming
 from odm.sources.recording import NO_OPTIONS, ReadOptions, Recording
 from odm.sources.sectors.features import read_sectors
+from odm.sources.tracks import omissions
 from odm.sources.tracks.formats import read_recording
 from odm.store.schema import Import
-from odm.store.tracks import joint_footprint, make_segments
+from odm.store.tracks import NewSegments, joint_footprint, make_segments
 from odm.times import spoken
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.sectors import list_sectors, save_sectors
+
+_CLEANING_LOSSES = {"no usable position", "no usable altitude", "position or altitude spike"}
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,8 @@ class Summary:
     dropped: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     known: bool = False
+    fingerprint: str = ""  # of the file, however it was read
+    earlier: list[int] = field(default_factory=list)  # imports that read the file in another way
 
     def lines(self) -> list[str]:
         return [
@@ -42,8 +51,70 @@ class Summary:
             *([f"Sectors: {self.sectors}"] if self.sectors else []),
             *(f"Dropped {count:,}: {reason}" for reason, count in self.dropped.items() if count),
             *self.notes,
-            *(["Imported before, so nothing changes."] if self.known else []),
+            *(["Imported before, so nothing changes."] if self.known and not self.earlier else []),
         ]
+
+    def is_of_same_file(self, stored: "Summary") -> bool:
+        if stored.fingerprint or not self.fingerprint:
+            return bool(self.fingerprint) and stored.fingerprint == self.fingerprint
+        # Version 0.1 stored no fingerprint, which leaves the name and the size.
+        rows, of_tracks, _ = self.content.partition(" rows read")
+        if of_tracks:
+            return stored.name == self.name and stored.content.startswith(rows + of_tracks)
+        return (stored.name, stored.content, stored.sectors) == (self.name, rows, self.sectors)
+
+
+class History:
+    """The imports so far, against which new ones are held.
+
+    A file that was imported with a wrong time zone, say, reads differently once that is corrected.
+    `replace` says whether the earlier import then goes or stays. Without it, the import stops.
+    """
+
+    def __init__(self, caller: Caller, *, preview: bool, replace: bool | None) -> None:
+        self.caller, self.preview, self.replace = caller, preview, replace
+        with caller.workspace.read() as db:
+            entries = db.scalars(select(Import).order_by(Import.id))
+            self.stored = {i.digest: (i.id, Summary(**i.summary)) for i in entries}
+        self.digests = set(self.stored)
+        self.replaced: set[int] = set()
+
+    def compare(
+        self, summary: Summary, digest: str, agrees: Callable[[Summary], bool] = lambda _: False
+    ) -> Summary:
+        """`digest` covers what was read. An earlier reading that `agrees` may stay unasked."""
+        earlier = {
+            number: stored
+            for other, (number, stored) in self.stored.items()
+            if other != digest and summary.is_of_same_file(stored) and not agrees(stored)
+        }
+        known, notes = digest in self.digests, list(summary.notes)
+        self.digests.add(digest)
+        if earlier:
+            which = " and ".join(f"import {n} ({stored.period})" for n, stored in earlier.items())
+            if self.replace is None and not (self.preview or known):
+                raise Refusal(
+                    f"{summary.name}: this file was read differently before, as {which}. "
+                    "Replace that (--replace), or keep both (--keep-both)."
+                )
+            notes.append(
+                f"{'Replaces' if self.replace else 'Read differently before, as'} {which}."
+            )
+            self.replaced.update(earlier if self.replace else ())
+        return dataclasses.replace(summary, known=known, earlier=list(earlier), notes=notes)
+
+    def add(self, db: Session, summary: Summary, digest: str) -> int:
+        stored = asdict(dataclasses.replace(summary, earlier=[]))
+        db.add(entry := Import(name=summary.name, digest=digest, summary=stored))
+        db.flush()
+        return entry.id
+
+    def remove_replaced(self) -> None:
+        """Only once the new imports are committed, so that a failure loses nothing."""
+        for number in sorted(() if self.preview else self.replaced):
+            from odm.workflows.ingest.removal import remove_import  # loads the models
+
+            remove_import(self.caller, number)
 
 
 def import_sectors(
@@ -64,59 +135,82 @@ def import_tracks(
     options: ReadOptions = NO_OPTIONS,
     *,
     preview: bool = False,
+    replace: bool | None = None,
 ) -> list[Summary]:
     """Import all of the files or, if one is refused, none."""
     caller.supervisor()
     recordings = ((path.name, read_recording(path, options)) for path in paths)
-    return add_recordings(caller, recordings, preview=preview)
+    return add_recordings(caller, recordings, preview=preview, replace=replace)
 
 
 def add_recordings(
-    caller: Caller, recordings: Iterable[tuple[str, Recording]], *, preview: bool = False
+    caller: Caller,
+    recordings: Iterable[tuple[str, Recording]],
+    *,
+    preview: bool = False,
+    replace: bool | None = None,
 ) -> list[Summary]:
     caller.supervisor()
     workspace, sectors = caller.workspace, [s.airspace for s in list_sectors(caller) if s.airspace]
     summaries, pending = [], {}
     with workspace.changing_files():
-        with workspace.read() as db:
-            known = set(db.scalars(select(Import.digest)))
+        history = History(caller, preview=preview, replace=replace)
         for name, recording in recordings:
-            reports, digest = recording.reports, _digest(recording)
-            made = make_segments(reports, recording.alive_s)
-            if not made.segments:
-                raise Refusal(f"{name} holds no usable report.")
-            cells = joint_footprint(made.segments)
-            covered = {sector.name: coverage(cells, sector) for sector in sectors}
-            reached = [
-                n + " (in part)" * (c == "partial") for n, c in covered.items() if c != "none"
-            ]
-            kept = len(reports) - sum(made.dropped.values())
-            aircraft = reports["icao24"][airborne(reports)].nunique()
-            last_s = made.segments[-1].last_s
-            summary = Summary(
-                name,
-                content=f"{recording.format}, {recording.rows_read:,} rows read, "
-                f"{kept:,} positions of {aircraft:,} aircraft kept",
-                period=f"{spoken(min(made.segments[0].first_s, last_s))} to {spoken(last_s)}",
-                sectors=", ".join(reached) or ("none reached" if sectors else "none defined yet"),
-                dropped=dict(Counter(recording.dropped) + Counter(made.dropped)),
-                notes=recording.notes,
-                known=digest in known or digest in pending,
-            )
+            made, digest = make_segments(recording.reports, recording.alive_s), _digest(recording)
+            with naming(name):
+                _check_losses(recording, made)
+            summary = history.compare(_summary(name, recording, made, sectors), digest)
             summaries.append(summary)
             if not (preview or summary.known):
                 for content in made.contents:
                     workspace.put(content, ".parquet")
                 pending[digest] = (summary, made.segments)
-            del recording, reports, made  # so that two files are never in memory at once
+            del recording, made  # so that two files are never in memory at once
         with workspace.write() as db:
             for digest, (summary, segments) in pending.items():
-                db.add(entry := Import(name=summary.name, digest=digest, summary=asdict(summary)))
-                db.flush()
+                import_id = history.add(db, summary, digest)
                 for segment in segments:
-                    segment.import_id = entry.id
+                    segment.import_id = import_id
                 db.add_all(segments)
+        history.remove_replaced()
     return summaries
+
+
+def _check_losses(recording: Recording, made: NewSegments) -> None:
+    """The few flights that were left would look like a calm day."""
+    reports, dropped = recording.reports, Counter(recording.dropped) + made.dropped
+    losses = {r: n for r, n in dropped.most_common() if r in omissions.LOSSES | _CLEANING_LOSSES}
+    # Cleaning counts a taxiing aircraft without an altitude among its losses.
+    lost = sum(losses.values()) - omissions.on_the_ground(reports[reports["altitude"].isna()]).sum()
+    if lost > (kept := len(reports) - made.dropped.total()):
+        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in losses.items())
+        remedy = omissions.remedies(losses) or " Check the columns, the units and the source."
+        raise Refusal(
+            f"Most airborne reports cannot be used, so the levels would be too low "
+            f"(kept: {kept:,}; {reasons}).{remedy}"
+        )
+    if not made.segments:
+        raise Refusal("It holds no usable report.")
+
+
+def _summary(name: str, recording: Recording, made: NewSegments, sectors: list[Sector]) -> Summary:
+    reports, cells = recording.reports, joint_footprint(made.segments)
+    covered = {sector.name: coverage(cells, sector) for sector in sectors}
+    reached = [n + " (in part)" * (c == "partial") for n, c in covered.items() if c != "none"]
+    kept = len(reports) - made.dropped.total()
+    aircraft = reports["icao24"][airborne(reports)].nunique()
+    last_s, blind = made.segments[-1].last_s, len(recording.blind_s)
+    return Summary(
+        name,
+        content=f"{recording.format}, {recording.rows_read:,} rows read, "
+        f"{kept:,} positions of {aircraft:,} aircraft kept",
+        period=f"{spoken(min(made.segments[0].first_s, last_s))} to {spoken(last_s)}",
+        sectors=", ".join(reached) or ("none reached" if sectors else "none defined yet"),
+        dropped=dict(Counter(recording.dropped) + made.dropped),
+        notes=recording.notes
+        + [f"Minutes without data, as their traffic cannot be placed: {blind:,}."] * (blind > 0),
+        fingerprint=recording.fingerprint,
+    )
 
 
 def _digest(recording: Recording) -> str:

@@ -5,8 +5,9 @@ import pytest
 
 from odm.errors import Refusal
 from odm.learning.examples import split_by_time
+from odm.sources.recording import ReadOptions
 from odm.workflows.base import sectors
-from odm.workflows.ingest import removal
+from odm.workflows.ingest import imports, removal
 from odm.workflows.ingest.image_imports import import_images
 from odm.workflows.ingest.vote_imports import import_votes
 from odm.workflows.teach import datasets
@@ -106,3 +107,22 @@ def test_folders_numbered_level_by_level_are_held_out_level_by_level(
     datasets.build_dataset(caller, "set")
     latest = split_by_time(datasets.examples_of(caller, "set"), 0.2)[1]
     assert latest.levels.tolist() == [1, 2, 3, 3, 3, 3, 4, 5]
+
+
+def test_images_read_with_a_corrected_zone_replace_their_earlier_import(caller, tmp_path):
+    folder = write_dotted_images(tmp_path / "a", 4)
+    for path in list(folder.rglob("*.png")):
+        path.rename(path.with_name(f"20260601_{int(path.stem) + 10}00.png"))
+    import_images(caller, folder, "S", None, ReadOptions(timezone="UTC"))
+    right = ReadOptions(timezone="+02:00")  # two of its times are those of other pictures so far
+    with pytest.raises(Refusal, match="--replace"):
+        import_images(caller, folder, "S", None, right)
+    with pytest.raises(Refusal, match="different picture"):
+        import_images(caller, folder, "S", None, right, replace=False)
+    assert import_images(caller, folder, "S", None, right, preview=True).earlier == [1]
+    assert not import_images(caller, folder, "T", None, right, preview=True).earlier
+    import_images(caller, folder, "S", None, right, replace=True)
+    votes = consensus.voted_levels(caller).sort_values("tick")
+    assert (votes["tick"] // 3600 % 24).tolist() == [9, 10, 11, 12]
+    assert votes["level"].tolist() == [1, 1, 1, 2]
+    assert list(imports.list_imports(caller)) == [2]
