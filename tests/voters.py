@@ -15,8 +15,8 @@ from websockets.sync.client import connect
 from odm.store.backup import back_up, restore
 from odm.store.schema import Task, Vote, VoteChange
 from odm.store.workspace import Workspace
-from odm.workflows.base.caller import Caller
 from odm.ui.shell.gate import cookie_name
+from odm.workflows.base.caller import Caller
 from odm.workflows.base.sectors import list_sectors
 from odm.workflows.voting import ballots
 from odm.workflows.voting.campaigns import start_campaign

@@ -120,13 +120,30 @@ def images(
     "--simulated", is_flag=True, help="No person cast these. They never mix with people's."
 )
 @_reading_options
+@_replace
 @with_caller
-def votes(caller: "Caller", file: Path, simulated: bool, preview: bool, **reading: Any) -> None:
+def votes(
+    caller: "Caller",
+    file: Path,
+    simulated: bool,
+    preview: bool,
+    replace: bool | None,
+    **reading: Any,
+) -> None:
     """Import a table with the columns sector, time, rater and level."""
     from odm.sources.recording import ReadOptions
     from odm.workflows.ingest.vote_imports import import_votes
 
-    _tell(import_votes(caller, file, ReadOptions(**reading), simulated=simulated, preview=preview))
+    _tell(
+        import_votes(
+            caller,
+            file,
+            ReadOptions(**reading),
+            simulated=simulated,
+            preview=preview,
+            replace=replace,
+        )
+    )
 
 
 @import_.command("list")

@@ -1,7 +1,7 @@
 """Bringing votes that were cast elsewhere into the workspace."""
 
+import dataclasses
 import hashlib
-from dataclasses import asdict, replace
 from pathlib import Path
 
 import pandas as pd
@@ -9,14 +9,15 @@ from sqlalchemy import select
 
 from odm.axis import Axis
 from odm.errors import Refusal
+from odm.sources.files import fingerprint
 from odm.sources.recording import NO_OPTIONS, ReadOptions
 from odm.sources.votes import read_votes
-from odm.store.schema import IMPORTED, FrozenScene, Import, Vote
+from odm.store.schema import IMPORTED, FrozenScene, Vote
 from odm.workflows.assess.replays import frozen, keep, replays
 from odm.workflows.base.caller import LOCAL, Caller, record
 from odm.workflows.base.names import checked_name
 from odm.workflows.base.sectors import StoredSector, find_sectors
-from odm.workflows.ingest.imports import Summary
+from odm.workflows.ingest.imports import History, Summary
 from odm.workflows.voting.ballots import PEOPLE, cast
 from odm.workflows.voting.consensus import pseudonyms
 
@@ -30,6 +31,7 @@ def import_votes(
     *,
     simulated: bool = False,
     preview: bool = False,
+    replace: bool | None = None,
 ) -> Summary:
     """Freeze each vote's scene from the workspace's data, and store the vote with it.
 
@@ -75,14 +77,19 @@ def import_votes(
             "exported from this workspace, which has them already": int(here.sum()),
         },
         notes=notes + ["Times within a minute were read as that minute."] * bool(late.any()),
+        fingerprint=fingerprint(path.read_bytes()),
     )
     # Workspaces store this digest, so what it covers is part of their format.
     content = rows.assign(axis=rows["axis"].eq(Axis.TIME)).rename(columns={"axis": "timed"})
     digest = hashlib.sha256(content.to_csv(index=False).encode()).hexdigest()
+    history = History(caller, preview=preview, replace=replace)
+    # A workspace's own export is no new reading of an earlier file.
+    summary = history.compare(summary, digest, agrees=lambda _: bool(here.all()))
+    if here.all() or summary.known:
+        history.remove_replaced()
+        return dataclasses.replace(summary, known=True)
     with caller.workspace.write(keep=not preview) as db:
-        if here.all() or db.scalar(select(Import.id).filter_by(digest=digest)):
-            return replace(summary, known=True)
-        db.add(entry := Import(name=path.name, digest=digest, summary=asdict(summary)))
+        import_id = history.add(db, summary, digest)
         record(db, user, f"Imported {(~here).sum():,} votes from {path.name}")
         # A vote that is here already stays on the scene that it froze, whatever was imported since.
         stored = select(
@@ -100,7 +107,8 @@ def import_votes(
                 "blind": vote.blind,
                 "at_random": vote.drawn_at_random,
             }
-            cast(db, scene_id, vote.rater, vote.level, vote.comment, import_id=entry.id, **details)
+            cast(db, scene_id, vote.rater, vote.level, vote.comment, import_id=import_id, **details)
+    history.remove_replaced()
     return summary
 
 
