@@ -7,9 +7,9 @@ import pandas as pd
 import shapely
 from numpy.typing import ArrayLike, NDArray
 
-from odm.airspace.frame import Floats
+from odm.airspace.frame import Floats, advance
 from odm.airspace.sectors import Sector, prepared
-from odm.airspace.states import Integers
+from odm.airspace.states import HISTORY_S, Integers, states_at
 
 Coverage = Literal["none", "partial", "full"]
 
@@ -25,6 +25,8 @@ _SQUARES_A_ROW = 100_000
 _NEIGHBOURS = np.add.outer([-_SQUARES_A_ROW, 0, _SQUARES_A_ROW], [-1, 0, 1]).ravel()
 _REGION_CELLS = 300
 _USUAL_FT = (5_000, 39_000)  # outside these, missing traffic says nothing about the receiver
+_HORIZON_FT = 10_000  # lower flights land, or sink below a receiver's horizon, anywhere
+_DEAF = 4  # lost at once: four flights, or two that were coming closer, or one within the sector
 
 
 def footprint(reports: pd.DataFrame) -> Integers:
@@ -69,13 +71,24 @@ def other_regions(cells: Integers, sector: Sector) -> Integers:
     x_nm, y_nm = frame.to_xy((row + 0.5) * _CELL_DEG - 90, (column + 0.5) * _CELL_DEG - 180)
     distance_nm = frame.distance_nm(x_nm, y_nm)
     squares = _squares(x_nm, y_nm)
-    in_range = squares[distance_nm < RECEIVER_RANGE_NM]
+    reached = squares[distance_nm < RECEIVER_RANGE_NM]
     joined = squares[distance_nm < _SQUARE_NM]
-    apart = np.setdiff1d(in_range, joined)
+    apart = np.setdiff1d(reached, joined)
     while len(joined := np.intersect1d(apart, np.add.outer(np.unique(joined), _NEIGHBOURS))):
         apart = np.setdiff1d(apart, joined)
     # A stray flight or two are no recording of their own.
-    return apart if np.isin(in_range, apart).sum() >= _REGION_CELLS else apart[:0]
+    return apart if np.isin(reached, apart).sum() >= _REGION_CELLS else apart[:0]
+
+
+def in_range(reports: pd.DataFrame, sector: Sector, elsewhere: ArrayLike = ()) -> NDArray[np.bool_]:
+    """Which reports are within a receiver's range of the sector, and not in `other_regions`."""
+    frame = sector.frame
+    x_nm, y_nm = frame.to_xy(reports["latitude"], reports["longitude"])
+    heard = frame.distance_nm(x_nm, y_nm) < RECEIVER_RANGE_NM
+    if np.size(elsewhere):
+        # Their neighbours too, into which a cell may reach. Those hold none of the sector's own.
+        heard &= ~np.isin(_squares(x_nm, y_nm), np.add.outer(elsewhere, _NEIGHBOURS))
+    return heard
 
 
 def watched(
@@ -87,21 +100,39 @@ def watched(
 ) -> NDArray[np.bool_]:
     """Whether surveillance showed life in the minute up to each instant.
 
-    Life is a report from within a receiver's range of the sector, but not from the `other_regions`
-    given as `elsewhere`, or one of `alive_s`: the times at which the source answered without any
-    airborne traffic.
+    Life is a report `in_range`, or one of `alive_s`: the times at which the source answered
+    without any airborne traffic, and was not `deaf`.
     """
-    frame = sector.frame
-    x_nm, y_nm = frame.to_xy(reports["latitude"], reports["longitude"])
-    heard = frame.distance_nm(x_nm, y_nm) < RECEIVER_RANGE_NM
-    if np.size(elsewhere):
-        # Their neighbours too, into which a cell may reach. Those hold none of the sector's own.
-        heard &= ~np.isin(_squares(x_nm, y_nm), np.add.outer(elsewhere, _NEIGHBOURS))
-    heard_ms = reports["time_ms"].to_numpy()[heard]
-    life_ms = np.sort(np.append(heard_ms, 1000 * np.asarray(alive_s, dtype=np.int64)))
     times_ms = 1000 * np.asarray(times_s, dtype=np.int64)
+    recent = reports["time_ms"].to_numpy() > times_ms.min(initial=2**62) - 60_000
+    reports = reports.loc[recent, ["time_ms", "latitude", "longitude"]]
+    heard_ms = reports["time_ms"].to_numpy()[in_range(reports, sector, elsewhere)]
+    life_ms = np.sort(np.append(heard_ms, 1000 * np.asarray(alive_s, dtype=np.int64)))
     before, until = np.searchsorted(life_ms, [times_ms - 60_000, times_ms], side="right")
     return until > before
+
+
+def deaf(heard: pd.DataFrame, sector: Sector, alive_s: ArrayLike) -> NDArray[np.bool_]:
+    """Whether the empty sky at each of `alive_s` began with flights lost that had not left.
+
+    `heard` are cleaned reports `in_range`. On a quiet night, flights leave one by one, by landing
+    or flying away. A receiver that loses its antenna loses them all, wherever they are.
+    """
+    time_ms = heard["time_ms"].to_numpy()
+    heard_s = np.append(0, np.unique(-(-time_ms // 1000)))
+    last_s = heard_s[np.searchsorted(heard_s, np.asarray(alive_s), side="right") - 1]
+    ends_ms = 1000 * np.append(np.unique(last_s), 2**40)
+    recent = ends_ms[np.searchsorted(ends_ms, time_ms)] - time_ms <= 1000 * HISTORY_S
+    lost = states_at(heard[recent], last_s)
+
+    latitude, longitude, altitude = lost["latitude"], lost["longitude"], lost["altitude"]
+    later = advance(latitude, longitude, lost["track"], lost["groundspeed"] / 60)
+    frame = sector.frame
+    away_nm, later_nm = (np.hypot(*frame.to_xy(*place)) for place in ((latitude, longitude), later))
+    staying = sector.contains(latitude, longitude, altitude) & sector.contains(*later, altitude)
+    surprise = np.select([altitude < _HORIZON_FT, staying, later_nm < away_nm], [1, _DEAF, 2], 1)
+    total = pd.Series(surprise).groupby(lost["time_s"]).sum()
+    return np.isin(last_s, total.index[total >= _DEAF])
 
 
 def _squares(x_nm: Floats, y_nm: Floats) -> Integers:

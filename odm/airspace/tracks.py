@@ -18,6 +18,7 @@ REPORT_COLUMNS = {
     "track": "float64",  # degrees from true north
     "vertical_rate": "float64",  # feet per minute
 }
+MOTION = ["groundspeed", "track", "vertical_rate"]
 
 # Until they are cleaned, reports include aircraft on the ground, and NaN for any unknown value.
 ON_GROUND = -np.inf

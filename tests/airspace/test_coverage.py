@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import shapely
 
-from odm.airspace.coverage import coverage, footprint, watched
+from odm.airspace.coverage import coverage, deaf, footprint, watched
 from odm.airspace.sectors import Sector, Volume
 from odm.sources.sectors.features import read_sectors
 from odm.sources.tracks.formats import read_recording
@@ -87,3 +87,23 @@ def test_traffic_outside_the_sector_shows_life_but_not_from_another_country():
 def test_a_feed_that_answers_with_an_empty_sky_is_alive():
     found = watched(flight()[:0], [NOON_S], SQUARE, [NOON_S - 60, NOON_S, NOON_S + 60])
     assert found.tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("lost", "is_deaf"),
+    [
+        ([], False),
+        ([{"x": 100}], False),
+        ([{"x": 58}], False),
+        ([{"x": 100}, {"x": -100, "heading": 270}, {"y": 100, "heading": 0}], False),
+        ([{"altitude": 900, "speed": 140, "rate": -700}], False),
+        ([{"x": -100}], False),
+        ([{"x": 0}], True),
+        ([{"x": -100}, {"y": -100, "heading": 0}], True),
+        ([{"x": 100, "y": y} for y in (0, 10, 20, 30)], True),
+    ],
+)
+def test_an_empty_sky_is_calm_only_if_its_last_flights_had_left(lost, is_deaf):
+    long_gone = flight(seconds=range(-900, -600, 10), x=180)
+    heard = sky(long_gone, *(flight(**how) for how in lost))
+    assert deaf(heard, SQUARE, [NOON_S + 120, NOON_S + 9000]).tolist() == [is_deaf] * 2

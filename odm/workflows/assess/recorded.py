@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sqlalchemy import select
 
 from odm.airspace.cleaning import clean
-from odm.airspace.coverage import Coverage, coverage, other_regions, watched
+from odm.airspace.coverage import Coverage, coverage, deaf, in_range, other_regions, watched
 from odm.airspace.sectors import Sector
 from odm.learning.networks.terms import MEMORY
 from odm.store.cache import cached, key_of
@@ -27,6 +27,7 @@ from odm.store.workspace import Workspace
 from odm.times import DAY_S
 
 _LATENCY_S = 5
+_SEARCH_S = 1_800  # how much is read at a time, looking back for the last traffic
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,41 @@ class RecordedDay:
         if out_of_range:
             heard = read_reports(workspace, witnesses, int(times_s[0]), int(times_s[-1]))
             reports = clean(heard)[0]
-        return watched(reports, signs_of_life(witnesses), sector, times_s, elsewhere)
+        alive_s = np.unique(signs_of_life(witnesses))
+        due_s = alive_s[(alive_s > times_s[0] - 60) & (alive_s <= times_s[-1])]
+        if len(due_s):
+            heard = reports[in_range(reports, sector, elsewhere)]
+            lost = deaf(heard, sector, due_s)
+            # The sky may have been empty since long before `reports` begin.
+            heard_ms = heard["time_ms"][heard["time_ms"] > 1000 * (times_s[0] - 60)]
+            if (early := ~(1000 * due_s >= heard_ms.min())).any():
+                lost[early] = _long_deaf(workspace, witnesses, sector, elsewhere, due_s[0])
+            due_s = due_s[~lost]
+        return watched(reports, due_s, sector, times_s, elsewhere)
+
+
+def _long_deaf(
+    workspace: Workspace, segments: list[Segment], sector: Sector, elsewhere: list[int], at_s: int
+) -> bool:
+    """Whether the source is deaf, going by the last traffic that it heard, however long ago."""
+    alive_s = np.unique(signs_of_life(segments))
+    # Every minute of one silence asks the same question, so the cache has the answer.
+    begins_s = alive_s[np.diff(alive_s, prepend=0) > 60]
+    end_s = int(begins_s[begins_s <= at_s].max())
+    while busy := [s for s in segments if s.footprint and s.first_s <= end_s]:
+        last_s = min(end_s, max(s.last_s for s in busy) + 1)
+        end_s = last_s - _SEARCH_S
+        reports = _cleaned(workspace, [s for s in busy if s.last_s >= end_s - MEMORY_S], last_s)
+        heard = reports[in_range(reports, sector, elsewhere)]
+        if (heard["time_ms"] > 1000 * end_s).any():
+            return bool(deaf(heard, sector, [at_s])[0])
+    # No sky stays empty for all of yesterday.
+    return bool(alive_s[0] < at_s // DAY_S * DAY_S - DAY_S + 60)
+
+
+@cached
+def _cleaned(workspace: Workspace, segments: list[Segment], last_s: int) -> pd.DataFrame:
+    return clean(read_reports(workspace, segments, last_s - _SEARCH_S, last_s))[0]
 
 
 def recorded_day(workspace: Workspace, day: int) -> RecordedDay:
@@ -115,8 +150,12 @@ def recorded_day(workspace: Workspace, day: int) -> RecordedDay:
     sources = defaultdict(list)
     for segment in reaching:
         sources[segment.import_id if segment.import_id in feeds else None].append(segment)
+    # Whether a day that opens on an empty sky is calm depends on how yesterday's traffic ended.
+    traffic_s = min((s.first_s for s in own if s.footprint), default=end_s)
+    opens_empty = signs_of_life(own).min(initial=end_s + 1) <= traffic_s + 60
+    since_s = start_s - 60 * MEMORY - MEMORY_S
     return RecordedDay(
-        [segment for segment in around if segment.last_s >= start_s - 60 * MEMORY - MEMORY_S],
+        [segment for segment in around if opens_empty or segment.last_s >= since_s],
         np.arange(-(-first_s // 60), last_s // 60 + 1) * 60,
         _Footprint(reaching),
         [_Footprint(segments) for segments in sources.values()],

@@ -12,6 +12,7 @@ import pandas as pd
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from odm.airspace.cleaning import LOSSES
 from odm.airspace.coverage import coverage
 from odm.airspace.sectors import Sector
 from odm.airspace.tracks import airborne
@@ -26,8 +27,6 @@ from odm.store.tracks import NewSegments, joint_footprint, make_segments
 from odm.times import spoken
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.sectors import list_sectors, save_sectors
-
-_CLEANING_LOSSES = {"no usable position", "no usable altitude", "position or altitude spike"}
 
 
 @dataclass(frozen=True)
@@ -179,7 +178,7 @@ def add_recordings(
 def _check_losses(recording: Recording, made: NewSegments) -> None:
     """The few flights that were left would look like a calm day."""
     reports, dropped = recording.reports, Counter(recording.dropped) + made.dropped
-    losses = {r: n for r, n in dropped.most_common() if r in omissions.LOSSES | _CLEANING_LOSSES}
+    losses = {r: n for r, n in dropped.most_common() if r in omissions.LOSSES | LOSSES}
     # Cleaning counts a taxiing aircraft without an altitude among its losses.
     lost = sum(losses.values()) - omissions.on_the_ground(reports[reports["altitude"].isna()]).sum()
     if lost > (kept := len(reports) - made.dropped.total()):

@@ -248,7 +248,7 @@ def test_a_track_ends_with_its_last_message_and_its_number_is_free(tmp_path):
         return {"040": 7} | status(TSE=int(report.Index == 4))
 
     # The number passes to a flight that sends no address.
-    one_then_another = REPORTS.iloc[[0, 1, 2, 3, 4, 16, 17]].assign(altitude=9000.0)
+    one_then_another = REPORTS.iloc[[0, 1, 2, 3, 4, 16, 17]]
     packets = blocks(one_then_another, lambda report: report.callsign == "TST1", changes)
     cleaned, _ = clean(read(tmp_path, capture(packets)).reports)
     states = states_at(cleaned, [NOON_S + 39, NOON_S + 40, NOON_S + 60])

@@ -248,7 +248,7 @@ def test_a_frozen_feed_is_dead_and_stays_so_after_a_restart(caller, wall):
 
 
 @pytest.mark.parametrize("traffic_before", [True, False])
-def test_an_empty_sky_is_alive_and_level_1(caller, wall, traffic_before):
+def test_an_empty_sky_is_level_1_unless_the_traffic_vanished_at_once(caller, wall, traffic_before):
     follower = following.Follower(caller, NOWHERE, print)
     for snapshot in snapshots(TRAFFIC) if traffic_before else []:
         hear(follower, snapshot)
@@ -256,8 +256,11 @@ def test_an_empty_sky_is_alive_and_level_1(caller, wall, traffic_before):
         wall.now_s += 20
         hear(follower, {"now": now_s, "aircraft": []})
     last = timeline(caller).iloc[-1]
-    assert (last["time"][11:16], last["level"], last["aircraft"]) == ("06:33", 1, 0)
-    assert last["partial"] == (not traffic_before)
+    assert last["time"][11:16] == "06:33"
+    if traffic_before:
+        assert pd.isna(last["level"])
+    else:
+        assert (last["level"], last["aircraft"], last["partial"]) == (1, 0, 1)
     assert state(caller).alive
 
 

@@ -4,12 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from odm.airspace.cleaning import LOOKBACK_S, clean
+from odm.airspace.cleaning import LOOKBACK_S, LOSSES, clean
 from odm.airspace.states import states_at
-from odm.airspace.tracks import ON_GROUND, REPORT_COLUMNS
+from odm.airspace.tracks import MOTION, ON_GROUND, REPORT_COLUMNS
 from tests.traffic import NOON_S, flight, sky, square
-
-MOTION = ["groundspeed", "track", "vertical_rate"]
 
 
 def assert_flies_like(cleaned, truth):
@@ -62,6 +60,7 @@ def test_spoilt_reports_give_way_to_predictions(rows, field, error, reason):
     cleaned, dropped = clean(reports)
     assert_flies_like(cleaned, flight(rate=1000))
     assert dropped == {reason: len(rows)}
+    assert reason in LOSSES
 
 
 def test_predictions_stop_after_half_a_minute_and_never_fill_a_hole():
@@ -117,12 +116,20 @@ def test_a_ground_flag_in_cruise_is_no_landing():
     assert len(states_at(clean(reports)[0], [NOON_S])) == 1
 
 
-def test_a_flight_under_two_identities_counts_once():
-    addressed = flight(name="4b1801").assign(callsign="SWR1")
-    by_callsign = flight(name="SWR1")
-    namesake = flight(y=40, name="track 7").assign(callsign="SWR1")
-    cleaned, _ = clean(pd.concat([addressed, by_callsign, namesake]))
-    assert set(cleaned["icao24"]) == {"4b1801", "track 7"}
+@pytest.mark.parametrize("flagged", [range(3, 9), range(3, 50)])
+def test_a_flight_climbs_on_behind_a_false_ground_flag(flagged):
+    truth = flight(altitude=21_000, rate=1200, seconds=range(0, 600, 10))
+    reports = truth.copy()
+    reports.loc[flagged, "altitude"] = ON_GROUND
+    cleaned, dropped = clean(reports)
+    assert_flies_like(cleaned, truth)
+    assert dropped == {}
+
+
+def test_a_taxiing_aircraft_that_is_listed_with_its_last_airborne_speed_stays_down():
+    reports = flight(speed=20, seconds=range(0, 100, 10)).assign(groundspeed=260.0)
+    reports.loc[1:, "altitude"] = ON_GROUND
+    assert clean(reports)[1] == {"on the ground": 9}
 
 
 def dirty_sky(seed):
@@ -140,7 +147,7 @@ def dirty_sky(seed):
 
 
 @settings(derandomize=True, deadline=None, max_examples=30)
-@given(st.integers(0, 10_000), st.integers(0, 3000), st.integers(1, 600))
+@given(st.integers(0, 10_000), st.integers(0, 4500), st.integers(1, 600))
 def test_a_shuffled_window_cleans_as_the_whole_does(seed, start_s, length_s):
     def between(reports, first_s, last_s):
         within = (reports["time_ms"] // 1000 - NOON_S).between(first_s, last_s)

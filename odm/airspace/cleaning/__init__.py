@@ -1,0 +1,74 @@
+"""From reports as they were heard to one believable track for each aircraft.
+
+Every rule looks only backwards, and only so far. Cleaning a recording in pieces that overlap by
+`LOOKBACK_S`, or as it arrives live, therefore gives what cleaning it at once gives.
+"""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from odm.airspace.cleaning import checks
+from odm.airspace.cleaning.clock import NEVER, in_order
+from odm.airspace.cleaning.identities import untangled
+from odm.airspace.cleaning.twins import twins
+from odm.airspace.tracks import ON_GROUND, REPORT_COLUMNS, airborne
+
+# The longest reaches are ten minutes each: for a flight's path, and for an altitude behind a false
+# ground flag. Rules feed each other, so these add up, and the third is for the short ones.
+LOOKBACK_S = 1_800
+
+# The reasons for which an airborne report is lost. The others drop ground traffic, or what another
+# report says as well.
+LOSSES = frozenset({"no usable position", "no usable altitude", "position or altitude spike"})
+
+
+def clean(reports: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
+    """The believable airborne reports by aircraft and time, and how many were dropped for what.
+
+    Aircraft that share an identity get one each, such as `000000/SWR12`. Missing speed, track and
+    vertical rate are derived, except at a track's first report. A further column, `landed_ms`,
+    holds the time from which a report no longer stands for its aircraft, because that was then
+    heard on the ground or under another identity.
+    """
+    if reports.empty:
+        return reports.astype(REPORT_COLUMNS).assign(landed_ms=NEVER), {}
+    dropped: dict[str, int] = {}
+
+    def drop(reports: pd.DataFrame, reason: str, unwanted: ArrayLike) -> pd.DataFrame:
+        unwanted = np.asarray(unwanted, dtype=bool)
+        if not unwanted.any():
+            return reports
+        dropped[reason] = dropped.get(reason, 0) + int(unwanted.sum())
+        return reports[~unwanted]
+
+    heard = untangled(in_order(reports[list(REPORT_COLUMNS)]))
+    copy_clock, spoilt = heard["clock"][heard["copy"]], [heard["clock"][heard["stray"]]]
+    heard = drop(heard, "same flight from a source that is out of step", heard["copy"])
+    heard = drop(heard, "position or altitude spike", heard["stray"]).drop(
+        columns=["copy", "stray"]
+    )
+    heard = drop(heard, "duplicate", np.diff(heard["clock"], prepend=-1) == 0)
+    heard = checks.without_false_ground_flags(checks.with_callsigns(heard))
+
+    grounded = heard["altitude"] == ON_GROUND
+    reports = drop(heard, "on the ground", grounded)
+    spoilt.append(reports["clock"][~airborne(reports)])
+    reports = drop(reports, "no usable position", reports["latitude"].isna())
+    reports = drop(reports, "no usable altitude", reports["altitude"].isna())
+    reports = drop(reports, "repeated position", checks.repeated(reports))
+    spikes = checks.spikes(reports) & ~reports["followed"].to_numpy()
+    spoilt.append(reports["clock"][spikes])
+    reports = checks.with_motion(drop(reports, "position or altitude spike", spikes))
+
+    taxiing = checks.taxiing(reports)
+    ground_clock = np.sort(np.r_[heard["clock"][grounded], reports["clock"][taxiing]])
+    reports = checks.with_landings(drop(reports, "too slow to be flying", taxiing), ground_clock)
+    ended = grounded & heard["latitude"].isna() & (heard["groundspeed"] == 0)
+    reports = checks.with_track_ends(reports, heard["clock"][ended].to_numpy())
+
+    reports, twin, original_clock = twins(reports)
+    reports = drop(reports, "same flight under another identity", twin)
+    spoilt.append(checks.overdue(reports, np.r_[copy_clock, original_clock]))
+    reports = checks.coasted(reports, np.unique(np.concatenate(spoilt)))
+    return reports[[*REPORT_COLUMNS, "landed_ms"]].reset_index(drop=True), dropped
