@@ -13,7 +13,7 @@ from odm.airspace.sectors import Sector
 from odm.axis import Axis, Ticks
 from odm.errors import Refusal
 from odm.imaging.encoding import Cells, cells_of, find_cells
-from odm.learning.networks.terms import MEMORY
+from odm.learning.networks.terms import LEAD_IN
 from odm.levels import LEVEL_NAMES, LEVELS
 
 Source = Literal["people", "simulated", "formula", "file"]
@@ -102,7 +102,7 @@ class Examples:
 
 def minutes_before(ticks: Ticks) -> Ticks:
     """The times of these scenes, and of those that can weigh on them."""
-    return np.unique(np.subtract.outer(ticks, 60 * np.arange(MEMORY + 1)))
+    return np.unique(np.subtract.outer(ticks, 60 * np.arange(LEAD_IN + 1)))
 
 
 def split_by_time(examples: Examples, holdout: float) -> tuple[Examples, Examples]:

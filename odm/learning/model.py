@@ -20,7 +20,7 @@ from odm.learning.examples import Examples
 from odm.learning.networks import cell_network
 from odm.learning.networks.reader import Weights
 from odm.learning.networks.scale import probabilities_of
-from odm.learning.networks.terms import CAUSES, MEMORY, earlier_rows
+from odm.learning.networks.terms import CAUSES, LEAD_IN, earlier_rows
 from odm.levels import LEVELS
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ class Model:
     def memory(self) -> int:
         """How many minutes, or numbered images, before a scene can weigh on it."""
         remembers = self.reads_cells and self.weights[cell_network.TAUGHT + "fade"][1:].any()
-        return MEMORY if remembers else 0
+        return LEAD_IN if remembers else 0
 
     def with_scores(self, scores: dict[str, Any]) -> "Model":
         return replace(self, card=replace(self.card, scores=scores))

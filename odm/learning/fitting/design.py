@@ -60,7 +60,7 @@ class Design:
         sizes = [len(sequence.ticks) for sequence in sequences]
         self.sector_of = np.repeat(np.arange(len(sizes)), sizes)
         # For each example: its own row, then those of the minutes before it.
-        self.earlier = np.empty((len(examples), terms.MEMORY + 1), np.int64)
+        self.earlier = np.empty((len(examples), terms.LEAD_IN + 1), np.int64)
         for sequence, first in zip(sequences, np.cumsum([0, *sizes]), strict=False):
             rows = terms.earlier_rows(sequence.ticks, examples.axis.step)[: len(sequence.rows)]
             self.earlier[sequence.rows] = np.where(rows < 0, -1, rows + first)

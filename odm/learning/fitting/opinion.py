@@ -82,7 +82,7 @@ class Opinion:
 
     def fade(self, point: Floats) -> Floats:
         last_minute, fading = point[self.part["shape"]][:2]
-        return np.append(1, np.exp(last_minute) * expit(fading) ** np.arange(terms.MEMORY))
+        return np.append(1, np.exp(last_minute) * expit(fading) ** np.arange(terms.LEAD_IN))
 
     def scale(self, point: Floats) -> Scale:
         middle, power, common, *own = np.exp(point[self.part["shape"]][2:].clip(-1.4, 1.4))

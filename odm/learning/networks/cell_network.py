@@ -27,7 +27,7 @@ _OPINION = {
     "factors": (len(FACTOR_TERMS),),
     "flights": (terms.SPEED_TERMS.stop,),
     "unusual": (terms.UNUSUAL_TERMS,),
-    "fade": (terms.MEMORY + 1,),
+    "fade": (terms.LEAD_IN + 1,),
     "power": (),
     "cuts": (4,),
     "noise": (),

@@ -33,7 +33,7 @@ ROOTED = [
 ]
 FACTOR_TERMS = (*FACTORS, *(FACTORS[index] for index in ROOTED))
 
-MEMORY = 8  # the minutes, or numbered images, before a scene that can weigh on it
+LEAD_IN = 8  # the minutes, or numbered images, before a scene that can weigh on it
 DIRECTIONS = 36
 PLACE_CHANNELS = 6
 _LEVELS_FT = np.arange(0, 52_000, 2_000)
@@ -89,9 +89,9 @@ def flight_kinds(cells: Cells) -> Integers:
 
 
 def earlier_rows(ticks: Integers, step: int) -> Integers:
-    """For each tick, its own row and those of the `MEMORY` steps before it. -1 where one lacks."""
+    """For each tick, its own row and those of the `LEAD_IN` steps before it. -1 where one lacks."""
     order = np.argsort(ticks, kind="stable")
-    wanted = ticks[:, None] - step * np.arange(1, MEMORY + 1)
+    wanted = ticks[:, None] - step * np.arange(1, LEAD_IN + 1)
     rows = order[np.searchsorted(ticks[order], wanted)]
     return np.column_stack([np.arange(len(ticks)), np.where(ticks[rows] == wanted, rows, -1)])
 

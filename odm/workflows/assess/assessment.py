@@ -22,7 +22,7 @@ from odm.airspace.sectors import Sector
 from odm.airspace.states import states_at
 from odm.learning.examples import minutes_before
 from odm.learning.model import Prediction
-from odm.learning.networks.terms import CAUSES, MEMORY
+from odm.learning.networks.terms import CAUSES, LEAD_IN
 from odm.levels import LEVELS
 from odm.store.cache import cache_path, cached, key_of
 from odm.store.images import image_files, read_pixels
@@ -232,7 +232,7 @@ def _assess_images(
 def _images_before(workspace: Workspace, sector: StoredSector, day: int) -> dict[int, str]:
     """Those of the day before that can weigh on this day's first."""
     files = image_files(workspace, sector.id, day - 1)
-    return {tick: file for tick, file in files.items() if tick >= day * DAY_S - 60 * MEMORY}
+    return {tick: file for tick, file in files.items() if tick >= day * DAY_S - 60 * LEAD_IN}
 
 
 def _rows(

@@ -13,7 +13,7 @@ from sqlalchemy import select
 from odm.airspace.cleaning import clean
 from odm.airspace.coverage import Coverage, coverage, deaf, in_range, other_regions, watched
 from odm.airspace.sectors import Sector
-from odm.learning.networks.terms import MEMORY
+from odm.learning.networks.terms import LEAD_IN
 from odm.store.cache import cached, key_of
 from odm.store.schema import FEED_PREFIX, Import, Segment
 from odm.store.tracks import (
@@ -153,7 +153,7 @@ def recorded_day(workspace: Workspace, day: int) -> RecordedDay:
     # Whether a day that opens on an empty sky is calm depends on how yesterday's traffic ended.
     traffic_s = min((s.first_s for s in own if s.footprint), default=end_s)
     opens_empty = signs_of_life(own).min(initial=end_s + 1) <= traffic_s + 60
-    since_s = start_s - 60 * MEMORY - MEMORY_S
+    since_s = start_s - 60 * LEAD_IN - MEMORY_S
     return RecordedDay(
         [segment for segment in around if opens_empty or segment.last_s >= since_s],
         np.arange(-(-first_s // 60), last_s // 60 + 1) * 60,
