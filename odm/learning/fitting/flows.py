@@ -26,10 +26,10 @@ def usual_flows(
     """
     cells = sequence.cells
     own = sequence.ticks[cells.image], cells.place, direction_of(cells.course)
-    ticks, place, direction = _passing(context, until) if context else own
+    ticks, place, direction = _passing(context, until) if context and len(context.states) else own
     if not (cells.inside.any() and len(ticks)):
         return np.full((PLACES, DIRECTIONS), 50, np.int8), np.full(len(cells.place), 50.0)
-    side_nm = extent_nm(sequence.sector)[2] if context else NOMINAL_SIDE_NM
+    side_nm = extent_nm(sequence.sector)[2] if sequence.sector.volumes else NOMINAL_SIDE_NM
     widths = (*[_WIDTH_NM * SIDE_CELLS / side_nm] * 2, _WIDTH_DEG * DIRECTIONS / 360)
 
     def density(rows: NDArray[np.bool_]) -> Floats:

@@ -78,18 +78,16 @@ def scale_of(weights: Weights, kind: str = TAUGHT) -> Scale:
     )
 
 
-def falls_back(sector: Sector | None, voted: Sequence[Sector]) -> bool:
-    """A model that knows no sector's airspace cannot tell a new one, and holds for all."""
-    if not any(own.volumes for own in voted):
-        return False
-    return sector is None or not sector_maps.sources_of(sector, voted)
+def falls_back(sector: Sector, voted: Sequence[Sector]) -> bool:
+    """The starter, and a model of format 1, have no voted sectors and hold for all."""
+    return bool(voted) and not sector_maps.sources_of(sector, voted)
 
 
 def forward(
     weights: Weights,
     voted: Sequence[Sector],
     cells: Cells,
-    sector: Sector | None,
+    sector: Sector,
     earlier: Integers | None,
 ) -> Outputs:
     """For images of one sector. Without `earlier`, from `terms.earlier_rows`, each is alone."""
@@ -99,7 +97,7 @@ def forward(
     if weights[kind + "flights"].any():
         extra = terms.flight_terms(cells) @ weights[kind + "flights"]
         loads[:, CAUSES.index("places")] += cells.total(extra[:, None])[:, 0]
-    if sector and (own := sector_maps.map_of(weights, sector, voted)):
+    if own := sector_maps.map_of(weights, sector, voted):
         extra = (own.places[cells.place] * terms.place_channels(cells)).sum(axis=1, keepdims=True)
         loads[:, CAUSES.index("places")] += cells.total(extra)[:, 0]
         usualness = own.usualness[cells.place, terms.direction_of(cells.course)]

@@ -14,11 +14,10 @@ from odm.sources.recording import ReadOptions
 from odm.sources.tables.columns import field_of, find_columns, listed
 from odm.sources.tables.containers import read_table
 from odm.sources.tables.times import joined_times
-from odm.sources.tables.values import as_text, is_blank
+from odm.sources.tables.values import as_flags, as_text, is_blank
 from odm.sources.votes import (
     SCENE_NAMES,
     SOURCES,
-    read_choices,
     read_levels,
     read_names,
     read_ticks,
@@ -65,7 +64,7 @@ def read_labels(content: bytes, images: list[str], options: ReadOptions) -> Labe
     if "sector" in column:
         rows["sector"] = read_names(column["sector"])
     if "evaluable" in column:
-        rows["evaluable"] = read_choices(column["evaluable"])
+        rows["evaluable"] = as_flags(column["evaluable"])
     timed = pd.Series(False, rows.index)
     when: list[str] = [
         f for f in ("time", "index") if f in column and not is_blank(column[f]).all()

@@ -35,7 +35,7 @@ class ImageItem:
     tick: int  # epoch seconds, or the image's number where the sequence is not timed
     level: int | None
     sector: str | None
-    evaluable: bool = True  # false where an exported set says that the label may be biased
+    evaluable: bool = False  # the labels file says that it was drawn at random and rated blind
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,7 @@ def _items(
     ticks, timed, tick_notes = _ticks(rows["tick"], bool(labels and labels.timed), sectors, options)
     items = [
         ImageItem(name, ticks[name], None if np.isnan(level) else int(level), sectors[name], fit)
-        for name, level, fit in zip(names, levels, rows["evaluable"].ne(False), strict=True)
+        for name, level, fit in zip(names, levels, rows["evaluable"].eq(True), strict=True)
     ]
     items.sort(key=lambda item: (item.sector or "", item.tick))
     for one, other in pairwise(items):

@@ -55,6 +55,10 @@ def export_table(sector: StoredSector, timeline: pd.DataFrame) -> pd.DataFrame:
     return timeline.assign(
         sector=sector.name,
         **when,
-        confidence=timeline["confidence"].round(3),
+        # Under a formula they would only say how sure the formula is of itself.
+        **{
+            name: timeline[name].round(3).mask(timeline["by_formula"].eq(True))
+            for name in ("confidence", "low", "high")
+        },
         **{name: flag.where(timeline["level"].notna()) for name, flag in flags.items()},
     )[CSV_COLUMNS]

@@ -191,7 +191,7 @@ def selection_csv(caller: Caller, mapped: MappedScenes, rows: Rows) -> str:
         "sector": scenes["sector"],
         mapped.axis.value: mapped.axis.written(scenes["tick"]),
         "level": scenes["level"],
-        "confidence": scenes["confidence"].round(3),
+        "confidence": scenes["confidence"].round(3).mask(scenes["by_formula"]),
         **{name: scenes[name].round().astype("Int64") for name in WORDS},
         "voted_level": scenes["voted"].astype("Int64").where(scenes["voted"] > 0),
         "vote_source": scenes["source"],

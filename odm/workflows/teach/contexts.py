@@ -1,11 +1,15 @@
 """The unlabelled traffic around a training set's scenes: from the recording, else as frozen."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from odm.airspace.scenes import build_scenes, near
+from odm.airspace.sectors import Sector
+from odm.imaging.encoding import find_cells, shows
 from odm.learning.examples import Context, minutes_before
 from odm.store.workspace import Workspace
 from odm.times import DAY_S
@@ -59,3 +63,17 @@ def contexts_of(
         if frames:
             add(name, pd.concat(frames.values(), ignore_index=True), list(frames))
     return {name: Context.joined(parts) for name, parts in found.items() if parts}
+
+
+def recognised_contexts(
+    images: NDArray[np.uint8], names: NDArray[Any], unknown: set[str], airspaces: Sequence[Sector]
+) -> dict[str, Context]:
+    """For exported images: the airspace whose outline a sequence shows, without any traffic."""
+    nothing = np.empty(0, np.int64), find_cells(images[:0]), pd.DataFrame()
+    return {
+        name: Context(airspace, *nothing)
+        for name in unknown
+        for sample in [images[np.flatnonzero(names == name)[:20]]]
+        for airspace in airspaces
+        if shows(sample, airspace)
+    }

@@ -26,7 +26,8 @@ from odm.store.schema import Dataset, FrozenScene, Label
 from odm.workflows.assess.replays import Replay, thawed
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.names import checked_name, file_stem, find_name
-from odm.workflows.teach.contexts import contexts_of
+from odm.workflows.base.sectors import list_sectors
+from odm.workflows.teach.contexts import contexts_of, recognised_contexts
 from odm.workflows.voting.consensus import (
     RULING,
     counted,
@@ -162,18 +163,25 @@ def examples_of(caller: Caller, name: str, *, in_context: bool = True) -> Exampl
             states = pd.concat([replay.instant() for replay in found], ignore_index=True)
             built = build_scenes(states, airspace, np.array([replay.tick for replay in found]))
             images[rows], values[rows] = encode(built), indicators(built).to_numpy()
+    sectors = np.array([scene.sector for scene in scenes])
+    contexts = contexts_of(caller.workspace, replays) if in_context else {}
+    if in_context and any(scene.encoding == ENCODING for scene in scenes):
+        airspaces = [sector.airspace for sector in list_sectors(caller) if sector.airspace]
+        contexts = contexts | recognised_contexts(
+            images, sectors, set(sectors.tolist()) - set(contexts), airspaces
+        )
     return Examples(
         images=images,
         encoding=scenes[0].encoding or ENCODING,
         indicators=values if all(scene.volumes for scene in scenes) else None,
-        sectors=np.array([scene.sector for scene in scenes]),
+        sectors=sectors,
         ticks=np.array([scene.tick for scene in scenes], np.int64),
         axis=scenes[0].axis,
         levels=np.array([label.level for label in labels]),
         votes=_single_votes(labels),
         evaluable=np.array([label.evaluable for label in labels]),
         source=cast(Source, find_dataset(caller, name).source),
-        contexts=contexts_of(caller.workspace, replays) if in_context else {},
+        contexts=contexts,
     )
 
 

@@ -40,7 +40,7 @@ def evaluate_model(
         and stored.dataset == find_dataset(caller, dataset).name
         and stored.comparison["scenes"]
     ):
-        return stored.comparison
+        return stored.comparison | {"from_training": True}
     if holdout is None and seen.any():
         earlier, latest = examples.take(seen), examples.take(~seen)
     else:
@@ -110,6 +110,8 @@ def verdict(comparison: Comparison) -> str:
         remarks.append(
             "They may not have been drawn at random, so other traffic may score otherwise."
         )
+    if comparison.get("from_training"):
+        remarks.append("It has learnt the whole set, so these are the scores from its training.")
     if rival := comparison.get("left_out"):
         remarks.append(f"{rival} learnt from these times, so it cannot be scored here.")
     return " ".join(remarks)

@@ -19,6 +19,7 @@ from odm.workflows.base import jobs, models
 from odm.workflows.base.caller import Caller, audit_log
 from odm.workflows.base.sectors import save_sectors
 from odm.workflows.ingest import removal
+from odm.workflows.ingest.image_imports import import_images
 from odm.workflows.ingest.vote_imports import import_votes
 from odm.workflows.teach import datasets, scoring, training
 from odm.workflows.voting import consensus
@@ -83,7 +84,10 @@ def test_by_default_every_vote_teaches_and_every_scene_is_scored(caller):
     assert list(model.comparison["scores"]) == ["first", "starter", COUNTING]
     assert "from the whole period, drawn at random," in scoring.verdict(model.comparison)
     assert [n for n, _ in model.comparison["curve"]] == [40, 120, 360]
-    assert scoring.evaluate_model(caller, "first", "set") == model.comparison
+    again = scoring.evaluate_model(caller, "first", "set", holdout=0.2)
+    assert again["scores"] == model.comparison["scores"] and "from its training" in scoring.verdict(
+        again
+    )
 
     models.promote(caller, "first")
     second = training.train_model(caller, "set", "second", Settings(epochs=1)).comparison
@@ -110,6 +114,7 @@ def test_a_model_that_remembers_gives_the_same_levels_in_pieces_and_across_midni
     tmp_path, starter
 ):
     fading = replace(starter, weights=starter.weights | {"taught.fade": 0.8 ** np.arange(9)})
+    fading = replace(fading, card=replace(fading.card, source="simulated"))
     checkpoint.save(fading, tmp_path / "fading")
     busy = reports(START_S + 5400, START_S + 7200)
     minute = (busy["time_ms"] // 1000 - START_S - 5400) // 60
@@ -127,6 +132,23 @@ def test_a_model_that_remembers_gives_the_same_levels_in_pieces_and_across_midni
     to_midnight_s = -(START_S + 5400 + 1200) % DAY_S
     pd.testing.assert_frame_equal(levels("night", to_midnight_s, minute // 3)[0], at_once)
     assert (at_once["level"] != without_memory).any()
+
+
+def test_exported_images_teach_their_own_sector_and_leave_the_others_to_the_starter(
+    caller, tmp_path
+):
+    datasets.build_dataset(caller, "one", sectors=["AVALON"], end_s=START_S + 5400)
+    datasets.export_dataset(caller, "one", tmp_path / "out")
+    import_images(caller, tmp_path / "out", "COPY")
+    datasets.build_dataset(caller, "copy", sectors=["COPY"])
+    training.train_model(caller, "copy", "model", Settings(epochs=1))
+    known = timeline(caller, "model").groupby("sector")[["level", "confidence", "low"]].count()
+    assert (known["level"] > 0).all()
+    assert (known[["confidence", "low"]] > 0).to_numpy().tolist() == [
+        [True] * 2,
+        [False] * 2,
+        [True] * 2,
+    ]
 
 
 def test_too_few_labels_say_what_is_needed(caller):
