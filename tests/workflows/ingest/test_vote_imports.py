@@ -32,12 +32,13 @@ def bring(caller, *votes, **options):
     (path := caller.workspace.root / "votes.csv").write_text(
         "sector,time,rater,level\n" + "".join(rows)
     )
-    return import_votes(caller, path, **options)
+    # The fingerprint is that of the file, so it says nothing about the workspace.
+    return replace(import_votes(caller, path, **options), fingerprint="")
 
 
 def bring_back(caller, export):
     (path := caller.workspace.root / "export.csv").write_text(to_csv(export))
-    return import_votes(caller, path)
+    return replace(import_votes(caller, path), fingerprint="")
 
 
 def rate(voter, minute, level):
