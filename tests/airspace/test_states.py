@@ -8,12 +8,12 @@ from odm.airspace.coverage import watched
 from odm.airspace.states import HISTORY_S, states_at
 from tests.traffic import NOON_S, SQUARE, flight, sky
 
-BYSTANDER = flight(0, 30, speed=100, seconds=range(-900, 900))
+OTHER_FLIGHT = flight(0, 30, speed=100, seconds=range(-900, 900))
 
 
 def seen(seconds, at):
     """Whether a flight with these report times shows at each instant, on a feed that lives on."""
-    states = states_at(sky(flight(seconds=seconds), BYSTANDER), NOON_S + np.array(at))
+    states = states_at(sky(flight(seconds=seconds), OTHER_FLIGHT), NOON_S + np.array(at))
     present = set(states.loc[states["icao24"] == "a", "time_s"] - NOON_S)
     return [instant in present for instant in at]
 

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from odm.learning.settings import Settings
 from odm.times import iso
+from odm.workflows.base.models import promote
 from odm.workflows.base.sectors import list_sectors, save_sectors
 from odm.workflows.ingest import removal
 from odm.workflows.ingest.image_imports import import_images
@@ -106,6 +107,7 @@ def test_imported_images_have_a_map_and_precedents(browser, caller, tmp_path, ti
         expect(page.get_by_text("odm train")).to_be_visible()
         build_dataset(caller, "set")
         train_model(caller, "set", "dots", Settings(epochs=2))
+        promote(caller, "dots")
         store_plain_map(caller, "dots")
         visit(page, f"{server.url}/embedding")
         expect(page.locator(".radar img")).to_be_visible()
