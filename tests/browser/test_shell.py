@@ -56,6 +56,7 @@ def test_the_cursor_and_a_click_agree_with_the_charts_own_axis_in_any_zone(brows
         page.mouse.up()
         expect(chart.locator(".odm-cursor")).to_be_hidden()
         expect(headline).to_contain_text("06:00 UTC")  # a zoom is no click
+        page.wait_for_timeout(350)  # Plotly takes a press within 300 ms for a double click
         click_on_tick("05:10")
 
         visit(page, f"{server.url}/compare")
