@@ -1,15 +1,17 @@
-"""Imported images on disk."""
+"""Imported images on disk, and each sequence's framing."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
-from odm.imaging.png import from_png
-from odm.store.integrity import whole
+from odm.imaging.framing import UNFRAMED, Framing
+from odm.imaging.pictures import SIDE, framed, squashed
+from odm.store.integrity import read_whole
 from odm.store.schema import Image
-from odm.store.workspace import Workspace
+from odm.store.workspace import Workspace, read_setting, write_setting
 
 
 def image_files(workspace: Workspace, sector_id: int, day: int) -> dict[int, str]:
@@ -19,5 +21,33 @@ def image_files(workspace: Workspace, sector_id: int, day: int) -> dict[int, str
         return dict(db.execute(query.order_by(Image.tick)).all())
 
 
-def read_pixels(workspace: Workspace, files: Sequence[str]) -> NDArray[np.uint8]:
-    return np.stack([from_png(whole(workspace, file).read_bytes()) for file in files])
+def read_picture(workspace: Workspace, file: str, framing: Framing) -> NDArray[np.uint8]:
+    """Height × width × 3, at the image's own size. Any number of threads may call it."""
+    return np.array(framed(read_whole(workspace, file), framing))
+
+
+def read_pixels(workspace: Workspace, files: Sequence[str], framing: Framing) -> NDArray[np.uint8]:
+    """Files × 224 × 224 × 3."""
+    pixels = np.empty((len(files), SIDE, SIDE, 3), np.uint8)
+    for row, file in enumerate(files):
+        pixels[row] = np.asarray(squashed(framed(read_whole(workspace, file), framing)))
+    return pixels
+
+
+def framing_of(workspace: Workspace, name: str) -> Framing:
+    """It goes by the sequence's name, as frozen scenes do, and so outlasts the sequence."""
+    with workspace.read() as db:
+        return read_framing(db, name)
+
+
+def read_framing(db: Session, name: str) -> Framing:
+    stored = read_setting(db, _framing_key(name))
+    return Framing.from_json(stored) if stored else UNFRAMED
+
+
+def write_framing(db: Session, name: str, framing: Framing) -> None:
+    write_setting(db, _framing_key(name), framing.to_json())
+
+
+def _framing_key(name: str) -> str:
+    return f"framing:{name.casefold()}"

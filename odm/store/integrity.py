@@ -1,6 +1,7 @@
 """Whether what is stored is still what was written."""
 
 import hashlib
+from contextlib import suppress
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,7 +12,7 @@ from odm.errors import Refusal
 from odm.store import database
 from odm.store.cache import cached
 from odm.store.schema import Base, FrozenScene, Image, Import, ModelRow, Segment
-from odm.store.workspace import Workspace, referenced_files
+from odm.store.workspace import Workspace, file_name, referenced_files
 
 _REMEDY = "Copy it back from the folder 'files' of a backup, or remove what it belongs to."
 
@@ -23,9 +24,22 @@ def whole(workspace: Workspace, name: str) -> Path:
         _verified(path)
     except OSError:
         if fault := file_fault(path):
-            with workspace.read() as db:
-                raise Refusal(f"{described(db, path, fault)} {_REMEDY}") from None
+            raise _refusal(workspace, path, fault) from None
     return path
+
+
+def read_whole(workspace: Workspace, name: str) -> bytes:
+    """Like `whole`, for a small file that is read once."""
+    path = workspace.files / name
+    with suppress(OSError):
+        if file_name(content := path.read_bytes(), path.suffix) == name:
+            return content
+    raise _refusal(workspace, path, file_fault(path) or "unreadable")
+
+
+def _refusal(workspace: Workspace, path: Path, fault: str) -> Refusal:
+    with workspace.read() as db:
+        return Refusal(f"{described(db, path, fault)} {_REMEDY}")
 
 
 def file_fault(path: Path) -> str | None:

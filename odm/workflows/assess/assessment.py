@@ -224,7 +224,7 @@ def _assess_images(
     for start in range(0, len(due), IMAGES_AT_ONCE):
         new = due[start : start + IMAGES_AT_ONCE]
         ticks = known[(known >= new[0] - sector.axis.step * loaded.memory) & (known <= new[-1])]
-        pixels = read_pixels(workspace, [files[tick] for tick in ticks])
+        pixels = read_pixels(workspace, [files[tick] for tick in ticks], sector.framing)
         result = loaded.assess(pixels, sector.encoding, sector.name, ticks, sector.axis)
         yield _rows(new, result.take(ticks >= new[0]), None)
 

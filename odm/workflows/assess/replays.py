@@ -17,7 +17,7 @@ from odm.airspace.sectors import Sector
 from odm.airspace.states import states_at
 from odm.axis import Axis
 from odm.imaging.encoding import ENCODING, encode
-from odm.store.images import image_files, read_pixels
+from odm.store.images import framing_of, image_files, read_pixels
 from odm.store.integrity import whole
 from odm.store.schema import FrozenScene
 from odm.store.tracks import MEMORY_S, read_reports, segments_between
@@ -100,11 +100,10 @@ def recorded_ticks(caller: Caller, sector: StoredSector, day: int) -> NDArray[np
 def pixels_of(caller: Caller, replay: Replay) -> NDArray[np.uint8]:
     """The image that the network sees."""
     caller.user()
-    return (
-        read_pixels(caller.workspace, replay.images[-1:])
-        if replay.images
-        else encode(replay.scenes())
-    )[0]
+    if not replay.images:
+        return encode(replay.scenes())[0]
+    framing = framing_of(caller.workspace, replay.sector)
+    return read_pixels(caller.workspace, replay.images[-1:], framing)[0]
 
 
 def pictures_of(caller: Caller, replay: Replay) -> list[bytes]:

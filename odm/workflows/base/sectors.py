@@ -11,7 +11,9 @@ from odm.airspace.sectors import UNLIMITED_FT, Sector, combine
 from odm.axis import Axis
 from odm.errors import Refusal
 from odm.imaging.encoding import ENCODING
+from odm.imaging.framing import UNFRAMED, Framing
 from odm.store.cache import cached
+from odm.store.images import read_framing
 from odm.store.schema import Campaign, Image, SectorRow, Segment, Task, Vote
 from odm.workflows.base.caller import Caller, record
 from odm.workflows.base.names import checked_name, find_name
@@ -29,6 +31,7 @@ class StoredSector:
     parts: tuple[str, ...]
     axis: Axis
     encoding: str
+    framing: Framing = UNFRAMED  # of images
 
     @cached_property
     def airspace(self) -> Sector | None:
@@ -52,8 +55,16 @@ def list_sectors(caller: Caller) -> list[StoredSector]:
     caller.user()
     with caller.workspace.read() as db:
         return [
-            StoredSector(r.id, r.name, r.volumes, tuple(r.parts), r.axis, r.encoding or ENCODING)
-            for r in db.scalars(select(SectorRow).order_by(SectorRow.id))
+            StoredSector(
+                row.id,
+                row.name,
+                row.volumes,
+                tuple(row.parts),
+                row.axis,
+                row.encoding or ENCODING,
+                UNFRAMED if row.volumes else read_framing(db, row.name),
+            )
+            for row in db.scalars(select(SectorRow).order_by(SectorRow.id))
         ]
 
 

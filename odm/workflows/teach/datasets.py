@@ -21,7 +21,7 @@ from odm.labels.consensus import DEFAULT_METHOD
 from odm.learning.examples import Examples, Source
 from odm.levels import LEVELS
 from odm.spreadsheet import to_csv
-from odm.store.images import read_pixels
+from odm.store.images import framing_of, read_pixels
 from odm.store.schema import Dataset, FrozenScene, Label
 from odm.workflows.assess.replays import Replay, thawed
 from odm.workflows.base.caller import Caller
@@ -158,7 +158,8 @@ def examples_of(caller: Caller, name: str, *, in_context: bool = True) -> Exampl
         found = [thawed(scenes[i]) for i in rows]
         replays.setdefault(sector, []).extend(found)
         if (airspace := found[0].airspace) is None:
-            images[rows] = read_pixels(caller.workspace, [replay.images[-1] for replay in found])
+            files, framing = [r.images[-1] for r in found], framing_of(caller.workspace, sector)
+            images[rows] = read_pixels(caller.workspace, files, framing)
         else:
             states = pd.concat([replay.instant() for replay in found], ignore_index=True)
             built = build_scenes(states, airspace, np.array([replay.tick for replay in found]))
