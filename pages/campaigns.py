@@ -5,10 +5,12 @@ import streamlit as st
 from odm.levels import LEVELS
 from odm.ui.drawing.text import plain
 from odm.ui.drawing.theme import level_label
+from odm.ui.importing.frame_editor import LINKED
 from odm.ui.shell import session
 from odm.ui.teaching.period_picker import choose_period
 from odm.workflows.base.accounts import list_accounts
 from odm.workflows.base.sectors import days_of, list_sectors
+from odm.workflows.ingest.framings import CLOCK_WARNING, unchecked_names
 from odm.workflows.voting import ballots, campaigns
 
 caller = session.caller()
@@ -32,6 +34,15 @@ if not existing:
         "A campaign puts scenes of all sectors and levels to a group, on their Annotate page. "
         "Working alone, you can go straight to Annotate."
     )
+
+if unchecked := unchecked_names(caller):
+    st.warning(f"{CLOCK_WARNING} Look for one in these images before you put them to a vote.")
+    with st.container(horizontal=True):
+        for name in unchecked:
+            label = f"Crop and mask {plain(name)}"
+            st.page_link(
+                "pages/import.py", label=label, icon=":material/crop:", query_params={LINKED: name}
+            )
 
 sectors = list_sectors(caller)
 with st.expander("Start a campaign", expanded=not existing), st.form("campaign", border=False):

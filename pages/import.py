@@ -7,6 +7,7 @@ import streamlit as st
 from odm.airspace.sectors import Sector
 from odm.sources.sectors.features import typed_sector
 from odm.ui.importing import forms
+from odm.ui.importing.frame_editor import LINKED, frame_editor
 from odm.ui.shell import session
 from odm.ui.shell.confirmation import confirm
 from odm.workflows.base import sectors
@@ -37,6 +38,8 @@ st.title("Import", anchor=False)
 if st.session_state["in_demo"]:
     st.caption("What you import goes to your own workspace, never into the demo.")
 
+if LINKED in st.query_params:
+    st.session_state.setdefault("import_tab", "Images")
 labels = ["Sectors", "Tracks", "Images", "Votes", "In the workspace"]
 sectors_tab, tracks_tab, images_tab, votes_tab, stored_tab = st.tabs(
     labels, key="import_tab", on_change="rerun"
@@ -82,6 +85,8 @@ with tracks_tab:
 
 with images_tab:
     forms.images(caller)
+    if images_tab.open:
+        frame_editor(caller)
 
 with votes_tab:
     forms.votes(caller)

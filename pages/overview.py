@@ -5,7 +5,7 @@ import streamlit as st
 from odm.times import DAY_S
 from odm.ui.overview import clock, forms, screens
 from odm.ui.shell import session
-from odm.ui.shell.live import expected_feeds, follow_live
+from odm.ui.shell.live import expects_clock, follow_live
 from odm.workflows.assess.periods import timed_days
 from odm.workflows.base.sectors import list_sectors
 
@@ -21,7 +21,7 @@ if not sectors:
     st.info("There are no sectors yet. A supervisor can add them on the Import page.")
 elif not timed:
     st.info("The map and the hotspots need tracks or images with times. Add some on Import.")
-elif not (days or expected_feeds(caller)):
+elif not (days or expects_clock(caller)):
     st.info(
         "There are no tracks yet. A supervisor can add a recording on the Import page, "
         "or start a live feed with `odm follow`."

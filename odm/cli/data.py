@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from odm.cli.framing import frame
 from odm.cli.root import (
     EXISTING_FILE,
     encoding_option,
@@ -91,27 +92,37 @@ def tracks(
 
 
 @import_.command()
-@click.argument("folder", metavar="DIR", type=click.Path(exists=True, path_type=Path))
-@click.option("--sector", required=True, metavar="NAME", help="What to call the sequence.")
+@click.argument(
+    "paths", metavar="DIR...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path)
+)
+@click.option("--sector", required=True, metavar="NAME", help="The sequence: a new or a known one.")
+@click.option("--append", is_flag=True, help="If their numbers are taken, go on after the last.")
 @click.option("--labels", type=EXISTING_FILE, help="A table of file names with levels or times.")
 @_reading_options
 @_replace
 @with_caller
 def images(
     caller: "Caller",
-    folder: Path,
+    paths: tuple[Path, ...],
     sector: str,
+    append: bool,
     labels: Path | None,
     preview: bool,
     replace: bool | None,
     **reading: Any,
 ) -> None:
-    """Import a folder or zip of PNG or JPEG files."""
+    """Add folders or zips of PNG or JPEG files to a sequence. If one is refused, none is added."""
     from odm.sources.recording import ReadOptions
-    from odm.workflows.ingest.image_imports import import_images
+    from odm.workflows.ingest.framings import clock_reminder, unchecked_names
+    from odm.workflows.ingest.image_imports import import_batches
 
-    options = ReadOptions(**reading)
-    _tell(import_images(caller, folder, sector, labels, options, preview=preview, replace=replace))
+    how = {"preview": preview, "replace": replace, "append": append}
+    summaries = import_batches(caller, paths, sector, labels, ReadOptions(**reading), **how)
+    for summary in summaries:
+        _tell(summary)
+    for name in unchecked_names(caller):
+        if any(f", {name}, " in f", {summary.sectors}, " for summary in summaries):
+            note(clock_reminder(name))
 
 
 @import_.command()
@@ -169,7 +180,10 @@ def remove_import(caller: "Caller", number: int) -> None:
 @click.group()
 @workspace_option
 def sector() -> None:
-    """List, combine or remove sectors."""
+    """List, combine or remove sectors, and crop or mask images."""
+
+
+sector.add_command(frame)
 
 
 @sector.command("list")

@@ -70,34 +70,51 @@ def timeline(
     metavar="N",
     help="Replay a file N times as fast.",
 )
+@click.option("--sector", metavar="NAME", help="Follow a folder of images, as this sequence.")
+@click.option("--file-times", is_flag=True, help="Time the images by when they were written.")
 @click.option("--timezone", help="Of times that name none. Default for a port: time of arrival.")
 @click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2026.")
 @click.option("--altitude-unit", type=click.Choice(["ft", "m", "fl"], case_sensitive=False))
 @click.option("--speed-unit", type=click.Choice(["kt", "m/s", "km/h"], case_sensitive=False))
 @encoding_option
 @with_caller
-def follow(caller: "Caller", source: str, interval_s: float, speed: int, **reading: Any) -> None:
+def follow(
+    caller: "Caller",
+    source: str,
+    interval_s: float,
+    speed: int,
+    sector: str | None,
+    file_times: bool,
+    **reading: Any,
+) -> None:
     """Follow a live feed, and print each minute's levels as CSV. Stop it with Ctrl-C.
 
-    SOURCE is a folder to watch, the URL of a readsb aircraft.json, an SBS-1 port as HOST:30003,
-    or a recording to replay.
+    SOURCE is a folder of recordings or images to watch, the URL of a readsb aircraft.json, an
+    SBS-1 port as HOST:30003, or a recording to replay.
     """
+    from odm.sources.feeds.image_folder import ImageFolder, holds_only_images
     from odm.sources.feeds.opening import open_feed
     from odm.sources.tracks.formats import ReadOptions
     from odm.spreadsheet import to_csv
     from odm.workflows.assess.timeline import CSV_COLUMNS
     from odm.workflows.base.sectors import list_sectors
     from odm.workflows.ingest.following import follow
+    from odm.workflows.ingest.image_following import follow_images
 
-    memory = caller.workspace.cache / "feeds"
-    options = ReadOptions(**reading)
-    feed = open_feed(source, options, interval_s=interval_s, speed=speed, memory=memory)
-    if not any(sector.volumes for sector in list_sectors(caller)):
-        note("There are no sectors yet. Reports are stored, and assessed once you import some.")
-    stop = threading.Event()
+    options, path, stop = ReadOptions(**reading), Path(source).expanduser(), threading.Event()
+    if sector is not None or file_times or (source and holds_only_images(path)):
+        folder = ImageFolder(path, options, file_times=file_times)
+        name = folder.path.name if sector is None else sector
+        tables = follow_images(caller, folder, name, interval_s, stop, note)
+    else:
+        memory = caller.workspace.cache / "feeds"
+        feed = open_feed(source, options, interval_s=interval_s, speed=speed, memory=memory)
+        if not any(sector.volumes for sector in list_sectors(caller)):
+            note("There are no sectors yet. Reports are stored, and assessed once you import some.")
+        tables = follow(caller, feed, stop, note)
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, lambda *_: stop.set())
-    for number, table in enumerate(follow(caller, feed, stop, note)):
+    for number, table in enumerate(tables):
         rows = to_csv(table).partition("\n")[2]
         click.echo(rows if number else f"{','.join(CSV_COLUMNS)}\n{rows}", nl=False)
 

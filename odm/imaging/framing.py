@@ -1,6 +1,7 @@
 """What is kept of a sequence's images, for everything that shows them or learns from them."""
 
 import math
+import re
 from dataclasses import astuple, dataclass
 from typing import Any
 
@@ -21,6 +22,28 @@ class Box:
     def __post_init__(self) -> None:
         if not (0 <= self.left < self.right <= 1 and 0 <= self.top < self.bottom <= 1):
             raise Refusal("A box must lie within the image, and have a width and a height.")
+
+    @classmethod
+    def parse(cls, text: str, size: tuple[int, int]) -> "Box":
+        """From `left,top,right,bottom`, each in pixels of an image of this size or in per cent."""
+        edges = [re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*(%?)\s*", edge) for edge in text.split(",")]
+        shares = [
+            float(edge[1]) / (100 if edge[2] else pixels)
+            for edge, pixels in zip(edges, size * 2, strict=False)
+            if edge
+        ]
+        if not len(edges) == len(shares) == 4:
+            raise Refusal(
+                f"'{text}' is not a box. Give its left, top, right and bottom edge from the top "
+                "left corner, like 520,0,640,24 in pixels or 80%,0,100%,6%."
+            )
+        try:
+            return cls(*shares)
+        except Refusal as refusal:
+            raise Refusal(
+                f"{text}: {refusal} Its numbers are the left, top, right and bottom edge, "
+                f"and the image has {size[0]} × {size[1]} pixels."
+            ) from None
 
     def pixels(self, size: tuple[int, int]) -> tuple[int, int, int, int]:
         """Left, top, right and bottom, around every pixel that the box touches."""
@@ -52,3 +75,4 @@ class Framing:
 
 
 UNFRAMED = Framing()
+BACKGROUNDS = {"black": 0, "dark-grey": 64, "grey": 128, "light-grey": 192, "white": 255}

@@ -30,14 +30,14 @@ def upright(content: bytes) -> Image.Image:
     turn = None
     with suppress(Exception):  # broken metadata fails in many ways, and the pixels are sound
         turn = _TO_UPRIGHT.get(opened.getexif().get(ExifTags.Base.Orientation, 1))
-    image = _in_eight_bits(opened)
+    image = in_eight_bits(opened)
     mode = "RGBA" if image.has_transparency_data else "RGB"
     image = image if image.mode == mode else image.convert(mode)
     image.info = {}
     return image if turn is None else image.transpose(turn)
 
 
-def _in_eight_bits(image: Image.Image) -> Image.Image:
+def in_eight_bits(image: Image.Image) -> Image.Image:
     """Pillow scales 16-bit colour by itself, but would clip 16-bit grey."""
     if not image.mode.startswith("I"):
         return image

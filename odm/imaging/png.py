@@ -19,6 +19,6 @@ def to_png(pixels: NDArray[np.uint8], encoding: str) -> bytes:
 
 
 def from_png(content: bytes) -> NDArray[np.uint8]:
-    """The pixels that `to_png` stored. Users' own images go through `readers.images`."""
+    """The pixels that `to_png` stored. Users' own images go through `pictures.framed`."""
     with Image.open(io.BytesIO(content), formats=["PNG"]) as image:
         return np.array(image.convert("RGB"))

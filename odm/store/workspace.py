@@ -19,7 +19,7 @@ from odm.files import make_folder, remove_abandoned, write_atomically
 from odm.store import database
 from odm.store.schema import FrozenScene, Image, ModelRow, Segment, Setting
 
-FILE_NAME = re.compile(r"[0-9a-f]{32}\.(parquet|png|safetensors)")
+FILE_NAME = re.compile(r"[0-9a-f]{32}\.(parquet|png|jpg|safetensors)")
 _PARTS = ".part-*"
 
 

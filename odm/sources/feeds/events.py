@@ -27,7 +27,11 @@ Listen = Callable[[Event, float], Events]
 
 
 @dataclass(frozen=True)
-class Feed:
+class Origin:
     name: str  # fit to show and to store
     identity: str  # the same after a restart. Only its hash is stored
+
+
+@dataclass(frozen=True)
+class Feed(Origin):
     listen: Listen

@@ -8,6 +8,7 @@ from threading import Event
 from odm.errors import Refusal
 from odm.sources.feeds.events import Events, Heard, Trouble
 from odm.sources.files import fingerprint, naming, read_content
+from odm.sources.images.members import is_image
 from odm.sources.tracks.formats import ReadOptions, Recording, parse_recording
 from odm.sources.tracks.pcap import PCAP_MAGICS, whole_packets_end
 
@@ -61,7 +62,7 @@ def listen(
                 continue
             clock_s = max(clock_s, _latest_s(recording, clock_s))
             finished.update([version] * complete)
-            yield Heard(recording, clock_s, partial(_note, notes, [version] * complete))
+            yield Heard(recording, clock_s, partial(note_finished, notes, [version] * complete))
         stop.wait(interval_s)
 
 
@@ -75,7 +76,7 @@ def _versions(folder: Path) -> dict[Path, str]:
                     found.append((stat.st_mtime_ns, path, stat.st_size))
             except OSError:  # moved away just now
                 continue
-    return {path: _hashed(f"{path.name} {size} {ns}") for ns, path, size in sorted(found)}
+    return {path: version_of(path.name, size, ns) for ns, path, size in sorted(found)}
 
 
 def _read(path: Path, options: ReadOptions, *, whole: bool) -> tuple[Recording, bool]:
@@ -85,6 +86,8 @@ def _read(path: Path, options: ReadOptions, *, whole: bool) -> tuple[Recording, 
     may rest in the middle of a packet for any time.
     """
     with naming(path.name):
+        if is_image(path.name):
+            raise Refusal("This is an image. To follow images, name their sequence (--sector).")
         content = read_content(path)
         end = len(content)
         if content.startswith(PCAP_MAGICS):
@@ -103,10 +106,14 @@ def _latest_s(recording: Recording, clock_s: float) -> float:
     return float(max(times_s.max(initial=clock_s), alive_s))
 
 
-def _note(notes: Path, versions: list[str]) -> None:
+def note_finished(notes: Path, versions: list[str]) -> None:
     notes.parent.mkdir(parents=True, exist_ok=True)
     with notes.open("a") as file:
         file.writelines(f"{version}\n" for version in versions)
+
+
+def version_of(name: str, size: int, changed_ns: int) -> str:
+    return _hashed(f"{name} {size} {changed_ns}")
 
 
 def _hashed(text: str) -> str:

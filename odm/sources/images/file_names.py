@@ -26,6 +26,8 @@ _STAMP = re.compile(
 )
 _EPOCH = re.compile(r"(?<!\d)(1[1-9]\d{8})(?:\d{3})?(?!\d)")
 
+IN_NAME_ORDER = "No number tells the images apart, so they are in the order of their names."
+
 
 def folder_levels(names: list[str]) -> dict[str, int]:
     """The level of each image that lies in a folder such as `L-3` or `Medium`."""
@@ -99,10 +101,9 @@ def numbers_in_names(names: list[str]) -> tuple[list[int], list[str]]:
             return ticks, []
     # Names that start again in each level's folder say nothing about the order across folders.
     across = len(set(map(_without_level, names))) == len(names)
-    order = sorted(names, key=lambda name: _natural(_without_level(name) if across else name))
+    order = sorted(names, key=lambda name: natural(_without_level(name) if across else name))
     places = {name: place for place, name in enumerate(order)}
-    note = "No number tells the images apart, so they are in the order of their names."
-    return [places[name] for name in names], [note]
+    return [places[name] for name in names], [IN_NAME_ORDER]
 
 
 def _without_level(name: str) -> str:
@@ -111,6 +112,7 @@ def _without_level(name: str) -> str:
     return "/".join([*folders, path.stem])
 
 
-def _natural(name: str) -> list[tuple[str, int]]:
+def natural(name: str) -> list[tuple[str, int]]:
+    """Sorts 10 after 9."""
     pieces = re.findall("([^0-9]*)([0-9]{0,18})", name.casefold())
     return [(text, int(digits or -1)) for text, digits in pieces]

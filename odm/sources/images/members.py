@@ -1,4 +1,4 @@
-"""The files in a folder or zip, and the pixels in them. Nothing is ever extracted to disk."""
+"""The files in a folder or zip, and the images in them. Nothing is ever extracted to disk."""
 
 import io
 import warnings
@@ -11,15 +11,14 @@ from itertools import islice
 from pathlib import Path
 from typing import IO
 
-import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 from odm.errors import Refusal
+from odm.imaging.backgrounds import Marks, marks_of
+from odm.imaging.pictures import FORMATS, SIDE, upright
 from odm.imaging.png import ENCODING_KEY, FOREIGN
 from odm.sources.files import UNPACKING_ERRORS, is_litter, quoted
 
-SIDE = 224
 MAX_FILES = 50_000
 MAX_FILE_BYTES = 50_000_000
 MAX_ARCHIVE_BYTES = 4_000_000_000  # unpacked
@@ -85,31 +84,36 @@ def _check_count(files: int) -> None:
 
 def describe(content: bytes) -> tuple[str, tuple[int, int]]:
     """An image's encoding and size, from its header alone."""
-    with _opened(content) as image:
+    with (
+        _decoding(),
+        warnings.catch_warnings(action="ignore"),  # Pillow's own, laxer limit on pixels
+        Image.open(io.BytesIO(content), formats=FORMATS) as image,
+    ):
+        if image.width * image.height > MAX_PIXELS:
+            raise Image.DecompressionBombError
         # An image that was resized no longer shows what its encoding promises.
         named = image.size == (SIDE, SIDE) and image.info.get(ENCODING_KEY)
         return str(named or FOREIGN)[:100], image.size
 
 
-def decode_pixels(content: bytes) -> NDArray[np.uint8]:
-    with _opened(content) as image:
-        if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip instead of scale
-            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-        return np.array(image.convert("RGB").resize((SIDE, SIDE), Image.Resampling.BILINEAR))
+def examine(content: bytes) -> tuple[str, Marks]:
+    """The suffix and the marks of an image that `describe` has let pass. Threads may call it.
+
+    An image that is damaged past its header is only refused here.
+    """
+    with _decoding():
+        return ".jpg" if content.startswith(b"\xff\xd8") else ".png", marks_of(upright(content))
+
+
+def is_image(name: str) -> bool:
+    return name.lower().endswith((".png", ".jpg", ".jpeg"))
 
 
 @contextmanager
-def _opened(content: bytes) -> Iterator[Image.Image]:
-    too_large = Refusal(f"The image has more than the limit of {MAX_PIXELS:,} pixels.")
+def _decoding() -> Iterator[None]:
     try:
-        with (
-            warnings.catch_warnings(action="ignore"),  # Pillow's own, laxer limit on pixels
-            Image.open(io.BytesIO(content), formats=["PNG", "JPEG"]) as image,
-        ):
-            if image.width * image.height > MAX_PIXELS:
-                raise too_large
-            yield image
+        yield
     except Image.DecompressionBombError as error:
-        raise too_large from error
+        raise Refusal(f"The image has more than the limit of {MAX_PIXELS:,} pixels.") from error
     except (OSError, SyntaxError, ValueError) as error:
         raise Refusal("This is not a complete PNG or JPEG image.") from error

@@ -1,27 +1,30 @@
 """Image sequences: a folder or zip of PNG and JPEG files, with or without labels."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from odm.axis import Axis
 from odm.errors import Refusal
 from odm.sources.files import naming, quoted, read_content, unpack
-from odm.sources.images.file_names import folder_levels, numbers_in_names, times_in_names
+from odm.sources.images.file_names import (
+    IN_NAME_ORDER,
+    folder_levels,
+    numbers_in_names,
+    times_in_names,
+)
 from odm.sources.images.label_files import LABEL_COLUMNS, Labels, read_labels
 from odm.sources.images.members import (
     MAX_FILE_BYTES,
-    SIDE,
     Member,
-    decode_pixels,
     describe,
+    is_image,
     open_members,
 )
 from odm.sources.recording import NO_OPTIONS, ReadOptions
@@ -47,58 +50,97 @@ class ImageSequence:
     notes: list[str]
     members: dict[str, Member] = field(repr=False)
 
-    def pixels(self, item: ImageItem) -> NDArray[np.uint8]:
-        """224 × 224 × 3. An image that is damaged past its header is only refused here."""
+    @property
+    def in_name_order(self) -> bool:
+        """Whether the ticks are mere places in this batch, which its files did not choose."""
+        return IN_NAME_ORDER in self.notes
+
+    def content(self, item: ImageItem) -> bytes:
         with naming(item.name):
-            return decode_pixels(self.members[item.name].read())
+            return self.members[item.name].read()
 
 
 @contextmanager
-def open_images(
-    path: Path, labels: Path | None = None, options: ReadOptions = NO_OPTIONS
-) -> Iterator[ImageSequence]:
+def open_batches(
+    paths: Sequence[Path], labels: Path | None = None, options: ReadOptions = NO_OPTIONS
+) -> Iterator[list[ImageSequence]]:
+    """A sequence for each folder or zip. `labels` is for all of them, in place of their own."""
     with ExitStack() as stack:
-        with naming(path.name or str(path)):
-            members = stack.enter_context(open_members(path))
-            names = sorted(n for n in members if n.lower().endswith((".png", ".jpg", ".jpeg")))
-            if not names:
-                raise Refusal("There is no PNG or JPEG image in it.")
-            encoding, notes = _encoding(names, members)
-            given = _labels(labels, members, names, options)
-            items, timed, order_notes = _items(names, given, options)
-        if others := [n for n in members.keys() - names if not _is_labels(n, labels)]:
-            notes.append(
-                f"Other files were left out: {len(others)}, such as {quoted(min(others))}."
-            )
-        source = given.source if given else None
-        yield ImageSequence(
-            items, Axis.of(timed=timed), encoding, source, order_notes + notes, members
-        )
+        opened = []
+        for path in paths:
+            with naming(path.name or str(path)):
+                opened.append(members := stack.enter_context(open_members(path)))
+                if not any(map(is_image, members)):
+                    raise Refusal("There is no PNG or JPEG image in it.")
+        shared = _shared_labels(labels, paths, opened, options) if labels else [None] * len(paths)
+        sequences = []
+        for path, members, given in zip(paths, opened, shared, strict=True):
+            with naming(path.name or str(path)):
+                sequences.append(_sequence(members, given, labels, options))
+        yield sequences
+
+
+def _sequence(
+    members: dict[str, Member], given: Labels | None, chosen: Path | None, options: ReadOptions
+) -> ImageSequence:
+    names = sorted(filter(is_image, members))
+    encoding, notes = _encoding(names, members)
+    given = given if chosen else _own_labels(members, names, options)
+    items, timed, order_notes = _items(names, given, options)
+    if others := [n for n in members.keys() - names if not _is_labels(n, chosen)]:
+        notes.append(f"Other files were left out: {len(others)}, such as {quoted(min(others))}.")
+    source = given.source if given else None
+    return ImageSequence(
+        items, Axis.of(timed=timed), encoding, source, order_notes + notes, members
+    )
 
 
 def _encoding(names: list[str], members: dict[str, Member]) -> tuple[str, list[str]]:
-    examples, resized = {}, 0
+    examples, sizes = {}, Counter[str]()
     for name in names:
         with naming(name):
-            encoding, size = describe(members[name].read())
+            encoding, (width, height) = describe(members[name].read())
         examples[encoding] = name
-        resized += size != (SIDE, SIDE)
+        sizes[f"{width} × {height}"] += 1
     if len(examples) > 1:
         kinds = ", ".join(f"{quoted(name)} is {quoted(kind)}" for kind, name in examples.items())
         raise Refusal(f"The images are in different encodings ({kinds}). Import each kind apart.")
-    return encoding, [f"Images resized to {SIDE} × {SIDE}: {resized:,}."] if resized else []
+    [(usual, count)] = sizes.most_common(1)
+    if count == len(names):
+        return encoding, [f"Size: {usual} pixels."]
+    return encoding, [
+        f"Size: {usual} pixels, but another for {len(names) - count:,} of the images. "
+        "A mask covers the same share of each, so check that it fits them all."
+    ]
 
 
 def _is_labels(name: str, chosen: Path | None) -> bool:
     return PurePosixPath(name).name.lower() in ([chosen.name.lower()] if chosen else _LABELS_FILES)
 
 
-def _labels(
-    chosen: Path | None, members: dict[str, Member], names: list[str], options: ReadOptions
+def _shared_labels(
+    chosen: Path, paths: Sequence[Path], opened: list[dict[str, Member]], options: ReadOptions
+) -> list[Labels | None]:
+    """Where batches have images of the same name, a row tells them apart as `batch/1.png`."""
+    folders = [f"{i}/{path.stem}/" * (len(paths) > 1) for i, path in enumerate(paths)]
+    names = [
+        folder + name
+        for folder, members in zip(folders, opened, strict=True)
+        for name in sorted(filter(is_image, members))
+    ]
+    with naming(chosen.name):
+        labels = read_labels(read_content(chosen, MAX_FILE_BYTES), names, options)
+    shared: list[Labels | None] = []
+    for folder in folders:
+        rows = labels.rows[labels.rows.index.str.startswith(folder)]
+        rows = rows.set_axis(rows.index.str.removeprefix(folder))
+        shared.append(replace(labels, rows=rows) if len(rows) else None)
+    return shared
+
+
+def _own_labels(
+    members: dict[str, Member], names: list[str], options: ReadOptions
 ) -> Labels | None:
-    if chosen:
-        with naming(chosen.name):
-            return read_labels(read_content(chosen, MAX_FILE_BYTES), names, options)
     found = sorted(name for name in members if _is_labels(name, None))
     if len(found) > 1:
         raise Refusal(f"Both {quoted(found[0])} and {quoted(found[1])} hold labels. Choose one.")

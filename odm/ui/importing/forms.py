@@ -9,13 +9,17 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from odm.errors import Refusal
+from odm.sources.images.file_names import natural
 from odm.sources.tracks.formats import FIELDS, ReadOptions, table_headers
-from odm.store.cache import cached, identity
+from odm.store.cache import cached, identity, key_of
+from odm.ui.importing.frame_editor import LINKED
 from odm.ui.shell import session
+from odm.ui.shell.choices import link
 from odm.ui.shell.uploads import on_disk
 from odm.workflows.base.caller import Caller
-from odm.workflows.ingest.image_imports import import_images
-from odm.workflows.ingest.imports import Summary, import_sectors, import_tracks
+from odm.workflows.base.sectors import list_sectors
+from odm.workflows.ingest.image_imports import import_batches, suggested_name
+from odm.workflows.ingest.imports import Summary, import_sectors, import_tracks, list_imports
 from odm.workflows.ingest.vote_imports import import_votes
 
 _FROM_FILE = "As the file says"
@@ -62,12 +66,16 @@ def sectors(caller: Caller) -> None:
 def images(caller: Caller) -> None:
     files = _upload(
         "Images",
-        "PNG or JPEG files, or one zip of them, which may hold folders L-1 to L-5 or a labels.csv.",
+        "PNG or JPEG files, or zips of them, which may hold folders L-1 to L-5 or a labels.csv.",
     )
     if not files:
         return
-    sector = st.text_input(
-        "Name of the sequence", Path(files[0].name).stem if len(files) == 1 else "Images"
+    known = {s.name: s for s in list_sectors(caller) if not s.volumes}
+    sector = _sequence_name([file.name for file in files], list(known))
+    zips = sum(_is_zip(file.name) for file in files)
+    may_clash = (sector in known and not known[sector].axis.timed) or (zips and len(files) > 1)
+    append = bool(may_clash) and st.checkbox(
+        "If their numbers are taken, go on after the last image"
     )
     labels = _upload(
         "Labels file (optional)", "File names with a level, a time or both.", several=False
@@ -76,12 +84,36 @@ def images(caller: Caller) -> None:
         options = ReadOptions(**_spelling("images"))
 
     def run(paths: list[Path], **how: bool) -> list[Summary]:
-        zipped = len(paths) == 1 and paths[0].suffix.lower() == ".zip"
+        batches = sorted((p for p in paths if _is_zip(p.name)), key=lambda p: natural(p.stem))
+        if loose := [path for path in paths if path not in batches]:
+            (folder := loose[0].parents[1] / "images").mkdir()
+            for path in loose:
+                path.rename(folder / path.name)
+            batches.append(folder)
         with on_disk(labels) as table:
-            folder, labelled = paths[0] if zipped else paths[0].parent, next(iter(table), None)
-            return [import_images(caller, folder, sector, labelled, options, **how)]
+            labelled = next(iter(table), None)
+            done = import_batches(caller, batches, sector, labelled, options, append=append, **how)
+        if not how.get("preview"):
+            link(LINKED, done[0].sectors)
+        return done
 
-    _confirm(files, (sector, options, [file.file_id for file in labels]), run)
+    _confirm(files, (sector, options, append), run, also=labels)
+
+
+def _sequence_name(files: list[str], known: list[str]) -> str:
+    suggested, (left, right) = suggested_name(files, known), st.columns(2)
+    if known:
+        default = known.index(suggested) + 1 if suggested in known else 0
+        names = [None, *known]
+        titles = ["A new sequence", *(f"The sequence {name}" for name in known)]
+        if chosen := names[titles.index(left.selectbox("Add to", titles, default))]:
+            return chosen
+    offered = "" if suggested in known else suggested
+    return (right if known else left).text_input("Name of the sequence", offered)
+
+
+def _is_zip(name: str) -> bool:
+    return name.lower().endswith(".zip")
 
 
 def votes(caller: Caller) -> None:
@@ -162,13 +194,26 @@ def _columns(file: UploadedFile, encoding: str | None) -> dict[str, str]:
     return {field: header for field, header in chosen.items() if header}
 
 
-def _confirm(files: list[UploadedFile], choices: object, run: Callable[..., list[Summary]]) -> None:
+def _confirm(
+    files: list[UploadedFile],
+    choices: object,
+    run: Callable[..., list[Summary]],
+    also: Sequence[UploadedFile] = (),
+) -> None:
     """Show what `run(paths, preview=True)` would do, and do it on confirmation."""
-    key, basis = f"preview_{files[0].file_id}", repr(([file.file_id for file in files], choices))
-    with session.refusals():
-        if st.session_state.get(key, [None])[0] != basis:
-            with st.spinner("Reading…"), on_disk(files) as paths:
+    caller = session.home_caller()
+    stored = key_of(list(list_imports(caller)), list_sectors(caller))
+    # The buttons go by all of the files, so a click on an earlier preview imports nothing.
+    key, basis = f"preview_{key_of(files, also)}", repr((choices, stored))
+    place = st.empty()
+    if st.session_state.get(key, [None])[0] != basis:
+        with place, session.refusals():  # which also takes the earlier preview off the screen
+            st.session_state.pop(key, None)
+            with st.container(), st.spinner("Reading…"), on_disk(files) as paths:
                 st.session_state[key] = basis, run(paths, preview=True)
+        if key not in st.session_state:
+            return
+    with place.container(), session.refusals():
         summaries: list[Summary] = st.session_state[key][1]
         for summary in summaries:
             # The boxes above stand for the command's options.

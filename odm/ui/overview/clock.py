@@ -9,7 +9,7 @@ import streamlit as st
 from odm.axis import Axis
 from odm.times import DAY_S, utc
 from odm.ui.shell import choices
-from odm.ui.shell.live import expected_feeds
+from odm.ui.shell.live import expects_clock
 from odm.workflows.base.caller import Caller
 from odm.workflows.ingest.feeds import feed_states
 
@@ -33,9 +33,9 @@ class ReplayClock:
 def choose_day_or_live(caller: Caller, days: Sequence[int]) -> int | None:
     """None for live, which is the default while a feed is expected and no time is linked."""
     state, tick = st.session_state, choices.linked_tick(Axis.TIME)
-    has_feed = any(feed.heard_s for feed in feed_states(caller).values())
+    has_feed = any(feed.has_clock for feed in feed_states(caller).values())
     # A screen left on stays on "no data", however long its feed is dead.
-    state["was_live"] = has_feed and (state.get("was_live") or bool(expected_feeds(caller)))
+    state["was_live"] = has_feed and (state.get("was_live") or expects_clock(caller))
     labels = {f"{utc(day * DAY_S):%Y-%m-%d}": day for day in reversed(days)}
     if tick is not None and tick // DAY_S in days:
         day: int | None = tick // DAY_S

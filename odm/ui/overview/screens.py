@@ -24,7 +24,7 @@ _OFF_CLOCK_S = 120
 
 @st.fragment(run_every=REFRESH_S)
 def live_screen(caller: Caller, sectors: Sequence[StoredSector]) -> None:
-    if not (feeds := [feed for feed in feed_states(caller).values() if feed.heard_s]):
+    if not (feeds := [feed for feed in feed_states(caller).values() if feed.has_clock]):
         st.rerun()
     tick, now_s = live_time(feeds)
     dead = not any(feed.alive for feed in feeds)

@@ -1,4 +1,4 @@
-// Draws the view that odm/ui/radar/view.py describes.
+// Draws the view that odm/ui/radar/view.py describes. Follows picture.js in one module.
 
 const overlap = (a, b) =>
   Math.max(0, Math.min(a.x + a.w, b.x + b.w) - Math.max(a.x, b.x)) *
@@ -34,13 +34,15 @@ const conflictLines = (pairs, flights) => pairs
 class Radar {
   constructor(parent) {
     const scrub = () => { this.run(false); this.draw(+this.slider.value); };
+    this.picture = new Picture();
     this.root = parent.appendChild(h("div", { class: "radar" },
-      this.picture = h("img", { alt: "The scene" }),
+      this.picture.root,
       this.svg = h("svg", { role: "img", "aria-label": "Radar view" }),
       this.controls = h("div", { class: "controls" },
-        this.button = h("button", { onclick: () => this.run(!this.running) }),
+        this.button = h("button", { class: "play", onclick: () => this.run(!this.running) }),
         this.slider = h("input", { type: "range", min: 0, "aria-label": "Replay position", oninput: scrub }),
-        this.caption = h("span", { class: "caption" }))));
+        this.caption = h("span", { class: "caption" }),
+        this.picture.tools)));
     new ResizeObserver(() => this.view && this.draw(this.frame)).observe(this.root);
   }
 
@@ -49,12 +51,15 @@ class Radar {
     if (content === this.content) return;
     Object.assign(this, { view, content, spots: new Map(), last: view.captions.length - 1 });
     this.root.style.height = view.height ? `${view.height}px` : "";
-    this.controls.hidden = view.mode === "still" || !this.last;
-    this.picture.hidden = !view.pictures;
+    this.root.classList.toggle("pictures", !!view.pictures);
+    this.controls.hidden = !view.pictures && (view.mode === "still" || !this.last);
+    this.button.disabled = this.slider.disabled = !this.last;
+    // A rater always starts from the whole picture.
+    if (view.pictures) this.picture.load(view.pictures, view.heat ?? [], view.mode === "loop");
     this.slider.max = this.last;
     // A loop opens on the scene itself, so that a quick vote is a vote on the right picture.
     this.draw(view.mode === "play" ? 0 : this.last);
-    this.run(!this.controls.hidden);
+    this.run(view.mode !== "still" && this.last > 0);
   }
 
   run(running) {
@@ -76,8 +81,7 @@ class Radar {
     this.svg.replaceChildren();
     const screen = { x: 0, y: 0, w: this.root.clientWidth, h: this.root.clientHeight - this.controls.offsetHeight };
     if (this.view.pictures) {
-      this.picture.style.height = `${screen.h}px`;
-      this.picture.src = `data:image/png;base64,${this.view.pictures[frame]}`;
+      this.picture.draw(frame, screen);
     } else if (screen.w) {
       this.drawTraffic(frame, screen, this.drawSector(screen));
     }

@@ -22,7 +22,7 @@ class Thumbnails {
     Object.assign(this, { content, send });
     if (!changed) return;
     const picture = (view) => !view ? h("div", { class: "picture missing" }, data.missing)
-      : view.pictures ? h("img", { class: "picture", alt: "", src: `data:image/png;base64,${view.pictures[0]}` })
+      : view.src ? h("img", { class: "picture", alt: "", src: view.src })
       : miniature(view);
     this.grid.style.setProperty("--height", `${data.height}px`);
     this.grid.replaceChildren(...data.cards.map(({ view, level, note, lines }, i) =>

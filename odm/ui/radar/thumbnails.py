@@ -1,7 +1,8 @@
 """Small pictures of scenes in a grid, each with its level and a caption."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 import streamlit as st
 
@@ -9,6 +10,7 @@ from odm.ui.drawing.components import component
 from odm.ui.drawing.text import plain
 from odm.ui.drawing.theme import level_badge
 from odm.ui.radar.view import radar, still_view
+from odm.workflows.assess.pictures import thumbnail_of
 from odm.workflows.assess.replays import Replay
 from odm.workflows.base.caller import Caller
 from odm.workflows.explain.explanations import TrainingScene
@@ -34,8 +36,7 @@ def thumbnails(
 ) -> None:
     cards = [
         {
-            "view": card.replay
-            and still_view(caller, replace(card.replay, images=card.replay.images[-1:]), 0),
+            "view": card.replay and _view(caller, card.replay),
             "level": card.level,
             "note": card.note,
             "lines": card.lines,
@@ -50,6 +51,10 @@ def thumbnails(
     grid = component("Thumbnails", "radar/radar.js", "radar/thumbnails.js", "radar/thumbnails.css")
     data = {"cards": cards, "height": height, "missing": NO_PICTURE}
     grid(data=data, key=key, on_card_change=clicked)
+
+
+def _view(caller: Caller, replay: Replay) -> dict[str, Any]:
+    return {**thumbnail_of(caller, replay)} if replay.images else still_view(caller, replay, 0)
 
 
 def training_scene_panel(caller: Caller, scene: TrainingScene, height: int) -> None:

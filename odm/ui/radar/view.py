@@ -1,7 +1,6 @@
 """The radar view: what the browser needs to draw a scene, and the component that draws it."""
 
-import base64
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,10 +10,12 @@ import shapely
 from odm.airspace.sectors import Sector
 from odm.store.cache import cached
 from odm.ui.drawing.components import component
-from odm.workflows.assess.replays import FRAME_S, REPLAY_S, Replay, pictures_of
+from odm.workflows.assess.pictures import pictures_of
+from odm.workflows.assess.replays import FRAME_S, REPLAY_S, Replay
 from odm.workflows.base.caller import Caller
 
 LEVEL_CHANGE_FPM = 500
+RADAR_FILES = "radar/picture.js", "radar/radar.js", "radar/radar.css"
 
 
 def radar(
@@ -25,13 +26,16 @@ def radar(
     height: int = 420,
     loop: bool = False,
     highlight: Collection[str] = (),
+    heat: Sequence[tuple[float, float, float]] = (),
 ) -> None:
-    """A scene with its predicted conflicts, or its looping replay. `highlight` holds identities."""
-    _mount(
-        still_view(caller, replay, REPLAY_S, highlight) | {"mode": "loop" if loop else "still"},
-        key,
-        height,
-    )
+    """A scene with its predicted conflicts, or its looping replay. `highlight` holds identities.
+
+    `heat` goes over an imported image: x and y as shares of the framed picture, from its top left
+    corner, and a weight from 0 to 1.
+    """
+    view = still_view(caller, replay, REPLAY_S, highlight)
+    blobs = [[round(float(value), 4) for value in blob] for blob in heat if np.isfinite(blob).all()]
+    _mount(view | {"mode": "loop" if loop else "still", "heat": blobs}, key, height)
 
 
 def still_view(
@@ -65,7 +69,7 @@ def player(
 def replay_view(caller: Caller, replay: Replay, replay_s: int = REPLAY_S) -> dict[str, Any]:
     """It holds no date, clock time, file name or level, so it is fit for blind voting."""
     if replay.airspace is None or replay.states is None:
-        pictures = [base64.b64encode(png).decode() for png in pictures_of(caller, replay)]
+        pictures = pictures_of(caller, replay)
         before = range(len(pictures) - 1, 0, -1)
         return {"pictures": pictures, "captions": [*(f"{n} before" for n in before), "The scene"]}
     states, frame = replay.states, replay.airspace.frame
@@ -109,4 +113,4 @@ def _rings(airspace: Sector) -> list[list[list[int]]]:
 
 
 def _mount(view: dict[str, Any], key: str, height: int) -> None:
-    component("Radar", "radar/radar.js", "radar/radar.css")(data=view | {"height": height}, key=key)
+    component("Radar", *RADAR_FILES)(data=view | {"height": height}, key=key)

@@ -18,6 +18,8 @@ _SIGN_IN = """<a href="{}/"
 style="color:var(--st-link-color)">Sign in</a>"""
 _SIGN_OUT = """<form method="post" action="{}/sign-out"><button style="all:unset;cursor:pointer;
 color:var(--st-link-color);font-size:.875rem">Sign out</button></form>"""
+# The first import ends the demo, and must neither change the tab nor bring its files back.
+_OUTLAST_THE_DEMO = {"wants_demo", "flash", "import_tab", "imports_done"}
 
 
 def home_caller() -> Caller:
@@ -54,7 +56,7 @@ def sidebar() -> None:
         if (
             state.get("in_demo", in_demo) != in_demo
         ):  # nothing chosen in one means anything in the other
-            for key in set(state) - {"wants_demo", "flash"}:
+            for key in set(state) - _OUTLAST_THE_DEMO:
                 del state[key]
             st.query_params.clear()
         state["in_demo"] = in_demo

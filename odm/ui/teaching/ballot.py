@@ -10,7 +10,7 @@ from odm.levels import LEVEL_NAMES
 from odm.store.faults import explain
 from odm.ui.drawing.components import component
 from odm.ui.drawing.text import plain
-from odm.ui.radar.view import replay_view
+from odm.ui.radar.view import RADAR_FILES, replay_view
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.sectors import StoredSector
 from odm.workflows.voting import ballots
@@ -62,7 +62,7 @@ def booth(caller: Caller, campaign_id: int, refill_from: StoredSector | None = N
         if answer and answer["token"] == state.token:
             _answer(caller, state, answer["action"], str(answer["comment"]))
 
-    files = "radar/radar.js", "radar/radar.css", "teaching/ballot.js", "teaching/ballot.css"
+    files = *RADAR_FILES, "teaching/ballot.js", "teaching/ballot.css"
     data: dict[str, Any] = {
         "token": state.token,
         "view": replay_view(caller, state.ballot.replay),

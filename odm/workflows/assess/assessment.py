@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from odm.airspace.cleaning import clean
 from odm.airspace.indicators import INDICATORS, indicators
@@ -99,8 +99,8 @@ class StoredDay:
     def of(cls, caller: Caller, day: int) -> "StoredDay":
         caller.user()
         tracks = select(Segment.id, Segment.file).where(Segment.day.between(day - 1, day))
-        of_images = select(Image.import_id).where(Image.day.between(day - 1, day))
-        images = select(Import.id, Import.digest).where(Import.id.in_(of_images))
+        images = select(Import.id, Import.digest, func.count()).join(Image)  # a feed's grows
+        images = images.where(Image.day.between(day - 1, day)).group_by(Import.id)
         with caller.workspace.read() as db:
             content = sorted(map(tuple, [*db.execute(tracks), *db.execute(images)]))
         return cls(caller.workspace, day, key_of(content))

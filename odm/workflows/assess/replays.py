@@ -18,7 +18,6 @@ from odm.airspace.states import states_at
 from odm.axis import Axis
 from odm.imaging.encoding import ENCODING, encode
 from odm.store.images import framing_of, image_files, read_pixels
-from odm.store.integrity import whole
 from odm.store.schema import FrozenScene
 from odm.store.tracks import MEMORY_S, read_reports, segments_between
 from odm.store.workspace import Workspace, file_name
@@ -29,6 +28,7 @@ from odm.workflows.base.sectors import StoredSector, parse_airspace
 
 REPLAY_S, FRAME_S = 180, 15
 PRECEDING_IMAGES = 4
+_EVE_S = 3600  # before midnight, whose images may lead up to a day's first
 _LOAD_S = 2 * 3600  # of reports in memory at once
 
 
@@ -106,16 +106,13 @@ def pixels_of(caller: Caller, replay: Replay) -> NDArray[np.uint8]:
     return read_pixels(caller.workspace, replay.images[-1:], framing)[0]
 
 
-def pictures_of(caller: Caller, replay: Replay) -> list[bytes]:
-    """An imported image as PNG, after those that precede it."""
-    caller.user()
-    return [whole(caller.workspace, file).read_bytes() for file in replay.images]
-
-
 def _image_replays(
     workspace: Workspace, sector: StoredSector, day: int, ticks: list[int]
 ) -> Iterator[Replay]:
     files = image_files(workspace, sector.id, day)
+    if sector.axis.timed and not set(list(files)[:PRECEDING_IMAGES]).isdisjoint(ticks):
+        eve = image_files(workspace, sector.id, day - 1).items()
+        files = {tick: file for tick, file in eve if tick >= day * DAY_S - _EVE_S} | files
     names, position = list(files.values()), {tick: i for i, tick in enumerate(files)}
     for tick in filter(position.__contains__, ticks):
         run = names[max(position[tick] - PRECEDING_IMAGES, 0) : position[tick] + 1]

@@ -3,16 +3,20 @@
 import hashlib
 import time
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 
 import numpy as np
 import pandas as pd
+from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from odm.airspace.tracks import airborne
-from odm.sources.feeds.events import Feed
+from odm.errors import Refusal
+from odm.sources.feeds.events import Feed, Origin
 from odm.store.integrity import file_fault
 from odm.store.schema import FEED_PREFIX, Import, Segment, Setting
 from odm.store.tracks import (
@@ -41,6 +45,14 @@ class FeedState:
     clock_s: float = 0.0  # the source's own time at that moment
     minute_s: int = 0  # the last minute that has been assessed
     trouble: str = ""
+    images: int = 0  # how many a folder of images has brought
+    timed: bool = True  # False for merely numbered images
+    dead_after_s: float = DEAD_S  # longer for images that come minutes apart
+
+    @property
+    def has_clock(self) -> bool:
+        """Whether it has told the time, which a live Overview goes by."""
+        return self.timed and bool(self.heard_s)
 
     @property
     def silent_s(self) -> float:
@@ -48,15 +60,29 @@ class FeedState:
 
     @property
     def alive(self) -> bool:
-        return self.silent_s < DEAD_S
+        return self.silent_s < self.dead_after_s
 
     @property
     def now_s(self) -> float:
         return self.clock_s + self.silent_s
 
 
-def feed_key(feed: Feed) -> str:
+def feed_key(feed: Origin) -> str:
     return hashlib.sha256(feed.identity.encode(errors="replace")).hexdigest()[:32]
+
+
+@contextmanager
+def sole_follower(caller: Caller, feed: Origin) -> Iterator[None]:
+    caller.supervisor()
+    lock = FileLock(caller.workspace.root / "locks" / f"feed-{feed_key(feed)}.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise Refusal(f"Another `odm follow` is following {feed.name} already.") from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def feed_states(caller: Caller) -> dict[str, FeedState]:
@@ -68,10 +94,10 @@ def feed_states(caller: Caller) -> dict[str, FeedState]:
         return {key.removeprefix(FEED_PREFIX): FeedState(**value) for key, value in rows}
 
 
-def save_state(caller: Caller, feed: Feed, state: FeedState) -> None:
+def save_state(caller: Caller, feed: Origin, state: FeedState) -> None:
     caller.supervisor()
     with caller.workspace.write() as db:
-        _import_of(db, feed)
+        import_of(db, feed)
         write_setting(db, FEED_PREFIX + feed_key(feed), asdict(state))
 
 
@@ -92,7 +118,7 @@ def append(
     # Not `changing_files`, which looks at every file. What a failure leaves goes at the next merge.
     with workspace.lock("files"):
         with workspace.write() as db:
-            import_id = _import_of(db, feed).id
+            import_id = import_of(db, feed).id
         own = [s for s in segments_between(workspace, start_s, end_s) if s.import_id == import_id]
         # A damaged file is for its readers to report. It must not keep new reports out.
         sound = [segment for segment in own if not file_fault(workspace.files / segment.file)]
@@ -142,12 +168,12 @@ def compact(caller: Caller, feed: Feed, before_s: int) -> None:
                 db.add(merged)
 
 
-def _import_of(db: Session, feed: Feed) -> Import:
+def import_of(db: Session, feed: Origin) -> Import:
     digest = FEED_PREFIX + feed_key(feed)
     if (entry := db.scalar(select(Import).filter_by(digest=digest))) is None:
         name = f"Live: {feed.name}"
         db.add(
-            entry := Import(name=name, digest=digest, summary=asdict(Summary(name, "no reports")))
+            entry := Import(name=name, digest=digest, summary=asdict(Summary(name, "nothing yet")))
         )
         write_setting(db, digest, asdict(FeedState(feed.name)))
         db.flush()

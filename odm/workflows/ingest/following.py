@@ -8,15 +8,14 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from filelock import FileLock, Timeout
 from sqlalchemy.exc import OperationalError
 
 from odm.airspace.tracks import REPORT_COLUMNS
-from odm.errors import Refusal
 from odm.imaging.encoding import ENCODING
 from odm.sources.feeds.events import RETRY_S, Feed, Heard, Trouble
 from odm.store.faults import explain
@@ -41,13 +40,8 @@ def follow(
     caller: Caller, feed: Feed, stop: threading.Event, tell: Callable[[str], None]
 ) -> Iterator[pd.DataFrame]:
     """Yields the levels of the minutes that have ended, until `stop` is set or the feed ends."""
-    caller.supervisor()
-    lock = FileLock(caller.workspace.root / "locks" / f"feed-{feeds.feed_key(feed)}.lock")
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise Refusal(f"Another `odm follow` is following {feed.name} already.") from None
-    try:
+    with feeds.sole_follower(caller, feed), ExitStack() as ending:
+        ending.callback(stop.set)
         follower = Follower(caller, feed, tell)
         tell(f"Following {feed.name}.")
         events: queue.Queue[Event] = queue.Queue(_BACKLOG)
@@ -62,9 +56,6 @@ def follow(
             raise
         yield from follower.finish(stop)
         tell("Stopped." if stop.is_set() else "The recording has ended.")
-    finally:
-        stop.set()
-        lock.release()
 
 
 def _catch_up(follower: "Follower", events: queue.Queue[Event], stop: threading.Event) -> bool:

@@ -1,27 +1,55 @@
 """Bringing image sequences, and the labels that come with them, into the workspace."""
 
 import hashlib
-from collections import Counter
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 
-from sqlalchemy import insert, select
+import numpy as np
 from sqlalchemy.orm import Session
 
 from odm.errors import Refusal
-from odm.imaging.png import to_png
-from odm.sources.files import fingerprint
-from odm.sources.images.sequences import ImageSequence, open_images
+from odm.imaging.backgrounds import Marks
+from odm.sources.files import fingerprint, naming
+from odm.sources.images.members import examine
+from odm.sources.images.sequences import ImageItem, ImageSequence, open_batches
 from odm.sources.recording import NO_OPTIONS, ReadOptions
-from odm.store.schema import Image, SectorRow
+from odm.store.images import framing_of
+from odm.store.schema import Import
 from odm.store.workspace import file_name
-from odm.workflows.assess.replays import PRECEDING_IMAGES, Replay, frozen, keep
+from odm.workflows.assess.replays import frozen, keep
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.names import MAX_NAME, checked_name
-from odm.workflows.base.sectors import sector_rows
 from odm.workflows.ingest.imports import History, Summary
+from odm.workflows.ingest.sequences import Arrival, GrowingSequence, in_threads
 from odm.workflows.voting.ballots import cast
 
 FILE_RATER = "labels file"
+
+# What tells one batch's name from the next: a date, a time, "part 2" or a copy's "(2)".
+_BATCH = re.compile(r"\d{4,}(?:[\W_]?[th]?\d+)*z?|(?:batch|day|part|week)[\W_]?\d+|\(\d+\)")
+
+
+@dataclass
+class _Part:
+    """The images of one batch that go into one sequence."""
+
+    sequence: GrowingSequence
+    items: list[ImageItem]
+    arrivals: list[Arrival]
+    marks: Marks
+
+
+@dataclass(frozen=True)
+class _Batch:
+    summary: Summary
+    digest: str
+    source: str
+    parts: list[_Part]
+    entry: int | None  # the import that brought the same images as small copies
 
 
 def import_images(
@@ -30,111 +58,201 @@ def import_images(
     sector: str,
     labels: Path | None = None,
     options: ReadOptions = NO_OPTIONS,
-    *,
-    preview: bool = False,
-    replace: bool | None = None,
+    **how: bool | None,
 ) -> Summary:
-    """A folder or zip becomes the sequence `sector`, or several if its labels name several."""
+    """`import_batches` for one folder or zip."""
+    return import_batches(caller, [path], sector, labels, options, **how)[0]
+
+
+def import_batches(
+    caller: Caller,
+    paths: Sequence[Path],
+    sector: str,
+    labels: Path | None = None,
+    options: ReadOptions = NO_OPTIONS,
+    *,
+    preview: bool | None = False,
+    replace: bool | None = None,
+    append: bool | None = False,
+) -> list[Summary]:
+    """Add all of the folders and zips to the sequence `sector` or, if one is refused, none.
+
+    Labels that name several sectors make a sequence of each. With `append`, a batch whose numbers
+    are taken is numbered on after the last image.
+    """
     caller.supervisor()
     sector, workspace = checked_name(sector, "sector"), caller.workspace
-    with open_images(path, labels, options) as sequence, workspace.changing_files():
-        names = _sequence_names(sequence, sector)
-        keep_file = file_name if preview else workspace.put
-        pngs = (to_png(sequence.pixels(item), sequence.encoding) for item in sequence.items)
-        files = [keep_file(png, ".png") for png in pngs]
-        content = [
-            (n, i.tick, i.level, f) for n, i, f in zip(names, sequence.items, files, strict=True)
+    with open_batches(paths, labels, options) as opened, workspace.changing_files():
+        history = History(caller, preview=bool(preview), replace=replace)
+        sequences: dict[str, GrowingSequence] = {}
+        batches = [
+            _planned(history, path.resolve().name, images, sector, sequences, append=bool(append))
+            for path, images in zip(paths, opened, strict=True)
         ]
-        digest = hashlib.sha256(repr((content, sequence.source)).encode()).hexdigest()
-        pictures = sorted(
-            zip((PurePosixPath(i.name).name for i in sequence.items), files, strict=True)
-        )
-        mark = fingerprint(repr((sector.casefold(), pictures)).encode())
-        read = _summary(path.resolve().name, sequence, names, mark)
-        history = History(caller, preview=preview, replace=replace)
-        # The same images at the same times may come again with better labels.
-        summary = history.compare(
-            read, digest, lambda old: (old.period, old.sectors) == (read.period, read.sectors)
-        )
-        # A preview shows the offer to replace, so the earlier pictures are not in its way.
-        replaced = set(() if replace is False else summary.earlier)
-        if not summary.known:
-            with workspace.write(keep=not preview) as db:
-                import_id = history.add(db, summary, digest)
-                for name in dict.fromkeys(names):
-                    own = {i: files[i] for i, other in enumerate(names) if other == name}
-                    _add(db, import_id, name, sequence, own, replaced)
+        if not preview:
+            with workspace.write() as db:
+                for batch in batches:
+                    _save(db, history, batch)
         history.remove_replaced()
-    return summary
+    return [batch.summary for batch in batches]
 
 
-def _sequence_names(sequence: ImageSequence, sector: str) -> list[str]:
-    if len({item.sector for item in sequence.items}) == 1:
-        return [sector] * len(sequence.items)
-    return [f"{sector} {item.sector or ''}"[:MAX_NAME].strip() for item in sequence.items]
+def suggested_name(files: Sequence[str], known: Iterable[str]) -> str:
+    """The known sequence that these zips or images are named after, or a name for a new one."""
+    first = PurePosixPath(min(files))
+    words = _words(first.stem)
+    fits = [name for name in known if (own := _words(name)) and words[: len(own)] == own]
+    if fits:
+        return max(fits, key=lambda name: (name.casefold() == first.stem.casefold(), _words(name)))
+    if first.suffix.lower() == ".zip" and len(files) == 1:
+        return first.stem[:MAX_NAME]
+    shared = re.sub(rf"(?i)(?:{_BATCH.pattern}|[\W_]\d+$|^\d+$).*", "", first.stem).strip(" _-.")
+    return shared[:MAX_NAME] if shared and all(f.startswith(shared) for f in files) else "Images"
 
 
-def _summary(name: str, sequence: ImageSequence, names: list[str], mark: str) -> Summary:
-    ticks = [item.tick for item in sequence.items]
-    levels = Counter(item.level for item in sequence.items if item.level)
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", _BATCH.sub(" ", name.casefold())) or [name.casefold()]
+
+
+def _planned(
+    history: History,
+    name: str,
+    images: ImageSequence,
+    sector: str,
+    sequences: dict[str, GrowingSequence],
+    *,
+    append: bool,
+) -> _Batch:
+    workspace, parts = history.caller.workspace, []
+    grouped = _by_sequence(images, sector)
+    for own, items in grouped.items():
+        sequence = sequences.get(own.casefold())
+        if sequence is None:
+            sequence = GrowingSequence(workspace, own, images.axis, images.encoding)
+        elif (sequence.axis, sequence.encoding) != (images.axis, images.encoding):
+            raise Refusal(
+                f"{name}: its images differ from those before it, in having times or in their "
+                "encoding. Import it by itself, under another name."
+            )
+        sequences[own.casefold()] = sequence
+        arrivals, marks = _read(images, items, file_name if history.preview else workspace.put)
+        parts.append(_Part(sequence, items, sequence.recognise(arrivals), marks))
+
+    digest, of_copies = (_digest(parts, images.source, copies=c) for c in (False, True))
+    copies = sum(bool(part.sequence.copy_of(a)) for part in parts for a in part.arrivals)
+    entry = history.stored[of_copies][0] if copies and of_copies in history.stored else None
+    read = _summary(name, images, parts, sector)
+    # The same images at the same times may come again with better labels.
+    summary = history.compare(
+        read, digest, lambda old: (old.period, old.sectors) == (read.period, read.sectors)
+    )
+    notes = [f"Originals that replace their small copies: {copies:,}."] * bool(copies)
+    for part in () if summary.known else parts:
+        # A preview shows the offer to replace, so the earlier pictures are not in its way.
+        part.sequence.leave_out(() if history.replace is False else summary.earlier)
+        notes += _place(part, append=append or images.in_name_order)
+    summary = replace(summary, notes=summary.notes + notes)
+    return _Batch(summary, digest, images.source or "file", parts, entry)
+
+
+def _by_sequence(images: ImageSequence, sector: str) -> dict[str, list[ImageItem]]:
+    if len({item.sector for item in images.items}) == 1:
+        return {sector: images.items}
+    grouped, names = defaultdict(list), dict[str, str | None]()
+    for item in images.items:
+        name = f"{sector} {item.sector or ''}"[:MAX_NAME].strip()
+        if names.setdefault(name.casefold(), item.sector) != item.sector:
+            raise Refusal(f"Two sectors of the labels would both be called '{name}'. Rename one.")
+        grouped[name].append(item)
+    return grouped
+
+
+def _read(
+    images: ImageSequence, items: list[ImageItem], keep_file: Callable[[bytes, str], str]
+) -> tuple[list[Arrival], Marks]:
+    def read(item: ImageItem) -> tuple[Arrival, Marks]:
+        content = images.content(item)
+        with naming(item.name):
+            suffix, marks = examine(content)
+        file = keep_file(content, suffix)
+        return Arrival(item.name, item.tick, file, partial(images.content, item)), marks
+
+    arrivals, total = [], np.zeros(256)
+    for arrival, marks in in_threads(read, items):
+        arrivals.append(arrival)
+        total += marks
+    return arrivals, total
+
+
+def _digest(parts: list[_Part], source: str | None, *, copies: bool) -> str:
+    """With `copies`, as release 0.1.0 worked it out for the same images."""
+    content = [
+        (part.sequence.name, item.tick, item.level, (copies and part.sequence.copy_of(a)) or a.file)
+        for part in parts
+        for item, a in zip(part.items, part.arrivals, strict=True)
+    ]
+    return hashlib.sha256(repr((content, source)).encode()).hexdigest()
+
+
+def _summary(name: str, images: ImageSequence, parts: list[_Part], sector: str) -> Summary:
+    ticks = [item.tick for item in images.items]
+    levels = Counter(item.level for item in images.items if item.level)
     spread = ", ".join(f"{count} at level {level}" for level, count in sorted(levels.items()))
+    files = sorted((PurePosixPath(a.name).name, a.file) for part in parts for a in part.arrivals)
     return Summary(
         name,
-        content=f"{len(ticks):,} images in the encoding '{sequence.encoding}', "
+        content=f"{len(ticks):,} images in the encoding '{images.encoding}', "
         + (f"{levels.total():,} labelled ({spread})" if levels else "unlabelled"),
-        period=f"{sequence.axis.spoken(min(ticks))} to {sequence.axis.spoken(max(ticks))}",
-        sectors=", ".join(dict.fromkeys(names)),
-        notes=sequence.notes,
-        fingerprint=mark,
+        period=f"{images.axis.spoken(min(ticks))} to {images.axis.spoken(max(ticks))}",
+        sectors=", ".join(part.sequence.name for part in parts),
+        notes=images.notes,
+        fingerprint=fingerprint(repr((sector.casefold(), files)).encode()),
     )
 
 
-def _add(
-    db: Session,
-    import_id: int,
-    name: str,
-    sequence: ImageSequence,
-    files: dict[int, str],
-    replaced: set[int],
-) -> None:
-    kind = {"volumes": None, "axis": sequence.axis, "encoding": sequence.encoding}
-    if (row := sector_rows(db).get(name.casefold())) is None:
-        db.add(row := SectorRow(name=name, **kind))
-        db.flush()
-    elif any(getattr(row, key) != value for key, value in kind.items()):
+def _place(part: _Part, *, append: bool) -> list[str]:
+    sequence, axis, notes = part.sequence, part.sequence.axis, []
+    clash = next(filter(sequence.clashes, part.arrivals), None)
+    if clash and (axis.timed or not append):
+        numbering = " Or number these on after its last image (--append)." * (not axis.timed)
         raise Refusal(
-            f"The sector '{name}' has an outline, or images of another kind. "
-            "Import these under another name."
+            f"{sequence.clash(clash)} Import these under another name, or remove the earlier "
+            f"import.{numbering}"
         )
-    stored = select(Image.tick, Image.file).filter_by(sector_id=row.id)
-    stored = stored.where(Image.import_id.not_in(replaced))
-    by_tick = dict(db.execute(stored).all())
-    items = {sequence.items[i]: file for i, file in files.items()}
-    for item, file in items.items():
-        if by_tick.setdefault(item.tick, file) != file:
-            raise Refusal(
-                f"{item.name}: '{name}' has a different picture as {row.axis.spoken(item.tick)}. "
-                "Import these under another name, or remove the earlier import."
+    if clash:
+        part.arrivals = sequence.numbered_on(part.arrivals)
+    new = [arrival.tick for arrival in part.arrivals if arrival.tick not in sequence.files]
+    if sequence.files:
+        numbers = f", numbered on as {axis.span(new[0], new[-1])}" if clash and new else ""
+        had = f"'{sequence.name}' has {len(sequence.files):,} images"
+        notes.append(f"{had}, and gains {len(new):,}{numbers}.")
+    framing = framing_of(sequence.workspace, sequence.name)
+    if new and (framing.crop or framing.masks):
+        notes.append(f"The crop and masks of '{sequence.name}' apply. Check that they still fit.")
+    sequence.take(part.arrivals)
+    return notes
+
+
+def _save(db: Session, history: History, batch: _Batch) -> None:
+    import_id = None
+    if batch.entry and not batch.summary.known:
+        db.get_one(Import, batch.entry).digest = batch.digest
+    elif not batch.summary.known:
+        import_id = history.add(db, batch.summary, batch.digest)
+    for part in batch.parts:
+        part.sequence.save(db, import_id, part.arrivals, part.marks)
+        if import_id is None:
+            continue
+        labelled = {
+            a: item for a, item in zip(part.arrivals, part.items, strict=True) if item.level
+        }
+        for replay, item in zip(part.sequence.replays(labelled), labelled.values(), strict=True):
+            cast(
+                db,
+                keep(db, frozen(replay)),
+                FILE_RATER,
+                item.level,
+                source=batch.source,
+                at_random=item.evaluable,
+                import_id=import_id,
             )
-    owner = {"import_id": import_id, "sector_id": row.id}
-    day = {item: row.axis.day(item.tick) for item in items}
-    db.execute(
-        insert(Image),
-        [{**owner, "tick": i.tick, "day": day[i], "file": f} for i, f in items.items()],
-    )
-    position = {tick: i for i, tick in enumerate(sorted(by_tick))}
-    ordered = [by_tick[tick] for tick in position]
-    for item in (item for item in items if item.level):
-        run = ordered[max(position[item.tick] - PRECEDING_IMAGES, 0) : position[item.tick] + 1]
-        replay = Replay(
-            row.name, item.tick, row.axis, images=tuple(run), encoding=sequence.encoding
-        )
-        cast(
-            db,
-            keep(db, frozen(replay)),
-            FILE_RATER,
-            item.level,
-            source=sequence.source or "file",
-            at_random=item.evaluable,
-            import_id=import_id,
-        )

@@ -1,5 +1,6 @@
 import io
 import zipfile
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -8,11 +9,17 @@ from PIL import Image
 from odm.errors import Refusal
 from odm.imaging.png import FOREIGN, from_png, to_png
 from odm.sources.images import members
-from odm.sources.images.sequences import open_images
-from odm.sources.recording import ReadOptions
+from odm.sources.images.sequences import open_batches
+from odm.sources.recording import NO_OPTIONS, ReadOptions
 
 FIVE_S = 1_533_099_600  # 2018-08-01 05:00 UTC
 NOISE = np.random.default_rng(0).integers(0, 256, (224, 224, 3), dtype=np.uint8)
+
+
+@contextmanager
+def open_images(path, labels=None, options=NO_OPTIONS):
+    with open_batches([path], labels, options) as [images]:
+        yield images
 
 
 def picture(mode="RGB", colour=0, size=(8, 8), format="PNG"):
@@ -48,7 +55,7 @@ def test_a_folder_of_levels_is_ordered_across_its_folders(tmp_path):
             ("Medium/11.jpg", 11, 3),
         ]
         assert (images.axis.timed, images.encoding) == (False, FOREIGN)
-        assert images.pixels(images.items[0]).shape == (224, 224, 3)
+        assert images.content(images.items[0]) == picture()
 
 
 def test_numbers_that_repeat_give_places_in_natural_order(tmp_path):
@@ -134,7 +141,7 @@ def test_an_exported_set_reads_back_whole(tmp_path):
         assert (images.axis.timed, images.encoding, images.source) == (True, "test-1", "simulated")
         read = [(i.sector, i.tick, i.level, i.evaluable) for i in images.items]
         assert read == [("=B", FIVE_S, 2, True), ("A", FIVE_S, 3, False)]
-        assert np.array_equal(images.pixels(images.items[0]), NOISE)
+        assert images.content(images.items[0]) == png
     assert np.array_equal(from_png(png), NOISE)
 
 
@@ -157,25 +164,10 @@ def test_bad_labels(tmp_path, labels, message):
 
 
 @pytest.mark.parametrize(
-    "content",
-    [
-        picture("L", 128),
-        picture("I;16", 128 * 256),
-        picture("RGBA", (128, 128, 128, 255), (300, 200)),
-        picture("RGB", (128, 128, 128), format="JPEG"),
-    ],
-)
-def test_any_kind_of_image_becomes_rgb(tmp_path, content):
-    with open_images(archive(tmp_path, **{"1.png": content})) as images:
-        assert np.array_equal(images.pixels(images.items[0]), np.full((224, 224, 3), 128))
-
-
-@pytest.mark.parametrize(
     ("contents", "message"),
     [
         ({"notes.txt": ""}, "no PNG or JPEG"),
         ({"1.png": "text"}, "1.png: This is not a complete PNG"),
-        ({"1.png": to_png(NOISE, "test-1")[:5000]}, "1.png: This is not a complete PNG"),
         ({"1.png": picture("1", 0, (6000, 6000))}, "1.png: .* 25,000,000 pixels"),
         ({"1.png": picture(), "2.png": to_png(NOISE, "test-1")}, "different encodings"),
         ({"../1.png": picture()}, "leads out of the archive"),
@@ -187,11 +179,8 @@ def test_any_kind_of_image_becomes_rgb(tmp_path, content):
     ],
 )
 def test_bad_archives(tmp_path, contents, message):
-    with (
-        pytest.raises(Refusal, match=message),
-        open_images(archive(tmp_path, **contents)) as images,
-    ):
-        images.pixels(images.items[0])
+    with pytest.raises(Refusal, match=message), open_images(archive(tmp_path, **contents)):
+        pass
 
 
 @pytest.mark.parametrize("limit", ["MAX_FILES", "MAX_FILE_BYTES", "MAX_ARCHIVE_BYTES"])

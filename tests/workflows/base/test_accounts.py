@@ -7,7 +7,7 @@ from odm.errors import Refusal
 from odm.learning.settings import Settings
 from odm.workflows.base import accounts, jobs, models, sectors
 from odm.workflows.base.caller import LOCAL, Caller, SignedOut, audit_log
-from odm.workflows.ingest import imports, removal
+from odm.workflows.ingest import framings, imports, removal
 from odm.workflows.ingest.image_imports import import_images
 from odm.workflows.ingest.samples import import_switzerland
 from odm.workflows.ingest.vote_imports import import_votes
@@ -121,6 +121,9 @@ def test_a_controller_can_do_nothing_of_a_supervisors(controller):
         (imports.import_sectors, path),
         (removal.remove_import, 1),
         (import_images, path, "A"),
+        (framings.list_sequences,),
+        (framings.sample_of, None),
+        (framings.set_framing, None, None),
         (import_switzerland,),
         (import_votes, path),
         (jobs.cancel, 1),
