@@ -3,16 +3,22 @@
 The reference reads the JSON itself. At each minute it takes every aircraft's rows of the last ten
 seconds, and counts the aircraft if the last row is not flagged as on the ground and lies in the
 box, the position has moved, and the median altitude is under the ceiling.
+
+Conflicts and levels are given for that box and for a sector around De Gaulle, each also without the
+rules for airports: with 5 NM, with traffic on the runway, and with every pair flown straight on.
 """
 
 import gzip
 import json
 import statistics
-from collections import Counter, defaultdict
+from collections import defaultdict
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 
 from odm.airspace.cleaning import clean
 from odm.airspace.scenes import build_scenes
@@ -26,6 +32,15 @@ from odm.workflows.ingest.samples import recording
 
 SOUTH, NORTH, WEST, EAST, CEILING_FT = 48.4, 49.4, 1.8, 3.2, 19_500
 WINDOW_S = 10
+SECTORS = {
+    "Box": (f"{SOUTH} {WEST}\n{NORTH} {EAST}", "GND", f"{CEILING_FT} ft"),
+    "De Gaulle": ("48.8 2.1\n49.25 3.0", "GND", "FL115"),
+}
+WITHOUT_RULES = {
+    "cleaning.rolling": lambda reports, _: np.zeros(len(reports), bool),
+    "conflicts.foresight_s": lambda _, first, __: np.full(len(first), np.inf),
+    "factors.foresight_s": lambda _, first, __: np.full(len(first), np.inf),
+}
 
 Row = dict[str, Any]
 
@@ -65,6 +80,25 @@ def is_listed_inside(rows: list[Row], minute_s: int) -> bool:
     )
 
 
+def figures(reports: pd.DataFrame, minutes_s: list[int], name: str, rules: bool) -> dict[str, Any]:
+    sector, _ = typed_sector(name, *SECTORS[name], separation="" if rules else "5 NM")
+    with ExitStack() as stack:
+        for target, nothing in () if rules else WITHOUT_RULES.items():
+            stack.enter_context(patch(f"odm.airspace.{target}", nothing))
+        scenes = build_scenes(states_at(clean(reports)[0], minutes_s), sector, minutes_s)
+        result, conflicts = load(STARTER).assess(encode(scenes), ENCODING), scenes.conflicts
+    altitude = scenes.aircraft["altitude"].to_numpy()[conflicts[["first", "second"]].to_numpy()]
+    return {
+        "sector": name,
+        "rules": rules,
+        "aircraft": round(scenes.aircraft["inside"].sum() / len(scenes), 1),
+        "conflicts": len(conflicts),
+        "both below 5,000 ft": (altitude < 5000).all(axis=1).sum(),
+        "minutes at levels 1 to 5": np.bincount(result.levels, minlength=6)[1:].tolist(),
+        "unfamiliar": result.unfamiliar.sum(),
+    }
+
+
 def main() -> None:
     path = recording("quickstart")
     raw = rows_before_each_minute(path)
@@ -74,7 +108,7 @@ def main() -> None:
         for rule in (is_flying_inside, is_listed_inside)
     )
 
-    sector, _ = typed_sector("PARIS", f"{SOUTH} {WEST}\n{NORTH} {EAST}", "GND", f"{CEILING_FT} ft")
+    sector, _ = typed_sector("Box", *SECTORS["Box"])
     read = read_recording(path)
     reports, dropped = clean(read.reports)
     scenes = build_scenes(states_at(reports, minutes_s), sector, np.array(minutes_s))
@@ -82,7 +116,6 @@ def main() -> None:
     counts = np.bincount(inside["scene"], minlength=len(minutes_s))
     heard = (raw[t][address] for t, address in zip(inside["time_s"], inside["icao24"], strict=True))
     grounded = sum(bool(rows) and rows[-1]["onground"] for rows in heard)
-    levels = Counter(load(STARTER).assess(encode(scenes), ENCODING).levels.tolist())
 
     print(f"Rows read: {read.rows_read:,}")
     for reason, rows in (read.dropped | dropped).items():
@@ -95,7 +128,8 @@ def main() -> None:
             f"equal {np.mean(error == 0):.1%}, mean error {error.mean():+.2f}"
         )
     print(f"Counted although last heard on the ground: {grounded} of {len(inside):,}")
-    print(f"Minutes at each level, by the starter model: {dict(sorted(levels.items()))}")
+    table = [figures(read.reports, minutes_s, name, r) for name in SECTORS for r in (False, True)]
+    print(pd.DataFrame(table).to_string(index=False))
 
 
 if __name__ == "__main__":

@@ -4,9 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from odm.airspace.sectors import Sector
-from odm.sources.sectors.features import typed_sector
-from odm.ui.importing import forms
+from odm.ui.importing import forms, sector_forms
 from odm.ui.importing.frame_editor import LINKED, frame_editor
 from odm.ui.shell import session
 from odm.ui.shell.confirmation import confirm
@@ -14,12 +12,6 @@ from odm.workflows.base import sectors
 from odm.workflows.ingest import imports, removal, samples
 
 caller = session.home_caller()
-
-
-def save(sector: Sector, notes: list[str], instead_of: sectors.StoredSector | None = None) -> str:
-    if instead_of:
-        sectors.require_unchanged(caller, instead_of)
-    return " ".join([*sectors.save_sectors(caller, [sector]), *notes])
 
 
 def remove_sector(sector: sectors.StoredSector) -> str:
@@ -46,27 +38,14 @@ sectors_tab, tracks_tab, images_tab, votes_tab, stored_tab = st.tabs(
 )
 
 with sectors_tab:
-    forms.sectors(caller)
-    redrawing = None
-    with st.expander("Type a sector"), st.form("typed", border=False):
-        boxes = st.columns([2, 1, 1])
-        name = boxes[0].text_input("Name")
-        floor = boxes[1].text_input("Floor", placeholder="FL245, GND or 2500 ft")
-        ceiling = boxes[2].text_input("Ceiling", placeholder="FL660 or UNL")
-        corners = st.text_area(
-            "Corners, one a line, latitude first", placeholder="46.05, 6.35\n473300N 0065400E\n…"
-        )
-        if st.form_submit_button("Save the sector"):
-            with session.refusals():
-                sector, notes = typed_sector(name, corners, floor, ceiling)
-                old = sectors.sector_named(caller, sector.name)
-                if old and old.volumes and old.volumes != sector.volumes_json():
-                    question = f"There is a sector {old.name} ({old.description}). Redraw it?"
-                    redrawing = question, "Yes, redraw it", partial(save, sector, notes, old)
-                else:
-                    session.done(save(sector, notes))
-    if redrawing:
-        confirm(*redrawing)
+    with st.container():  # so that a preview does not move, and so close, what is below it
+        forms.sectors(caller)
+    with st.expander("Type a sector"):
+        sector_forms.typed(caller)
+    with st.expander(
+        "Adjust a sector: floor, separation minimum and excluded volumes", key="adjust"
+    ):
+        sector_forms.adjusting(caller, known)
     with st.expander("Combine sectors"), st.form("combined", border=False):
         parts = st.multiselect("Positions worked as one", [s.name for s in known if s.volumes])
         name = st.text_input("Name of the combination")

@@ -1,20 +1,23 @@
-"""How two aircraft stand to each other, if both hold their speed, track and vertical rate."""
+"""How two aircraft stand to each other, if both hold their speed, track and `Climbs`."""
+
+from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from odm.airspace.finals import foresight_s
 from odm.airspace.frame import Floats, signed_degrees
-from odm.airspace.states import Integers, steady_rate_fpm
+from odm.airspace.states import Climbs, Integers
 
 Vectors = NDArray[np.complex128]  # east + north × i
 
-SEPARATION_NM = 5.0
 SEPARATION_FT = 800.0  # under the standard 1,000 ft, so that altimeter noise makes no conflict
 HORIZON_S = 300.0
 
 # Controllers keep an eye on pairs well before, and well outside, a loss of separation.
-WATCH_NM = 10.0
+WATCH_MINIMA = 2.0
 WATCH_HORIZON_S = 480.0
 ADJACENT_FT = 2_200.0  # two flight levels, and the same allowance for noise
 
@@ -38,7 +41,7 @@ def pair_geometry(aircraft: pd.DataFrame) -> pd.DataFrame:
     """The pairs of each scene that could matter to each other, from `Scenes.aircraft`.
 
     At least one of a pair is inside. The two are less than 150 NM apart, and come within
-    `ADJACENT_FT` of each other in `WATCH_HORIZON_S`.
+    `ADJACENT_FT` of each other in `WATCH_HORIZON_S`. Flights on parallel finals are no pair.
 
     | Column | Meaning |
     |---|---|
@@ -49,12 +52,15 @@ def pair_geometry(aircraft: pd.DataFrame) -> pd.DataFrame:
     | `evolving` | Whether either climbs or descends |
     | `closest_s`, `closest_nm` | Their closest approach within `WATCH_HORIZON_S`, seen from above |
     | `loss_s` | When both separations are first lost; infinite if never |
-    | `watch_s` | The same with `WATCH_NM` in place of `SEPARATION_NM` |
+    | `watch_nm` | `WATCH_MINIMA` times the larger of their separation minima |
+    | `watch_s` | As `loss_s`, with that distance |
     """
     altitude = aircraft["altitude"].to_numpy()
-    rate_fps = steady_rate_fpm(aircraft["vertical_rate"]) / 60
+    climbs = Climbs.of(aircraft)
     position = aircraft["x_nm"].to_numpy() + 1j * aircraft["y_nm"].to_numpy()
-    first, second = _candidates(aircraft, position, altitude, rate_fps)
+    first, second = _candidates(aircraft, position, altitude, climbs)
+    until_s = foresight_s(aircraft, first, second)
+    first, second, until_s = first[until_s > 0], second[until_s > 0], until_s[until_s > 0]
 
     speed, heading = aircraft["groundspeed"].to_numpy(), aircraft["heading"].to_numpy()
     velocity = speed / 3600 * course_of(heading)
@@ -63,15 +69,15 @@ def pair_geometry(aircraft: pd.DataFrame) -> pd.DataFrame:
     passing_s, miss_nm = closest_approach(offset, drift)
     closest_s = np.clip(passing_s, 0, WATCH_HORIZON_S)
 
-    above_ft, rise_fps = altitude[second] - altitude[first], rate_fps[second] - rate_fps[first]
-    rise_fps = np.where(rise_fps == 0, 1e-12, rise_fps)
-    level_s, band_s = -above_ft / rise_fps, SEPARATION_FT / np.abs(rise_fps)
+    above_ft = altitude[second] - altitude[first]
+    from_s, to_s = np.stack(list(_co_altitude_s(above_ft, climbs[first], climbs[second])), axis=1)
+    minimum_nm = aircraft["separation_nm"].to_numpy()[[first, second]].max(axis=0)
 
-    def first_within(radius_nm: float) -> Floats:
+    def first_within(radius_nm: Floats) -> Floats:
         chord_s = np.sqrt(np.maximum(radius_nm**2 - miss_nm**2, 0)) / pace
-        begin_s = np.maximum(np.maximum(passing_s - chord_s, level_s - band_s), 0)
-        end_s = np.minimum(passing_s + chord_s, level_s + band_s)
-        return np.where(begin_s < end_s, begin_s, np.inf)
+        begin_s = np.maximum(passing_s - chord_s, from_s)
+        end_s = np.minimum(np.minimum(passing_s + chord_s, until_s), to_s)
+        return np.where(begin_s < end_s, begin_s, np.inf).min(axis=0)
 
     known = (speed[first] > 0) & (speed[second] > 0)
     return pd.DataFrame(
@@ -83,32 +89,51 @@ def pair_geometry(aircraft: pd.DataFrame) -> pd.DataFrame:
             "vertical_ft": np.abs(above_ft),
             "angle_deg": np.abs(signed_degrees(heading[second] - heading[first])) * known,
             "closing_kt": 3600 * passing_s * pace**2 / np.maximum(distance, 1e-9),
-            "evolving": (rate_fps[first] != 0) | (rate_fps[second] != 0),
+            "evolving": (climbs.rate_fpm[first] != 0) | (climbs.rate_fpm[second] != 0),
             "closest_s": closest_s,
             "closest_nm": np.abs(offset + drift * closest_s),
-            "loss_s": first_within(SEPARATION_NM),
-            "watch_s": first_within(WATCH_NM),
+            "loss_s": first_within(minimum_nm),
+            "watch_nm": WATCH_MINIMA * minimum_nm,
+            "watch_s": first_within(WATCH_MINIMA * minimum_nm),
         }
     )
 
 
+def _co_altitude_s(above_ft: Floats, one: Climbs, other: Climbs) -> Iterator[tuple[Floats, Floats]]:
+    """When the two are within `SEPARATION_FT`: before, between and after their level-offs."""
+    knots_s = np.sort([np.zeros(len(above_ft)), one.lasts_s, other.lasts_s], axis=0).clip(max=1e9)
+    for from_s, to_s in pairwise([*knots_s, np.inf]):
+        then_ft = above_ft + other.after_ft(from_s) - one.after_ft(from_s)
+        rise_fps = (other.rate_after_fpm(from_s) - one.rate_after_fpm(from_s)) / 60
+        rise_fps = np.where(rise_fps == 0, 1e-12, rise_fps)
+        level_s, band_s = from_s - then_ft / rise_fps, SEPARATION_FT / np.abs(rise_fps)
+        yield np.maximum(level_s - band_s, from_s), np.minimum(level_s + band_s, to_s)
+
+
 def _candidates(
-    aircraft: pd.DataFrame, position: Vectors, altitude: Floats, rate_fps: Floats
+    aircraft: pd.DataFrame, position: Vectors, altitude: Floats, climbs: Climbs
 ) -> tuple[Integers, Integers]:
     scene, inside = aircraft["scene"].to_numpy(), aircraft["inside"].to_numpy()
     followers = np.searchsorted(scene, scene, side="right") - np.arange(len(scene)) - 1
+    lowest_ft, highest_ft = np.sort([altitude, altitude + climbs.after_ft(WATCH_HORIZON_S)], axis=0)
     found = [np.zeros((2, 0), dtype=np.int64)]
     # Each row with the next, then the next but one: all pairs at once would not fit in memory
     # for a day of a sector the size of a country.
     for ahead in range(1, followers.max(initial=0) + 1):
         first = np.flatnonzero(followers >= ahead)
         second = first + ahead
-        now = altitude[second] - altitude[first]
-        later = now + (rate_fps[second] - rate_fps[first]) * WATCH_HORIZON_S
-        keep = (np.minimum(now, later) < ADJACENT_FT) & (np.maximum(now, later) > -ADJACENT_FT)
+        keep = (lowest_ft[second] - highest_ft[first] < ADJACENT_FT) & (
+            lowest_ft[first] - highest_ft[second] < ADJACENT_FT
+        )
         keep &= inside[first] | inside[second]
         keep &= np.abs(position[second] - position[first]) < _REACH_NM
         found.append(np.stack([first[keep], second[keep]]))
     first, second = np.concatenate(found, axis=1)
+    one, other = climbs[first], climbs[second]
+    turns_s = np.broadcast_arrays(0.0, one.lasts_s, other.lasts_s, np.inf)
+    knots_s = np.minimum(turns_s, WATCH_HORIZON_S)
+    above_ft = altitude[second] - altitude[first] + other.after_ft(knots_s) - one.after_ft(knots_s)
+    close = (above_ft.min(axis=0) < ADJACENT_FT) & (above_ft.max(axis=0) > -ADJACENT_FT)
+    first, second = first[close], second[close]
     order = np.argsort(first, kind="stable")
     return first[order], second[order]

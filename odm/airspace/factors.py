@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from odm.airspace.conflicts import closest_approach, course_of
+from odm.airspace.finals import foresight_s
 from odm.airspace.frame import Floats
 from odm.airspace.indicators import INDICATORS, shares
 from odm.airspace.scenes import Scenes
-from odm.airspace.states import Integers, spans, steady_rate_fpm
+from odm.airspace.states import Climbs, Integers, spans
 
 # An aircraft is handed over before the boundary, and is part of the picture from then on.
 HANDOVER_S = 120
@@ -46,7 +47,7 @@ def factor_shares(scenes: Scenes) -> dict[str, Floats]:
         name: scenes.aircraft[name].to_numpy(dtype=float)
         for name in scenes.aircraft.select_dtypes(["number", "bool"])
     }
-    return counted | _manoeuvres(column, scenes) | _interactions(column)
+    return counted | _manoeuvres(column, scenes) | _interactions(column, scenes.aircraft)
 
 
 def factors(scenes: Scenes) -> pd.DataFrame:
@@ -78,7 +79,7 @@ def _manoeuvres(column: dict[str, Floats], scenes: Scenes) -> dict[str, Floats]:
     }
 
 
-def _interactions(column: dict[str, Floats]) -> dict[str, Floats]:
+def _interactions(column: dict[str, Floats], aircraft: pd.DataFrame) -> dict[str, Floats]:
     """Every two aircraft inside or handed over, with each pair's term split between the two."""
     rows, count = np.flatnonzero(column["entry_s"] <= HANDOVER_S), len(column["scene"])
     scene, following = column["scene"][rows], np.arange(1, len(rows) + 1)
@@ -86,7 +87,7 @@ def _interactions(column: dict[str, Floats]) -> dict[str, Floats]:
     totals: dict[str, Floats] = {}
     for block in np.array_split(np.arange(len(rows)), partners.sum() // _PAIRS_AT_ONCE + 1):
         owner, partner = spans(following[block], partners[block])
-        first, second, terms = _pair_terms(column, rows[block[owner]], rows[partner])
+        first, second, terms = _pair_terms(column, aircraft, rows[block[owner]], rows[partner])
         for name, term in terms.items():
             halves = (np.bincount(first, term, count) + np.bincount(second, term, count)) / 2
             totals[name] = totals.get(name, 0) + halves
@@ -94,7 +95,7 @@ def _interactions(column: dict[str, Floats]) -> dict[str, Floats]:
 
 
 def _pair_terms(
-    column: dict[str, Floats], first: Integers, second: Integers
+    column: dict[str, Floats], aircraft: pd.DataFrame, first: Integers, second: Integers
 ) -> tuple[Integers, Integers, dict[str, Floats]]:
     """Those of the pairs that matter, and what each of them adds to each factor."""
     position = column["x_nm"] + 1j * column["y_nm"]
@@ -108,16 +109,19 @@ def _pair_terms(
         values[matter] for values in (first, second, closest_s, distance_nm, miss_nm)
     )
 
-    rate_fps = steady_rate_fpm(column["vertical_rate"]) / 60
+    climbs = Climbs.of(aircraft)
     above_ft = column["altitude"][second] - column["altitude"][first]
-    then_ft = np.abs(above_ft + (rate_fps[second] - rate_fps[first]) * closest_s)
+    then_ft = np.abs(
+        above_ft + climbs[second].after_ft(closest_s) - climbs[first].after_ft(closest_s)
+    )
     next_level = _ramp(np.abs(above_ft), 1800, 1200)
     few_levels = _bell(above_ft, 3000)
     angle = course[second] * course[first].conj()
     crossing = _ramp(np.abs(angle.imag), 0.3, 0.7)
     changing = _changing_level(column)
     evolving = np.maximum(changing[first], changing[second])
-    meeting = (closest_s > 0) * _ramp(then_ft, 1800, 1200)
+    foreseen = (closest_s > 0) & (closest_s < foresight_s(aircraft, first, second))
+    meeting = foreseen * _ramp(then_ft, 1800, 1200)
     soon = meeting * _ramp(closest_s, 360, 240)
     tight, near, around = (_bell(distance_nm, width) for width in (7, 14, 20))
     narrow, wide = _bell(miss_nm, 6), _bell(miss_nm, 12)

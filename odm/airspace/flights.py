@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from odm.airspace.conflicts import SEPARATION_FT, SEPARATION_NM
+from odm.airspace.conflicts import SEPARATION_FT
 from odm.airspace.frame import Floats, Frame
+from odm.airspace.sectors import EN_ROUTE_NM
 from odm.airspace.states import Integers, spans
 
 # An airline's designator has three letters, so these cannot be mistaken for one.
@@ -87,7 +88,7 @@ def fly(
         "vertical_rate": (sample(altitude, later_s=6) - height) * 10,
     }
     keep = ~np.isin(flight, cancelled)
-    return _reports(rng, frame, {name: values[keep] for name, values in truth.items()}, len(flown))
+    return reported(rng, frame, {name: values[keep] for name, values in truth.items()}, len(flown))
 
 
 def _path(waypoints: np.ndarray, waypoint_nm: Floats, along_nm: Floats) -> np.ndarray:
@@ -153,14 +154,14 @@ def _losing_separation(
     key = (tick - tick.min()) * 10_000.0 + position.real  # by instant, then from west to east
     order = np.argsort(key)
     key, following = key[order], np.arange(1, len(key) + 1)
-    one, other = spans(following, np.searchsorted(key, key + SEPARATION_NM) - following)
+    one, other = spans(following, np.searchsorted(key, key + EN_ROUTE_NM) - following)
     one, other = order[one], order[other]
-    close = np.abs(position[one] - position[other]) < SEPARATION_NM
+    close = np.abs(position[one] - position[other]) < EN_ROUTE_NM
     close &= np.abs(altitude[one] - altitude[other]) < SEPARATION_FT
     return np.unique(np.maximum(flight[one[close]], flight[other[close]]))
 
 
-def _reports(
+def reported(
     rng: np.random.Generator, frame: Frame, truth: dict[str, np.ndarray], flights: int
 ) -> pd.DataFrame:
     """The truth with the noise and the steps of ADS-B: 25 ft, 1 kt and 64 ft a minute."""

@@ -67,7 +67,7 @@ class Frame:
     @cached_property
     def outlines(self) -> tuple[shapely.Geometry, ...]:
         """The outline of each of the sector's volumes, in NM."""
-        return tuple(map(self._project, self.areas))
+        return tuple(map(self.project, self.areas))
 
     @cached_property
     def outline(self) -> shapely.Geometry:
@@ -78,7 +78,7 @@ class Frame:
         joined = shapely.union_all(shapely.buffer(self.outlines, 0.05, join_style="mitre"))
         return joined.buffer(-0.05, join_style="mitre")
 
-    def _project(self, outline: shapely.Geometry) -> shapely.Geometry:
+    def project(self, outline: shapely.Geometry) -> shapely.Geometry:
         # Edges are straight in degrees, so they curve here.
         curved = shapely.transform(
             shapely.segmentize(outline, 0.5),

@@ -7,7 +7,7 @@ image can draw them and an explanation can name the flights behind a number.
 import numpy as np
 import pandas as pd
 
-from odm.airspace.conflicts import ADJACENT_FT, HORIZON_S, WATCH_HORIZON_S, WATCH_NM
+from odm.airspace.conflicts import ADJACENT_FT, HORIZON_S, WATCH_HORIZON_S
 from odm.airspace.frame import Floats
 from odm.airspace.scenes import Scenes
 from odm.airspace.states import Integers, steady_rate_fpm
@@ -75,14 +75,14 @@ def aircraft_terms(scenes: Scenes) -> pd.DataFrame:
 def pair_terms(scenes: Scenes) -> pd.DataFrame:
     """What each row of `scenes.pairs` adds to the indicators that count pairs."""
     pair = {name: column.to_numpy() for name, column in scenes.pairs.items()}
-    distance, angle = pair["distance_nm"], pair["angle_deg"]
+    distance, angle, watch_nm = pair["distance_nm"], pair["angle_deg"], pair["watch_nm"]
     adjacent = pair["vertical_ft"] < ADJACENT_FT
-    meeting = (pair["closing_kt"] > 0) & (pair["closest_nm"] < WATCH_NM)
+    meeting = (pair["closing_kt"] > 0) & (pair["closest_nm"] < watch_nm)
     watched = pair["watch_s"] <= WATCH_HORIZON_S
     urgency = np.maximum(1 - pair["watch_s"] / WATCH_HORIZON_S, 0)
-    severity = np.maximum(1 - pair["closest_nm"] / WATCH_NM, 0)
+    severity = np.maximum(1 - pair["closest_nm"] / watch_nm, 0)
     terms = {
-        "close_pairs": adjacent & (distance < WATCH_NM),
+        "close_pairs": adjacent & (distance < watch_nm),
         "proximity": np.exp(-distance / 20) * np.maximum(1 - pair["vertical_ft"] / ADJACENT_FT, 0),
         "converging": adjacent & (distance < 40) & (pair["closing_kt"] > 50),
         "crossings": adjacent & meeting & (angle >= 30) & (angle <= 150),

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from odm.airspace.conflicts import HORIZON_S, pair_geometry
 from odm.airspace.frame import Floats, Frame
-from odm.airspace.sectors import Sector, prepared
-from odm.airspace.states import Integers, spans, steady_rate_fpm
+from odm.airspace.sectors import Sector, Volume, prepared
+from odm.airspace.states import Climbs, Integers, spans
 
 LOOKAHEAD_S = 180
 NEAR_NM = 40.0  # the look-ahead at 800 kt
@@ -33,6 +33,7 @@ class Scenes:
     | `exit_s` | Time until it leaves; infinite when inbound or later than `LOOKAHEAD_S` |
     | `entered` | Inside, and outside a minute ago |
     | `boundary_nm` | Distance to the sector's outline, seen from above |
+    | `separation_nm` | The separation minimum where it is |
     """
 
     sector: Sector
@@ -97,8 +98,7 @@ def build_scenes(states: pd.DataFrame, sector: Sector, times_s: ArrayLike) -> Sc
 
     inside = sector.contains(latitude, longitude, altitude)
     ahead_s = np.arange(_STEP_S, LOOKAHEAD_S + 1, _STEP_S)[:, None]
-    rate_fps = steady_rate_fpm(states["vertical_rate"]) / 60
-    crossed = inside_after(ahead_s, ahead_s * rate_fps) != inside
+    crossed = inside_after(ahead_s, Climbs.of(states).after_ft(ahead_s)) != inside
     crossing_s = np.where(crossed, ahead_s, np.inf).min(axis=0)
     columns = {
         "scene": np.searchsorted(instants_s, states["time_s"].to_numpy()),
@@ -110,6 +110,7 @@ def build_scenes(states: pd.DataFrame, sector: Sector, times_s: ArrayLike) -> Sc
         "entry_s": np.where(inside, 0, crossing_s),
         "exit_s": np.where(inside, crossing_s, np.inf),
         "entered": inside & ~inside_after(-60, -states["climb_ft"].to_numpy()),
+        "separation_nm": sector.separation_at(latitude, longitude, altitude),
     }
     keep = inside | np.isfinite(crossing_s)
     columns = {name: values[keep] for name, values in columns.items()}
@@ -131,10 +132,18 @@ def without_each(scene: Scenes) -> Scenes:
 def _contains(
     sector: Sector, frame: Frame, x_nm: Floats, y_nm: Floats, altitude_ft: Floats
 ) -> NDArray[np.bool_]:
+    def within(
+        volume: Volume, outline: shapely.Geometry, ask: NDArray[np.bool_]
+    ) -> NDArray[np.bool_]:
+        west, south, east, north = outline.bounds
+        ask = ask & (altitude_ft >= volume.floor_ft) & (altitude_ft < volume.ceiling_ft)
+        ask &= (x_nm >= west) & (x_nm <= east) & (y_nm >= south) & (y_nm <= north)
+        ask[ask.copy()] = shapely.intersects_xy(prepared(outline), x_nm[ask], y_nm[ask])
+        for hole in volume.excluded:
+            ask &= ~within(hole, frame.project(hole.outline), ask)
+        return ask
+
     found = np.zeros(x_nm.shape, dtype=bool)
     for volume, outline in zip(sector.volumes, frame.outlines, strict=True):
-        west, south, east, north = outline.bounds
-        ask = ~found & (altitude_ft >= volume.floor_ft) & (altitude_ft < volume.ceiling_ft)
-        ask &= (x_nm >= west) & (x_nm <= east) & (y_nm >= south) & (y_nm <= north)
-        found[ask] = shapely.intersects_xy(prepared(outline), x_nm[ask], y_nm[ask])
+        found |= within(volume, outline, ~found)
     return found

@@ -1,30 +1,73 @@
 """Random sectors with random traffic, each made again exactly from its seed."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
 import shapely
 
+from odm.airspace.airport import Airport, fly_airport
+from odm.airspace.cleaning import clean
 from odm.airspace.flights import Conditions, Route, fly
 from odm.airspace.frame import Floats, Frame
 from odm.airspace.scenes import NEAR_NM
-from odm.airspace.sectors import Sector, Volume
+from odm.airspace.sectors import SURFACE_FT, Sector, Volume
 from odm.airspace.states import HISTORY_S
+from odm.airspace.tracks import SELECTED
 
 _START_S = int(datetime(2026, 1, 1, 12, tzinfo=UTC).timestamp())
 _RUN_UP_S = 3600  # so that the first scene is as full as any other
 
 SIMULATED_TIMES_S = _START_S + 60 * np.arange(120)  # the minutes that every airspace covers
+AIRPORT_SEEDS = range(900_000, 1_000_000)  # these give a terminal area around an airport
+
+
+def with_airports(seeds: range) -> list[int]:
+    """These seeds, and after every eighth one of the `AIRPORT_SEEDS`."""
+    return [own for seed in seeds for own in (seed, AIRPORT_SEEDS[seed])[: 1 + (seed % 8 == 0)]]
 
 
 def random_airspace(seed: int, approach_nm: float = NEAR_NM) -> tuple[Sector, pd.DataFrame]:
     """A sector, and clean reports around it for the minutes `SIMULATED_TIMES_S`."""
     rng = np.random.default_rng(seed)
     frame = Frame(rng.uniform(-60, 68), rng.uniform(-180, 180))
+    if int(seed) in AIRPORT_SEEDS:
+        volumes, reports = _random_airport(rng, frame, approach_nm)
+    else:
+        volumes, reports = _random_airways(rng, frame, approach_nm)
+    covered = reports["time_ms"].between(
+        (_START_S - HISTORY_S) * 1000, SIMULATED_TIMES_S[-1] * 1000
+    )
+    return Sector(f"SIM-{seed}", volumes), reports[covered].reset_index(drop=True)
+
+
+def _random_airport(
+    rng: np.random.Generator, frame: Frame, approach_nm: float
+) -> tuple[tuple[Volume, ...], pd.DataFrame]:
+    width_nm, elevation_ft = rng.uniform(25, 65), 1000.0 * rng.choice([0, 0, 0, 1, 2])
+    outline_nm = _random_outline(rng, width_nm)
+    floor_ft = rng.choice([SURFACE_FT, SURFACE_FT, elevation_ft + 1500])
+    ceiling_ft = 100.0 * rng.choice(np.arange(75, 205, 10))
+    volumes: tuple[Volume, ...] = (_volume(frame, outline_nm, floor_ft, ceiling_ft),)
+    if rng.random() < 0.3:  # the tower's zone
+        zone = _volume(frame, shapely.Point(0, 0).buffer(6, 4), SURFACE_FT, elevation_ft + 2500)
+        volumes = (replace(volumes[0], excluded=(zone,)),)
+
+    range_nm = np.abs(outline_nm.bounds).max() + approach_nm
+    airport = Airport(rng.uniform(0, 360), rng.uniform(0.4, 2.2), elevation_ft, range_nm)
+    # Arrivals are in the sector before their time on the runway, so those times run on.
+    wanted_s = _random_starts(rng, capacity=11, stay_s=700) + _RUN_UP_S / 2
+    reports = fly_airport(rng, frame, airport, wanted_s, interval_s=20)
+    return volumes, clean(reports if rng.random() < 0.5 else reports.drop(columns=SELECTED))[0]
+
+
+def _random_airways(
+    rng: np.random.Generator, frame: Frame, approach_nm: float
+) -> tuple[tuple[Volume, ...], pd.DataFrame]:
     floor_ft, ceiling_ft, width_nm, evolving = _random_kind(rng)
     outline_nm = _random_outline(rng, width_nm)
-    sector = Sector(f"SIM-{seed}", _random_volumes(rng, frame, outline_nm, floor_ft, ceiling_ft))
+    volumes = _random_volumes(rng, frame, outline_nm, floor_ft, ceiling_ft)
 
     band_ft = max(floor_ft - 1500, 4000), min(ceiling_ft + 1000, max(42_000, floor_ft + 7000))
     routes = _random_routes(rng, outline_nm, band_ft, evolving, approach_nm)
@@ -39,11 +82,7 @@ def random_airspace(seed: int, approach_nm: float = NEAR_NM) -> tuple[Sector, pd
     levels = (band_ft[1] - band_ft[0]) / 1000
     capacity = min(0.55 * width_nm**0.5 * levels**0.5, 20)  # a small, thin sector holds fewer
     starts_s = _random_starts(rng, capacity, stay_s=0.8 * 3600 * width_nm / speed_kt)
-    reports = fly(rng, frame, routes, starts_s, conditions)
-    covered = reports["time_ms"].between(
-        (_START_S - HISTORY_S) * 1000, SIMULATED_TIMES_S[-1] * 1000
-    )
-    return sector, reports[covered].reset_index(drop=True)
+    return volumes, fly(rng, frame, routes, starts_s, conditions)
 
 
 def _random_kind(rng: np.random.Generator) -> tuple[float, float, float, float]:
@@ -84,18 +123,22 @@ def _random_volumes(
     floor_ft: float,
     ceiling_ft: float,
 ) -> tuple[Volume, ...]:
-    def volume(corners_nm: Floats, floor: float, ceiling: float) -> Volume:
-        latitude, longitude = frame.to_degrees(*corners_nm.T)
-        longitude = np.unwrap(longitude, period=360)
-        longitude += 360 * (longitude.min() < -180)
-        return Volume(shapely.Polygon(np.column_stack([longitude, latitude])), floor, ceiling)
-
-    corners_nm = shapely.get_coordinates(outline_nm)
     if rng.random() < 0.8 or ceiling_ft - floor_ft < 5000:
-        return (volume(corners_nm, floor_ft, ceiling_ft),)
+        return (_volume(frame, outline_nm, floor_ft, ceiling_ft),)
     step_ft = floor_ft + 1000.0 * rng.integers(2, 5)
-    shelf = volume(corners_nm * rng.uniform(0.5, 0.85), floor_ft, step_ft)
-    return shelf, volume(corners_nm, step_ft, ceiling_ft)
+    shelf_nm = shapely.Polygon(shapely.get_coordinates(outline_nm) * rng.uniform(0.5, 0.85))
+    return _volume(frame, shelf_nm, floor_ft, step_ft), _volume(
+        frame, outline_nm, step_ft, ceiling_ft
+    )
+
+
+def _volume(
+    frame: Frame, outline_nm: shapely.Polygon, floor_ft: float, ceiling_ft: float
+) -> Volume:
+    latitude, longitude = frame.to_degrees(*shapely.get_coordinates(outline_nm).T)
+    longitude = np.unwrap(longitude, period=360)
+    longitude += 360 * (longitude.min() < -180)
+    return Volume(shapely.Polygon(np.column_stack([longitude, latitude])), floor_ft, ceiling_ft)
 
 
 def _random_routes(

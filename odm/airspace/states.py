@@ -1,15 +1,19 @@
 """Where every aircraft is at an instant, from the reports up to that instant."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from odm.airspace.frame import Floats, advance, signed_degrees
+from odm.airspace.tracks import SELECTED, optional
 
 Integers = NDArray[np.int64]
 
 LEVEL_FLIGHT_FPM = 500.0  # slower vertical rates are turbulence or noise, and are not projected
 
+_OVERSHOOT_FT = 200  # a flight that is further past its selected level is not stopping there
 _HOLE_MS = 90_000  # a longer silence of one aircraft is a hole, not its report rate
 _MINUTE_MS = 60_000
 _OLDEST_MS = 120_000  # no report is ever carried further
@@ -63,6 +67,32 @@ def steady_rate_fpm(vertical_rate: ArrayLike) -> Floats:
     return np.where(np.abs(rate) >= LEVEL_FLIGHT_FPM, rate, 0.0)
 
 
+@dataclass(frozen=True)
+class Climbs:
+    """Each aircraft's predicted climb or descent. It stops at a selected level that lies ahead."""
+
+    rate_fpm: Floats
+    lasts_s: Floats  # infinite where no end is known
+
+    @classmethod
+    def of(cls, table: pd.DataFrame) -> "Climbs":
+        rate_fpm = steady_rate_fpm(table["vertical_rate"])
+        to_go_ft = (optional(table, SELECTED) - table["altitude"].to_numpy()) * np.sign(rate_fpm)
+        stops = (rate_fpm != 0) & (to_go_ft > -_OVERSHOOT_FT)
+        lasts_s = np.full(len(table), np.inf)
+        lasts_s[stops] = 60 * to_go_ft[stops].clip(min=0) / np.abs(rate_fpm[stops])
+        return cls(rate_fpm, lasts_s)
+
+    def __getitem__(self, rows: Integers) -> "Climbs":
+        return Climbs(self.rate_fpm[rows], self.lasts_s[rows])
+
+    def after_ft(self, seconds: ArrayLike) -> Floats:
+        return self.rate_fpm * np.minimum(seconds, self.lasts_s) / 60
+
+    def rate_after_fpm(self, seconds: Floats | float) -> Floats:
+        return self.rate_fpm * (seconds < self.lasts_s)
+
+
 def _patience_ms(clock_ms: Integers, step_ms: Integers) -> Integers:
     """How long after each report the aircraft's next one is overdue."""
     longest, shortest = np.zeros_like(step_ms), np.full_like(step_ms, _HOLE_MS)
@@ -102,10 +132,12 @@ def _carried(reports: pd.DataFrame, row: Integers, age_s: Floats) -> dict[str, F
     latitude[old], longitude[old] = advance(
         latitude[old], longitude[old], track[old], speed[old] * age_s[old] / 3600
     )
-    return {
+    selected = {SELECTED: reports[SELECTED].to_numpy()[row]} if SELECTED in reports else {}
+    climbs = Climbs.of(pd.DataFrame({"altitude": altitude, "vertical_rate": rate, **selected}))
+    return selected | {
         "latitude": latitude,
         "longitude": longitude,
-        "altitude": altitude + steady_rate_fpm(rate) * age_s / 60,
+        "altitude": altitude + climbs.after_ft(age_s),
         "groundspeed": speed,
         "track": track,
         "vertical_rate": rate,

@@ -18,6 +18,10 @@ REPORT_COLUMNS = {
     "track": "float64",  # degrees from true north
     "vertical_rate": "float64",  # feet per minute
 }
+# A table has these only where its source gives them. They are in feet, like `altitude`.
+SELECTED = "selected_altitude"  # the level that is selected on board, else the cleared one
+FLAGGED = "flagged_altitude"  # what a report gave beside a ground flag that may be false
+OPTIONAL_COLUMNS = (SELECTED, FLAGGED)
 MOTION = ["groundspeed", "track", "vertical_rate"]
 
 # Until they are cleaned, reports include aircraft on the ground, and NaN for any unknown value.
@@ -34,6 +38,11 @@ HIGHEST_IN_METRES = 20_000  # no traffic flies higher, so larger altitudes are f
 def airborne(reports: pd.DataFrame) -> NDArray[np.bool_]:
     """Which reports place an aircraft in the air."""
     return np.isfinite(reports["latitude"].to_numpy() + reports["altitude"].to_numpy())
+
+
+def optional(table: pd.DataFrame, column: str) -> NDArray[np.float64]:
+    """A column of numbers, all NaN where the table lacks it."""
+    return table[column].to_numpy(float) if column in table else np.full(len(table), np.nan)
 
 
 def displacement(

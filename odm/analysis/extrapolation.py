@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike, NDArray
 from odm.airspace.frame import Floats, advance
 from odm.airspace.scenes import NEAR_NM
 from odm.airspace.sectors import Sector
-from odm.airspace.states import Integers, steady_rate_fpm
+from odm.airspace.states import Climbs, Integers
 
-# No cleared level is known, and few climbs or descents go on for longer than this.
+# Few climbs or descents go on for longer than this.
 LEVEL_OFF_S = 300
 SIGHT_WINDOW_S = 30 * 60
 
@@ -38,12 +38,12 @@ def projected(states: pd.DataFrame, ahead_s: int) -> pd.DataFrame:
         np.cos(lat) * np.sin(east),
         np.sin(end_lat) * np.cos(lat) * np.cos(east) - np.cos(end_lat) * np.sin(lat),
     )
-    rate_fpm = steady_rate_fpm(states["vertical_rate"])
-    still_fpm = rate_fpm * (ahead_s <= LEVEL_OFF_S)
+    climbs = Climbs.of(states)
+    still_fpm = climbs.rate_after_fpm(ahead_s) * (ahead_s <= LEVEL_OFF_S)
     return states.assign(
         latitude=later[0],
         longitude=later[1],
-        altitude=altitude + rate_fpm * min(ahead_s, LEVEL_OFF_S) / 60,
+        altitude=altitude + climbs.after_ft(min(ahead_s, LEVEL_OFF_S)),
         track=np.where(flown_nm > 0, np.degrees(arrival) % 360, track),
         vertical_rate=still_fpm,
         climb_ft=still_fpm,

@@ -49,14 +49,17 @@ def import_() -> None:
 
 @import_.command()
 @click.argument("file", type=EXISTING_FILE)
+@click.option("--ground-elevation", default="", help="For limits above ground: 390ft or 120m.")
 @encoding_option
 @_dry_run
 @with_caller
-def sectors(caller: "Caller", file: Path, encoding: str | None, preview: bool) -> None:
+def sectors(
+    caller: "Caller", file: Path, ground_elevation: str, encoding: str | None, preview: bool
+) -> None:
     """Add the sectors of a GeoJSON file, or redraw those of the same name."""
     from odm.workflows.ingest.imports import import_sectors
 
-    _tell(import_sectors(caller, file, encoding, preview=preview))
+    _tell(import_sectors(caller, file, encoding, ground_elevation, preview=preview))
 
 
 @import_.command()

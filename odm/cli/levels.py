@@ -54,7 +54,7 @@ def timeline(
 
 
 @click.command()
-@click.argument("source")
+@click.argument("source", envvar="ODM_SOURCE")
 @click.option(
     "--interval",
     "interval_s",
@@ -90,7 +90,8 @@ def follow(
     """Follow a live feed, and print each minute's levels as CSV. Stop it with Ctrl-C.
 
     SOURCE is a folder of recordings or images to watch, the URL of a readsb aircraft.json, an
-    SBS-1 port as HOST:30003, or a recording to replay.
+    SBS-1 port as HOST:30003, or a recording to replay. It may be given as ODM_SOURCE, which keeps
+    a password out of the list of processes.
     """
     from odm.sources.feeds.image_folder import ImageFolder, holds_only_images
     from odm.sources.feeds.opening import open_feed

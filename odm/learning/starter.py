@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from odm.airspace.indicators import INDICATORS, LEVEL_THRESHOLDS, formula_level, indicators
 from odm.airspace.scenes import Scenes, build_scenes
-from odm.airspace.simulator import SIMULATED_TIMES_S, random_airspace
+from odm.airspace.simulator import SIMULATED_TIMES_S, random_airspace, with_airports
 from odm.airspace.states import states_at
 from odm.assets import STARTER
 from odm.axis import Axis
@@ -26,11 +26,11 @@ from odm.learning.networks.scale import Scale, probabilities_of
 from odm.learning.networks.terms import factor_terms
 from odm.learning.settings import Settings
 
-_READER_SEEDS = range(1000)
+_READER_SEEDS = with_airports(range(1000))
 _READER_TIMES_S = SIMULATED_TIMES_S[::5]
 _READER_STEPS = 40_000
-_GALLERY_SEEDS = range(400)
-_TEST_SEEDS = range(1000, 1100)
+_GALLERY_SEEDS = with_airports(range(400))
+_TEST_SEEDS = with_airports(range(1000, 1100))
 _GALLERY_TIMES_S = SIMULATED_TIMES_S[7::15]
 _UNIT_LOAD = 10.0  # in dynamic density, so that a busy scene's load is about 1
 _NOISE = 0.005

@@ -12,7 +12,16 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from odm.airspace.sectors import SURFACE_FT
-from odm.airspace.tracks import ADDRESS, ON_GROUND, REPORT_COLUMNS, airborne
+from odm.airspace.tracks import (
+    ADDRESS,
+    FLAGGED,
+    ON_GROUND,
+    OPTIONAL_COLUMNS,
+    REPORT_COLUMNS,
+    SELECTED,
+    airborne,
+    optional,
+)
 from odm.sources.tracks import omissions
 from odm.sources.tracks.altitudes import pressure_altitude
 from odm.sources.tracks.omissions import minutes_s
@@ -23,6 +32,9 @@ _FASTEST_KT = 1_500
 _STEEPEST_FT_MIN = 20_000
 _LONGEST_NAME = 40
 _LULL_MS = 10_000
+_ROLLING_KT = 150  # at less, a ground flag is always believed
+_STANDARD_HPA, _FT_PER_HPA = 1013.25, 27.5
+_HIGHEST_TRANSITION_FT = 18_000
 
 
 @dataclass(frozen=True)
@@ -47,7 +59,7 @@ class Recording:
     rows_read: int
     dropped: dict[str, int]  # reason -> rows
     notes: list[str]
-    reports: pd.DataFrame  # REPORT_COLUMNS, not yet cleaned
+    reports: pd.DataFrame  # REPORT_COLUMNS and any OPTIONAL_COLUMNS, not yet cleaned
     alive_s: NDArray[np.int64]  # ends of minutes covered beyond the airborne reports
     # Ends of minutes in which the source listed traffic, but none that can be shown.
     blind_s: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
@@ -64,9 +76,10 @@ def make_recording(
     """Keep the rows that say something about an aircraft, with impossible values made unknown.
 
     `rows` has REPORT_COLUMNS in their units, with NaN for whatever is unknown. It may have the flag
-    `on_ground`, a `geometric_altitude` in feet, the reason for which a row is `omitted`, and
-    `listed_ms` where a source lists positions after their time. At `heartbeats_ms` too the source
-    worked. `skipped` counts the rows that the reader passed over itself.
+    `on_ground`, a `geometric_altitude` and a `selected_altitude` in feet, the altimeter's setting
+    `qnh_hpa`, the reason for which a row is `omitted`, and `listed_ms` where a source lists
+    positions after their time. At `heartbeats_ms` too the source worked. `skipped` counts the rows
+    that the reader passed over itself.
     """
     rows = rows.reset_index(drop=True)
     listed_ms = rows.get("listed_ms", rows["time_ms"]).astype(float)
@@ -92,6 +105,7 @@ def make_recording(
 
     kept = omitted == ""
     reports = rows[kept].astype(REPORT_COLUMNS).reset_index(drop=True)
+    reports = reports.drop(columns=[c for c in OPTIONAL_COLUMNS if reports[c].isna().all()])
     alive_s = _alive_s(reports, heartbeats_ms[~stray[len(rows) :]], listed_ms[kept].max())
     dropped = Counter(skipped) + Counter(omitted[~kept].value_counts().to_dict())
     rows_read = len(reports) + dropped.total()
@@ -100,6 +114,7 @@ def make_recording(
 
 
 def _plausible(rows: pd.DataFrame, on_ground: pd.Series) -> pd.DataFrame:
+    selected_ft = _selected_ft(rows)
     rows = rows.reindex(columns=list(REPORT_COLUMNS))
     rows = rows.astype({c: float for c, kind in REPORT_COLUMNS.items() if kind != "str"})
     callsign, identity = _tidy(rows["callsign"], _callsign), _tidy(rows["icao24"], _identity)
@@ -116,7 +131,16 @@ def _plausible(rows: pd.DataFrame, on_ground: pd.Series) -> pd.DataFrame:
         groundspeed=speed.where(speed.between(0, _FASTEST_KT)),
         track=rows["track"].where(rows["track"].between(-180, 360)) % 360,
         vertical_rate=rate.where(rate.abs() <= _STEEPEST_FT_MIN),
+        **{SELECTED: selected_ft, FLAGGED: altitude.where(on_ground & ~(speed < _ROLLING_KT))},
     )
+
+
+def _selected_ft(rows: pd.DataFrame) -> NDArray[np.float64]:
+    """As a pressure altitude. Low down, the crew selects an altitude on the local pressure."""
+    selected_ft, qnh_hpa = optional(rows, SELECTED), optional(rows, "qnh_hpa")
+    local = (selected_ft < _HIGHEST_TRANSITION_FT) & (abs(qnh_hpa - _STANDARD_HPA) < 100)
+    pressure_ft = selected_ft + np.where(local, (_STANDARD_HPA - qnh_hpa) * _FT_PER_HPA, 0).round()
+    return np.where((selected_ft > 0) & (selected_ft <= HIGHEST_FT), pressure_ft, np.nan)
 
 
 def _alive_s(

@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.traffic import flight, scene_at_noon
+from odm.airspace.sectors import Sector, combine
+from tests.traffic import flight, scene_at_noon, square
 
 
 def pair(*flights):
@@ -55,6 +58,28 @@ def test_two_inbound_aircraft_are_still_the_previous_sectors_affair():
     assert len(scene_at_noon(flight(-59, 0), flight(-62, 2)).conflicts) == 1
 
 
+def test_a_climb_stops_at_its_selected_level_if_that_lies_ahead():
+    def loss_s(selected_ft):
+        climbing = flight(20, 0, heading=270, altitude=32_000, rate=1000)
+        return pair(flight(-20, 0), climbing.assign(selected_altitude=selected_ft)).loss_s
+
+    assert loss_s(34_000) == np.inf
+    for selected_ft in (35_000, 39_000, 30_000, np.nan):
+        assert loss_s(selected_ft) == pytest.approx(132)
+
+
+def test_the_minimum_is_three_miles_in_a_terminal_area_unless_it_is_set():
+    def conflicts(sector, altitude=8000):
+        flights = (flight(0, y, altitude=altitude, speed=280) for y in (0, 4))
+        return len(scene_at_noon(*flights, sector=sector).conflicts)
+
+    low, high = square(0, 0, 1500, 19_500), square(0, 0, 19_500, 40_000)
+    wide = Sector("WIDE", (replace(low.volumes[0], separation_nm=5.0),))
+    assert (conflicts(low), conflicts(wide), conflicts(square(0, 0, 1500, 40_000))) == (0, 1, 1)
+    both = Sector.from_json("BOTH", combine("BOTH", [low, high]).volumes_json())
+    assert (conflicts(both), conflicts(both, 30_000)) == (0, 1)
+
+
 motions = st.tuples(
     st.integers(-12, 12),
     st.integers(-12, 12),
@@ -62,6 +87,7 @@ motions = st.tuples(
     st.integers(200, 550),
     st.integers(33_000, 36_000),
     st.sampled_from([0, 0, 700, -1500]),
+    st.sampled_from([np.inf, 400, 1500]),  # to go until it levels off
 )
 
 
@@ -70,12 +96,20 @@ motions = st.tuples(
 def test_predicted_conflicts_are_those_found_by_flying_on(traffic):
     seconds = np.arange(0, 300, 0.05)
     scene = scene_at_noon(
-        *(flight(x, y, heading=h, speed=v, altitude=z, rate=r) for x, y, h, v, z, r in traffic)
+        *(
+            flight(x, y, heading=h, speed=v, altitude=z, rate=r).assign(
+                selected_altitude=z + np.copysign(to_go, r) if to_go < np.inf else np.nan
+            )
+            for x, y, h, v, z, r, to_go in traffic
+        )
     )
     predicted = {(c.first, c.second) for c in scene.conflicts.itertuples()}
     paths = [
-        (x + 1j * y + 1j * np.exp(-1j * np.radians(h)) * v * seconds / 3600, z + r * seconds / 60)
-        for x, y, h, v, z, r in traffic
+        (
+            x + 1j * y + 1j * np.exp(-1j * np.radians(h)) * v * seconds / 3600,
+            z + np.clip(r * seconds / 60, -to_go, to_go),
+        )
+        for x, y, h, v, z, r, to_go in traffic
     ]
     for i, j in zip(*np.triu_indices(len(paths), 1), strict=True):
         lateral, vertical = abs(paths[i][0] - paths[j][0]), abs(paths[i][1] - paths[j][1])

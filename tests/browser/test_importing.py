@@ -36,7 +36,7 @@ def test_files_are_previewed_then_imported(browser, caller, tmp_path):
     feature = {
         "type": "Feature",
         "geometry": outline,
-        "properties": {"name": "A", "min_fl": 245, "max_fl": 660},
+        "properties": {"name": "A", "floor": "24000 ft AGL", "max_fl": 660},
     }
     (tmp_path / "a.geojson").write_text(
         json.dumps({"type": "FeatureCollection", "features": [feature]})
@@ -52,9 +52,35 @@ def test_files_are_previewed_then_imported(browser, caller, tmp_path):
     with Server(caller.home.root) as server:
         visit(page, f"{server.url}/import")
         upload(page, "Sectors", tmp_path / "a.geojson")
+        asked = page.get_by_role("alert").filter(has_text="height above ground")
+        expect(asked).to_contain_text("Give the ground elevation, or write")
+        settle(page)
+        page.get_by_text("Ground elevation and character set").click()
+        elevation = page.get_by_role("textbox", name="Ground elevation")
+        elevation.click()  # which waits until the section has opened
+        elevation.fill("500 ft")
+        elevation.press("Enter")
         expect(page.get_by_text("Added: A.")).to_be_visible()
         assert sectors.list_sectors(caller) == []
         confirm(page, "Added: A.", "a.geojson")
+
+        page.get_by_text("Adjust a sector").click()
+        expect(page.get_by_text("Now FL245 to FL660.")).to_be_visible()
+        page.get_by_label("New floor").click()
+        page.get_by_label("New floor").fill("FL285")
+        page.get_by_label("New separation minimum").fill("3")
+        page.get_by_role("button", name="Save floor and minimum").click()
+        expect(page.get_by_text("Now FL285 to FL660, 3 NM separation.")).to_be_visible()
+        settle(page)
+        x, y = demo_sectors()[0].volumes[0].outline.centroid.coords[0]
+        page.get_by_label("Its corners").fill(f"{y:.2f}, {x:.2f}\n{y + 0.2:.2f}, {x + 0.2:.2f}")
+        page.get_by_role("button", name="Exclude this volume").click()
+        expect(page.get_by_text("3 NM separation, 1 excluded volume.")).to_be_visible()
+        settle(page)
+        page.get_by_role("button", name="Remove", exact=True).click()
+        page.get_by_role("button", name="Yes, count them").click()
+        expect(page.get_by_text("Now FL285 to FL660, 3 NM separation.")).to_be_visible()
+        settle(page)
 
         upload(page, "Tracks", tmp_path / "radar.csv")
         expect(page.get_by_role("alert").first).to_contain_text("radar.csv")

@@ -3,16 +3,20 @@ and never change one that is there. They hold simulated traffic and simulated vo
 
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
+from odm.airspace.sectors import Sector
 from odm.store.backup import restore
 from odm.store.database import REVISIONS
+from odm.workflows.assess.replays import replay_at
 from odm.workflows.assess.timeline import timeline_tables
 from odm.workflows.base import accounts, models, sectors
 from odm.workflows.base.caller import Caller
 from odm.workflows.teach import datasets
 from odm.workflows.voting import ballots, campaigns, consensus
-from tests.centre import PASSWORD
+from tests.centre import PASSWORD, add_reports
+from tests.traffic import NOON_S
 
 
 @pytest.mark.both_databases
@@ -34,3 +38,17 @@ def test_a_released_workspace_opens_whole(caller, revision):
         caller.home, caller.home, accounts.sign_in(caller.home, "controller-1", PASSWORD)
     )
     assert ballots.next_ballot(voter, *campaigns.own_campaigns(voter))[1] == ballots.Progress(1, 1)
+
+
+def test_an_adjusted_sector_and_tracks_with_their_optional_columns_open_whole(caller):
+    """Of six flights, one is excluded, one is below the floor, and one has a false ground flag.
+    Two are 2.8 NM apart, and one levels off below another."""
+    formats = Path(__file__).parent / "formats"
+    volumes = (formats / "adjusted-volumes.json").read_text()
+    sector = Sector.from_json("TMA", volumes)
+    assert sector.volumes_json() == volumes
+    sectors.save_sectors(caller, [sector])
+    add_reports(caller, pd.read_parquet(formats / "optional-columns.parquet"))
+    scene = replay_at(caller, *sectors.list_sectors(caller), NOON_S).scenes()
+    assert scene.aircraft.query("inside")["icao24"].tolist() == list("cdef")
+    assert scene.conflicts.empty

@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 from odm.airspace.cleaning import checks
 from odm.airspace.cleaning.clock import NEVER, in_order
 from odm.airspace.cleaning.identities import untangled
+from odm.airspace.cleaning.runways import rolling
 from odm.airspace.cleaning.twins import twins
-from odm.airspace.tracks import ON_GROUND, REPORT_COLUMNS, airborne
+from odm.airspace.tracks import ON_GROUND, OPTIONAL_COLUMNS, REPORT_COLUMNS, SELECTED, airborne
 
 # The longest reaches are ten minutes each: for a flight's path, and for an altitude behind a false
 # ground flag. Rules feed each other, so these add up, and the third is for the short ones.
@@ -42,14 +43,16 @@ def clean(reports: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
         dropped[reason] = dropped.get(reason, 0) + int(unwanted.sum())
         return reports[~unwanted]
 
-    heard = untangled(in_order(reports[list(REPORT_COLUMNS)]))
+    heard = untangled(in_order(reports.filter([*REPORT_COLUMNS, *OPTIONAL_COLUMNS])))
     copy_clock, spoilt = heard["clock"][heard["copy"]], [heard["clock"][heard["stray"]]]
     heard = drop(heard, "same flight from a source that is out of step", heard["copy"])
     heard = drop(heard, "position or altitude spike", heard["stray"]).drop(
         columns=["copy", "stray"]
     )
     heard = drop(heard, "duplicate", np.diff(heard["clock"], prepend=-1) == 0)
-    heard = checks.without_false_ground_flags(checks.with_callsigns(heard))
+    heard = checks.without_false_ground_flags(
+        checks.with_selected_levels(checks.with_callsigns(heard))
+    )
 
     grounded = heard["altitude"] == ON_GROUND
     reports = drop(heard, "on the ground", grounded)
@@ -61,9 +64,12 @@ def clean(reports: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
     spoilt.append(reports["clock"][spikes])
     reports = checks.with_motion(drop(reports, "position or altitude spike", spikes))
 
-    taxiing = checks.taxiing(reports)
-    ground_clock = np.sort(np.r_[heard["clock"][grounded], reports["clock"][taxiing]])
-    reports = checks.with_landings(drop(reports, "too slow to be flying", taxiing), ground_clock)
+    taxiing = checks.taxiing(reports).to_numpy()
+    on_runway = rolling(reports, taxiing)
+    ground_clock = np.sort(np.r_[heard["clock"][grounded], reports["clock"][taxiing | on_runway]])
+    reports = drop(reports, "too slow to be flying", taxiing)
+    reports = drop(reports, "on the runway", on_runway[~taxiing])
+    reports = checks.with_landings(reports, ground_clock)
     ended = grounded & heard["latitude"].isna() & (heard["groundspeed"] == 0)
     reports = checks.with_track_ends(reports, heard["clock"][ended].to_numpy())
 
@@ -71,4 +77,4 @@ def clean(reports: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
     reports = drop(reports, "same flight under another identity", twin)
     spoilt.append(checks.overdue(reports, np.r_[copy_clock, original_clock]))
     reports = checks.coasted(reports, np.unique(np.concatenate(spoilt)))
-    return reports[[*REPORT_COLUMNS, "landed_ms"]].reset_index(drop=True), dropped
+    return reports.filter([*REPORT_COLUMNS, SELECTED, "landed_ms"]).reset_index(drop=True), dropped

@@ -6,10 +6,12 @@ from numpy.typing import NDArray
 
 from odm.airspace.cleaning.clock import GAP_S, Mask, Rows, follows, latest, next_time_ms
 from odm.airspace.frame import Floats, advance
-from odm.airspace.states import Integers, steady_rate_fpm
-from odm.airspace.tracks import MOTION, ON_GROUND, displacement
+from odm.airspace.states import Climbs, Integers, steady_rate_fpm
+from odm.airspace.tracks import FLAGGED, MOTION, ON_GROUND, SELECTED, displacement, optional
 
 FALSE_FLAG_S = 600  # for so long, the last altitude is carried on behind a false ground flag
+FASTEST_ROLL_KT = 220
+HIGHEST_AIRFIELD_FT = 15_000
 
 _SETTLING_REPORTS = 5  # a jump is believed once this many reports agree with it...
 _SETTLING_S = 45  # ...or once it has lasted this long
@@ -21,9 +23,7 @@ _POSITION_SLACK_NM = 1.0
 _STEEPEST_FT_MIN = 8_000
 _ALTITUDE_SLACK_FT = 600
 _TAXI_KT = 40
-_FASTEST_ROLL_KT = 220
 _SLOWEST_CRUISE_KT = 150
-_HIGHEST_AIRFIELD_FT = 15_000
 
 
 def with_callsigns(reports: pd.DataFrame) -> pd.DataFrame:
@@ -33,6 +33,15 @@ def with_callsigns(reports: pd.DataFrame) -> pd.DataFrame:
     rows, recent = latest(reports["clock"].to_numpy(), known, GAP_S)
     rows = np.where(recent, rows, np.arange(len(reports)))
     return reports.assign(callsign=reports["callsign"].array.take(rows))
+
+
+def with_selected_levels(reports: pd.DataFrame) -> pd.DataFrame:
+    """Sources send a selected level with only some of their reports."""
+    if SELECTED not in reports:
+        return reports
+    selected = reports[SELECTED].to_numpy()
+    rows, recent = latest(reports["clock"].to_numpy(), ~np.isnan(selected), GAP_S)
+    return reports.assign(**{SELECTED: np.where(recent, selected[rows], np.nan)})
 
 
 def without_false_ground_flags(reports: pd.DataFrame) -> pd.DataFrame:
@@ -52,15 +61,17 @@ def climbed_ft(reports: pd.DataFrame, step_ms: Integers) -> Integers:
 
 
 def unflagged_ft(reports: pd.DataFrame, carried_ft: Floats, shown_kt: Floats) -> Floats:
-    """The altitudes, with `carried_ft` where a ground flag is on a report too fast for a runway.
+    """The altitudes. A flagged report too fast for a runway has its own, or else `carried_ft`.
 
     On the ground, sources go on listing the last airborne speed, so positions must show it too.
     """
-    least_kt = np.where(carried_ft > _HIGHEST_AIRFIELD_FT, _SLOWEST_CRUISE_KT, _FASTEST_ROLL_KT)
+    least_kt = np.where(carried_ft > HIGHEST_AIRFIELD_FT, _SLOWEST_CRUISE_KT, FASTEST_ROLL_KT)
     flying = (shown_kt > least_kt) & (shown_kt < _FASTEST_KT)
     flying &= ~(reports["groundspeed"].to_numpy() < least_kt)
     altitude = reports["altitude"].to_numpy()
-    return np.where(flying & (altitude == ON_GROUND), carried_ft, altitude)
+    own_ft = optional(reports, FLAGGED)
+    flown_ft = np.where(np.isnan(own_ft), carried_ft, own_ft)
+    return np.where(flying & (altitude == ON_GROUND), flown_ft, altitude)
 
 
 def repeated(reports: pd.DataFrame) -> Mask:
@@ -140,7 +151,7 @@ def _derived(reports: pd.DataFrame, wanted: Mask) -> NDArray[np.float64]:
 
 
 def taxiing(reports: pd.DataFrame) -> pd.Series:
-    return (reports["groundspeed"] < _TAXI_KT) & (reports["altitude"] < _HIGHEST_AIRFIELD_FT)
+    return (reports["groundspeed"] < _TAXI_KT) & (reports["altitude"] < HIGHEST_AIRFIELD_FT)
 
 
 def with_landings(reports: pd.DataFrame, ground_clock: Integers) -> pd.DataFrame:
@@ -149,7 +160,7 @@ def with_landings(reports: pd.DataFrame, ground_clock: Integers) -> pd.DataFrame
     time_ms, clock, ends_ms = (reports[c].to_numpy() for c in ("time_ms", "clock", "landed_ms"))
     landed_ms = np.minimum(ends_ms, next_time_ms(time_ms, clock, ground_clock))
     # In cruise, a ground flag without a position or a speed is a garbled message too.
-    high, fast = reports["altitude"] > _HIGHEST_AIRFIELD_FT, reports["groundspeed"] > _TAXI_KT
+    high, fast = reports["altitude"] > HIGHEST_AIRFIELD_FT, reports["groundspeed"] > _TAXI_KT
     return reports.assign(landed_ms=np.where(high & fast, ends_ms, landed_ms))
 
 
@@ -183,8 +194,8 @@ def coasted(reports: pd.DataFrame, spoilt_clock: Integers) -> pd.DataFrame:
     last, age_ms = last[usable], age_ms[usable]
     if last.empty:
         return reports
-    latitude, longitude, altitude, speed, track, rate = (
-        last[name].to_numpy() for name in ("latitude", "longitude", "altitude", *MOTION)
+    latitude, longitude, altitude, speed, track = (
+        last[name].to_numpy() for name in ("latitude", "longitude", "altitude", *MOTION[:2])
     )
     latitude, longitude = advance(latitude, longitude, track, speed * age_ms / 3_600_000)
     predicted = last.assign(
@@ -192,6 +203,6 @@ def coasted(reports: pd.DataFrame, spoilt_clock: Integers) -> pd.DataFrame:
         time_ms=last["time_ms"] + age_ms,
         latitude=latitude,
         longitude=longitude,
-        altitude=altitude + steady_rate_fpm(rate) * age_ms / 60_000,
+        altitude=altitude + Climbs.of(last).after_ft(np.asarray(age_ms) / 1000),
     )
     return pd.concat([reports, predicted]).sort_values("clock", kind="stable")

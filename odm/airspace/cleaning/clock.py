@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from odm.airspace.states import Integers, spans
-from odm.airspace.tracks import MOTION, airborne
+from odm.airspace.tracks import MOTION, OPTIONAL_COLUMNS, airborne
 
 GAP_S = 120  # reports further apart say nothing about each other
 NEVER = np.iinfo(np.int64).max
@@ -36,7 +36,10 @@ def in_order(reports: pd.DataFrame) -> pd.DataFrame:
         callsign = pd.factorize(reports["callsign"], sort=True)[0]
         values = reports[["latitude", "longitude", "altitude", *MOTION]].to_numpy().T
         blanks = np.isnan(values[3:]).sum(axis=0) + 5 * ~airborne(reports)
-        order = np.lexsort([callsign, *values[::-1], blanks + (reports["callsign"] == ""), clock])
+        extras = reports.filter(OPTIONAL_COLUMNS).to_numpy().T  # NaN comes last
+        order = np.lexsort(
+            [*extras, callsign, *values[::-1], blanks + (reports["callsign"] == ""), clock]
+        )
     return reports.assign(clock=clock).take(order).reset_index(drop=True)
 
 

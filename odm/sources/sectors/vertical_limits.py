@@ -1,7 +1,7 @@
 """A volume's floor and ceiling, in the spellings of charts and of GeoJSON properties."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from odm.airspace.sectors import SURFACE_FT, UNLIMITED_FT
@@ -22,6 +22,12 @@ _UNIT = "|".join(sorted(_UNITS, key=len, reverse=True))
 _OPENAIP_UNITS = {"0": "m", "1": "ft", "6": "fl"}
 _SURFACE = ("gnd", "sfc", "ground", "surface", "msl")
 _UNLIMITED = ("unl", "unlim", "unltd", "unlimited", "inf", "infinity")
+_ABOVE_GROUND = ("agl", "asfc", "sfc", "gnd")
+# As a reference of its own, also in AIXM's and openAIP's codes.
+_GROUND_REFERENCES = (*_ABOVE_GROUND, "ground", "surface", "hei", "height", "qfe")
+_REFERENCE = "(?:ref|reference|referencedatum|datum|code)"
+_ELEVATION = "(?:ground|field|terrain|airport|airfield|aerodrome)elev(?:ation)?"
+_ELEVATIONS_FT = (-1_500, 29_000)
 _LIMIT = re.compile(
     rf"(fl|f)?\s*(-?\d+(?:[ ,.'’]\d{{3}})*)([.,]\d+)?\s*({_UNIT}|')?\s*"
     r"(amsl|msl|alt|std|qnh|agl|asfc|sfc|gnd)?"
@@ -41,17 +47,46 @@ def find_limit(properties: dict[str, Any], side: Side) -> Limit | None:
     units = (v for k, v in properties.items() if re.fullmatch(f"{stem}(units?|uom)|units?", k))
     stated = _UNITS.get(str(next(units, "")).lower())
     found = [
-        (_UNITS.get(match[1] or match[2], stated), value)
+        (_UNITS.get(match[1] or match[2] or match[4], stated), value, match[3])
         for key, value in properties.items()
-        if (match := re.fullmatch(rf"{stem}({_UNIT})?", key)) and key not in ("from", "to")
+        if (match := re.fullmatch(rf"{stem}({_UNIT})?(agl|amsl|msl)?({_UNIT})?", key))
+        and key not in ("from", "to")
     ]
     if not found:
         return None
-    unit, value = min(found, key=lambda candidate: candidate[0] is None)
+    unit, value, datum = min(found, key=lambda candidate: candidate[0] is None)
+    reference = rf"{stem}{_REFERENCE}|{_REFERENCE}{stem}"
+    datums = [datum, *(v for k, v in properties.items() if re.fullmatch(reference, k))]
     if isinstance(value, dict):
-        code = str(value.get("unit")).lower()
+        code, datum = str(value.get("unit")).lower(), value.get("referenceDatum")
         unit, value = _OPENAIP_UNITS.get(code) or _UNITS.get(code), value.get("value")
-    return parse_limit(value, unit)
+        datums.append("gnd" if datum == 0 else datum)
+    limit = parse_limit(value, unit)
+    if limit.unit != "fl" and 0 < limit.value < UNLIMITED_FT:
+        above_ground = any(str(datum).strip().lower() in _GROUND_REFERENCES for datum in datums)
+        return replace(limit, above_ground=limit.above_ground or above_ground)
+    return limit
+
+
+def find_elevation_ft(properties: dict[str, Any]) -> float | None:
+    for key, value in properties.items():
+        if match := re.fullmatch(rf"{_ELEVATION}({_UNIT})?", key):
+            return parse_elevation_ft(value, _UNITS.get(match[1]))
+    return None
+
+
+def parse_elevation_ft(value: object, unit: str | None = None) -> float:
+    wrong = Refusal(f"{quoted(value)} is not a ground elevation. Write 390 ft or 120 m.")
+    try:
+        limit = parse_limit(value, unit)
+    except Refusal:
+        raise wrong from None
+    if limit.above_ground or (limit.value and limit.unit not in ("ft", "m")):
+        raise wrong
+    elevation_ft = limit.value * FEET_PER[limit.unit or "ft"]
+    if not _ELEVATIONS_FT[0] <= elevation_ft <= _ELEVATIONS_FT[1]:
+        raise wrong
+    return elevation_ft
 
 
 def parse_limit(value: object, unit: str | None = None) -> Limit:
@@ -68,7 +103,7 @@ def parse_limit(value: object, unit: str | None = None) -> Limit:
     prefix, whole, fraction, suffix, datum = match.groups()
     number = float(re.sub(r"[^\d-]", "", whole) + (fraction or "").replace(",", "."))
     unit = "fl" if prefix else "ft" if suffix == "'" else _UNITS.get(suffix, unit)
-    return Limit(number, unit, above_ground=number > 0 and datum in ("agl", "asfc", "sfc", "gnd"))
+    return Limit(number, unit, above_ground=number > 0 and datum in _ABOVE_GROUND)
 
 
 def unit_of_bare_numbers(limits: list[Limit]) -> str | None:
@@ -76,7 +111,8 @@ def unit_of_bare_numbers(limits: list[Limit]) -> str | None:
     bare = [limit.value for limit in limits if limit.unit is None and limit.value > 0]
     if not bare:
         return None
-    if max(bare) <= 999 and all(limit.unit != "m" for limit in limits):
+    heights = any(limit.above_ground and limit.unit is None for limit in limits)
+    if max(bare) <= 999 and not heights and all(limit.unit != "m" for limit in limits):
         return "fl"
     if min(bare) > 999 and max(bare) > HIGHEST_IN_METRES:
         return "ft"
@@ -87,13 +123,27 @@ def unit_of_bare_numbers(limits: list[Limit]) -> str | None:
     )
 
 
-def in_feet(floor: Limit, ceiling: Limit, bare_unit: str | None) -> tuple[float, float]:
-    floor_ft, ceiling_ft = (
-        min(limit.value * FEET_PER[limit.unit or bare_unit or "ft"], UNLIMITED_FT)
-        for limit in (floor, ceiling)
-    )
-    if floor_ft >= ceiling_ft:
+def in_feet(limit: Limit, bare_unit: str | None, elevation_ft: float | None) -> float:
+    feet = limit.value * FEET_PER[limit.unit or bare_unit or "ft"]
+    if not limit.above_ground:
+        return SURFACE_FT if feet <= 0 else min(feet, UNLIMITED_FT)
+    if elevation_ft is None:
         raise Refusal(
-            f"The floor ({floor_ft:,.0f} ft) is not below the ceiling ({ceiling_ft:,.0f} ft)."
+            f"{feet:,.0f} ft is a height above ground, and how high the ground lies is not known. "
+            "Give the ground elevation (--ground-elevation 390ft), or write the limit as an "
+            "altitude."
         )
-    return SURFACE_FT if floor_ft <= 0 else floor_ft, ceiling_ft
+    return min(feet + elevation_ft, UNLIMITED_FT)
+
+
+def require_below(floor_ft: float, ceiling_ft: float) -> None:
+    if floor_ft >= ceiling_ft:
+        floor, ceiling = (0 if feet == SURFACE_FT else feet for feet in (floor_ft, ceiling_ft))
+        raise Refusal(f"The floor ({floor:,.0f} ft) is not below the ceiling ({ceiling:,.0f} ft).")
+
+
+def spoken_limit(feet: float) -> str:
+    """In a spelling that `parse_limit` reads. Low down, limits are altitudes in feet."""
+    if feet <= 0 or feet >= UNLIMITED_FT:
+        return "surface" if feet <= 0 else "unlimited"
+    return f"FL{feet / 100:03.0f}" if feet > 5_000 and not feet % 100 else f"{feet:.0f} ft"

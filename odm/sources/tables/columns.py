@@ -28,6 +28,9 @@ TRACK_NAMES = {
     "pressurealtitude alt flightlevel fl modec höhe altitud level height",
     "geometric_altitude": "geometricaltitude geoaltitude altgeom geoalt altgeo altitudegeo "
     "geomaltitude geometricheight gnssaltitude gnssalt gpsaltitude gpsalt altgps altitudegps",
+    "selected_altitude": "selectedaltitude selectedalt selalt selectedlevel selectedflightlevel "
+    "selectedfl selected navaltitudemcp mcpaltitude mcpalt selectedmcp navaltitudefms selectedfms "
+    "clearedflightlevel clearedlevel clearedaltitude clearedfl cleared cfl",
     "groundspeed": "groundspeed gs gspeed velocity speed spd sog vitesse geschwindigkeit",
     "track": "track truetrack trackangle trk course cog direction heading trueheading hdg",
     "vertical_rate": "verticalrate vertrate barorate verticalspeed vspeed vrate vs rocd roc "

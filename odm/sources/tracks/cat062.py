@@ -22,6 +22,7 @@ _TRACK_ENDS_MS = 60_000  # after such a silence, a track number may be another a
 _ON_GROUND = (1, 3)  # flight statuses in I062/380
 _VEHICLES = (20, 21, 22)  # emitter categories in I062/380, with obstacles
 _GUESSED_HEIGHT = (4, 5, 6)  # sources of I062/130 that measure nothing
+_PRESENT_ALTITUDE = 1  # the source of a selected altitude in I062/380 that is no target
 _LAG_MS = 30_000  # by which a track's time may precede its sending
 _LEFT_OUT = {"SIM": omissions.SIMULATED, "PFT": omissions.GHOST, "FPLT": omissions.PLAN_ONLY}
 _UNREADABLE = {"heartbeat": False, "omitted": omissions.GARBLED}
@@ -136,12 +137,24 @@ def _row(record: Any) -> dict[str, Any]:
         "groundspeed": math.hypot(east, north) * KNOTS_PER["m/s"],
         "track": math.degrees(math.atan2(east, north)),
         "vertical_rate": _quantity(record, "220"),
+        **_intent(record),
         "on_ground": _code(record, "380", "COM", "STAT") in _ON_GROUND or status("SFC") == 1,
         "vehicle": _code(record, "380", "EMC") in _VEHICLES or bool(_code(record, "300")),
         "ends": status("TSE") == 1,
         "omitted": next(iter(omitted), ""),
         "heartbeat": False,
     }
+
+
+def _intent(record: Any) -> dict[str, float]:
+    """The level that is selected on board, which the flight will keep, else the cleared one."""
+    selected_ft = _quantity(record, "380", "FSS", "ALT")
+    if not selected_ft > 0 and _code(record, "380", "SAL", "SRC") != _PRESENT_ALTITUDE:
+        selected_ft = _quantity(record, "380", "SAL", "ALT")
+    if not selected_ft > 0:
+        return {"selected_altitude": 100 * _quantity(record, "390", "CFL")}
+    qnh_hpa = 800 + _quantity(record, "380", "BPS", "BPS")
+    return {"selected_altitude": selected_ft, "qnh_hpa": qnh_hpa}
 
 
 def _item(record: Any, name: str, *inner: str) -> Any:

@@ -16,6 +16,7 @@ _GEOMETRIC_FLAG = 8
 _VEHICLES = ["C1", "C2", "C3", "C4", "C5"]  # emitter categories of ground vehicles and obstacles
 _TRACE_COLUMNS = ["offset_s", "latitude", "longitude", "altitude", "groundspeed", "track"]
 _TRACE_COLUMNS += ["flags", "vertical_rate", "details", "source", "geometric_altitude"]
+_INTENT = ["selected_altitude", "qnh_hpa"]
 
 # dump1090 renamed its keys over the years. The first that an aircraft has is taken.
 _KEYS = {
@@ -28,6 +29,8 @@ _KEYS = {
     "groundspeed": ["gs", "speed"],
     "track": ["track"],
     "vertical_rate": ["baro_rate", "vert_rate", "geom_rate"],
+    "selected_altitude": ["nav_altitude_mcp", "nav_altitude_fms", "nav_altitude"],
+    "qnh_hpa": ["nav_qnh"],
     "age_s": ["seen_pos"],
     "silent_s": ["seen"],
     "category": ["category"],
@@ -82,6 +85,7 @@ def parse_traces(traces: list[Any]) -> Recording:
                 # The details come only with every few points.
                 callsign=_first_of(["flight"], details).ffill(),
                 category=_first_of(["category"], details).ffill().bfill(),
+                **{field: _first_of(_KEYS[field], details) for field in _INTENT},
                 altitude=rows["altitude"].mask(flagged),
                 geometric_altitude=geometric.mask(flagged, rows["altitude"]),
             )
@@ -125,7 +129,7 @@ def _first_of(keys: list[str], listed: list[dict[str, Any]]) -> pd.Series:
 
 def _typed(rows: pd.DataFrame) -> pd.DataFrame:
     numeric = ["latitude", "longitude", "altitude", "groundspeed", "track", "vertical_rate"]
-    numeric += ["geometric_altitude"]
+    numeric += ["geometric_altitude", *_INTENT]
     return rows.assign(
         on_ground=(rows["altitude"] == "ground") | as_text(rows["category"]).isin(_VEHICLES),
         **{field: as_text(rows[field]) for field in ("icao24", "callsign")},

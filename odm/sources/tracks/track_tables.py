@@ -20,7 +20,7 @@ from odm.sources.tables.times import joined_times, parse_times
 from odm.sources.tables.values import as_numbers, as_text, is_blank, unreadable_notes
 from odm.sources.tracks.layouts import FLIGHTRADAR, find_layout
 from odm.sources.tracks.omissions import STALE
-from odm.sources.tracks.units import Quantities, read_altitude, read_motion
+from odm.sources.tracks.units import Quantities, read_altitude, read_motion, read_selected
 
 _APART_DEG = 0.2
 STALE_MS = 15_000  # OpenSky lists an aircraft for five minutes after its last position
@@ -53,6 +53,7 @@ def table_recording(table: Table, options: ReadOptions) -> Recording:
     notes += position_notes
     source = Quantities(column, options, layout, decimal_mark)
     notes += read_altitude(rows, source)
+    notes += read_selected(rows, source)
     notes += read_motion(rows, source)
     _check_seconds(rows)
     _check_identity(rows, headers.get("icao24") or headers["callsign"])

@@ -17,6 +17,7 @@ from odm.sources.tracks.layouts import FLIGHTRADAR, Layout
 _FACTORS = {
     "altitude": FEET_PER,
     "geometric_altitude": FEET_PER,
+    "selected_altitude": FEET_PER,
     "groundspeed": KNOTS_PER,
     "vertical_rate": FT_MIN_PER,
 }
@@ -27,6 +28,7 @@ _ASK_ALTITUDE = "Set the altitude unit (--altitude-unit ft, m or fl)."
 _JET_KT = 380  # a speed that traffic as a whole keeps only at height
 _CRUISE_IN_METRES = 14_000
 _HIGHEST_LEVEL = 660
+_FITTING_SHARE = 0.3  # of selected levels, which are mostly reached or near
 _SAMPLED_ROWS = 50_000
 
 
@@ -93,6 +95,22 @@ def _read_geometric(rows: pd.DataFrame, source: Quantities, likely_unit: str) ->
         numbers, own = source.numbers("geometric_altitude")
         unit = source.unit_in_header("geometric_altitude") or likely_unit
         rows["geometric_altitude"] = numbers * own.fillna(FEET_PER[unit])
+
+
+def read_selected(rows: pd.DataFrame, source: Quantities) -> list[str]:
+    """Add `selected_altitude` in feet. Without a unit, it has the one that fits the altitudes."""
+    if "selected_altitude" not in source.column:
+        return []
+    numbers, own = source.numbers("selected_altitude")
+    header = quoted(source.column["selected_altitude"].name)
+    unit, bare = source.unit_in_header("selected_altitude"), numbers[own.isna() & (numbers > 0)]
+    if not unit and len(bare):
+        ratios = rows["altitude"][bare.index] / bare
+        fits = {u: (ratios / feet).between(0.7, 1.4).mean() for u, feet in FEET_PER.items()}
+        if fits[unit := max(fits, key=fits.__getitem__)] < _FITTING_SHARE:
+            return [f"{header} names no unit and fits the altitudes in none, so it is not used."]
+    rows["selected_altitude"] = numbers * own.fillna(FEET_PER[unit or "ft"])
+    return [f"{header} was read as {_UNIT_NAMES[unit]}."] if unit else []
 
 
 def _evident_unit(altitude: pd.Series, rows: pd.DataFrame, source: Quantities) -> str:

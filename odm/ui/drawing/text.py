@@ -13,6 +13,11 @@ def plain(text: object) -> str:
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", joined)
 
 
+def without_options(message: str) -> str:
+    """Messages name the command's options in brackets. On a page, its boxes stand for those."""
+    return re.sub(r" \(--[a-z](?:[^()\n]|\([^()\n]*\))*\)", "", message)
+
+
 def plotted(text: object) -> str:
     """For Plotly's titles, ticks, legends and hover text, which take a subset of HTML."""
     return html.escape(str(text), quote=False).replace("%{", "%\u2060{")

@@ -1,6 +1,5 @@
 """The Import page's tabs. Each goes from an upload through a preview to a confirmation."""
 
-import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,9 @@ from odm.errors import Refusal
 from odm.sources.images.file_names import natural
 from odm.sources.tracks.formats import FIELDS, ReadOptions, table_headers
 from odm.store.cache import cached, identity, key_of
+from odm.ui.drawing.text import without_options
 from odm.ui.importing.frame_editor import LINKED
+from odm.ui.importing.sector_forms import ground_elevation
 from odm.ui.shell import session
 from odm.ui.shell.choices import link
 from odm.ui.shell.uploads import on_disk
@@ -54,12 +55,13 @@ def tracks(caller: Caller) -> None:
 
 def sectors(caller: Caller) -> None:
     if files := _upload("Sector file", "GeoJSON with a name and vertical limits.", several=False):
-        with st.expander("Character set, if names come out wrong"):
-            encoding = _encoding(st, "sectors")
+        with st.expander("Ground elevation and character set, if the file does not say"):
+            left, right = st.columns(2)
+            answers = _encoding(right, "sectors"), ground_elevation(left, "file")
         _confirm(
             files,
-            encoding,
-            lambda paths, **how: [import_sectors(caller, paths[0], encoding, **how)],
+            answers,
+            lambda paths, **how: [import_sectors(caller, paths[0], *answers, **how)],
         )
 
 
@@ -216,8 +218,7 @@ def _confirm(
     with place.container(), session.refusals():
         summaries: list[Summary] = st.session_state[key][1]
         for summary in summaries:
-            # The boxes above stand for the command's options.
-            st.container(border=True).text(re.sub(r" \(--.*?\)", "", "\n".join(summary.lines())))
+            st.container(border=True).text(without_options("\n".join(summary.lines())))
         nothing_new, row = all(s.known for s in summaries), st.container(horizontal=True)
         offers: dict[str, dict[str, bool]] = {"Import": {}}
         if any(summary.earlier for summary in summaries):

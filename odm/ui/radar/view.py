@@ -107,7 +107,9 @@ def _flights(replay: Replay) -> tuple[Any, list[str]]:
 
 @cached
 def _rings(airspace: Sector) -> list[list[list[int]]]:
-    outlines = shapely.simplify(airspace.frame.outlines, 0.1)
+    frame = airspace.frame
+    holes = [frame.project(hole.outline) & frame.outline for hole in airspace.excluded]
+    outlines = shapely.simplify([*frame.outlines, *holes], 0.1)
     rings = shapely.get_rings(shapely.get_parts(outlines))
     return [(shapely.get_coordinates(ring) * 10).round().astype(int).tolist() for ring in rings]
 

@@ -8,7 +8,7 @@ import streamlit as st
 from odm.store.faults import explain
 from odm.store.workspace import Workspace
 from odm.ui.drawing.components import source
-from odm.ui.drawing.text import plain
+from odm.ui.drawing.text import plain, without_options
 from odm.ui.shell import gate
 from odm.workflows.base.caller import LOCAL, Caller, SignedOut
 from odm.workflows.ingest.demo import has_own_data, open_demo
@@ -87,7 +87,8 @@ def show_error(error: Exception) -> bool:
         st.info(str(error))
         _to_the_gate("sign_in", _SIGN_IN)
     else:
-        st.error(plain(explain(error) or "Something went wrong. The server's log has the details."))
+        cause = explain(error) or "Something went wrong. The server's log has the details."
+        st.error(plain(without_options(cause)))
     return True
 
 

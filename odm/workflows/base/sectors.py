@@ -1,4 +1,4 @@
-"""The workspace's sectors: adding, combining and removing them, and the days they have."""
+"""The workspace's sectors: adding, adjusting and combining them, and the days they have."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,11 +7,14 @@ from functools import cached_property
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from odm.airspace.sectors import UNLIMITED_FT, Sector, combine
+from odm.airspace.sectors import EN_ROUTE_NM, Sector, Volume, combine
 from odm.axis import Axis
 from odm.errors import Refusal
 from odm.imaging.encoding import ENCODING
 from odm.imaging.framing import UNFRAMED, Framing
+from odm.sources.files import naming, quoted
+from odm.sources.sectors.adjustments import Adjustments, adjusted, carried_over
+from odm.sources.sectors.vertical_limits import spoken_limit
 from odm.store.cache import cached
 from odm.store.images import read_framing
 from odm.store.schema import Campaign, Image, SectorRow, Segment, Task, Vote
@@ -43,12 +46,19 @@ class StoredSector:
             return (
                 f"{'timed' if self.axis.timed else 'numbered'} images, encoding '{self.encoding}'"
             )
-        floor, ceiling = self.airspace.floor_ft, self.airspace.ceiling_ft
-        lower = "surface" if floor <= 0 else f"FL{floor / 100:03.0f}"
-        upper = "unlimited" if ceiling >= UNLIMITED_FT else f"FL{ceiling / 100:03.0f}"
-        return f"{lower} to {upper}" + (
-            f", combines {' + '.join(self.parts)}" if self.parts else ""
+        own_nm = self.airspace.minima_nm
+        minima = " to ".join(f"{nm:g}" for nm in sorted({min(own_nm), max(own_nm)}))
+        holes = len(self.airspace.excluded)
+        return (
+            spoken_limits(self.airspace)
+            + f", {minima} NM separation" * (set(own_nm) != {EN_ROUTE_NM})
+            + f", {holes} excluded volume{'s' * (holes > 1)}" * (holes > 0)
+            + f", combines {' + '.join(self.parts)}" * bool(self.parts)
         )
+
+
+def spoken_limits(airspace: Sector | Volume) -> str:
+    return f"{spoken_limit(airspace.floor_ft)} to {spoken_limit(airspace.ceiling_ft)}"
 
 
 def list_sectors(caller: Caller) -> list[StoredSector]:
@@ -82,7 +92,11 @@ def sector_named(caller: Caller, name: str) -> StoredSector | None:
 def require_unchanged(caller: Caller, sector: StoredSector) -> None:
     """For an action that was confirmed some time after its sector was shown."""
     if sector not in list_sectors(caller):
-        raise Refusal(f"'{sector.name}' was changed or removed meanwhile, so nothing was done.")
+        raise _changed_meanwhile(sector)
+
+
+def _changed_meanwhile(sector: StoredSector) -> Refusal:
+    return Refusal(f"'{sector.name}' was changed or removed meanwhile, so nothing was done.")
 
 
 def days_of(caller: Caller, sector: StoredSector) -> list[int]:
@@ -97,14 +111,23 @@ def days_of(caller: Caller, sector: StoredSector) -> list[int]:
 
 
 def save_sectors(caller: Caller, sectors: Sequence[Sector], *, preview: bool = False) -> list[str]:
-    """Add sectors or redraw those of the same name. Says which are added, redrawn and unchanged."""
+    """Add sectors or redraw those of the same name. Says which are added, redrawn and unchanged.
+
+    A redrawn sector keeps those of its adjustments on which the new drawing is silent.
+    """
     user = caller.supervisor()
     outcome: dict[str, list[str]] = {"added": [], "redrawn": [], "unchanged": []}
+    kept = []
     with caller.workspace.write(keep=not preview) as db:
         rows = sector_rows(db)
         for sector in sectors:
             name, volumes = checked_name(sector.name, "sector"), sector.volumes_json()
-            if (row := rows.get(name.casefold())) is None:
+            if (row := rows.get(name.casefold())) and row.volumes and not row.parts:
+                with naming(f"Sector {quoted(name)}"):
+                    whole = carried_over(Sector.from_json(name, row.volumes), sector).volumes_json()
+                kept += [name] * (whole != volumes)
+                volumes = whole
+            if row is None:
                 rows[name.casefold()] = SectorRow(name=name, volumes=volumes, parts=[])
                 db.add(rows[name.casefold()])
                 outcome["added"].append(name)
@@ -117,10 +140,26 @@ def save_sectors(caller: Caller, sectors: Sequence[Sector], *, preview: bool = F
                 outcome["redrawn"].append(name)
                 record(db, user, f"Redrew the sector {name}")
                 forget_drawn_scenes(db)
-        for row in rows.values():  # oldest first, so a combination follows its parts
-            if row.parts:
-                row.volumes = _combined(rows, row.parts)
+        _follow_parts(rows)
+    outcome["kept the floor, separation minimum or excluded volumes that were set before"] = kept
     return [f"{kind.capitalize()}: {', '.join(names)}." for kind, names in outcome.items() if names]
+
+
+def adjust_sector(caller: Caller, sector: StoredSector, wanted: Adjustments) -> None:
+    """Set the floor, the separation minimum and the excluded volumes of a sector as shown."""
+    user = caller.supervisor()
+    if sector.airspace is None or sector.parts:
+        raise Refusal("Only a drawn sector can be adjusted. A combination follows its parts.")
+    volumes = adjusted(sector.airspace, wanted).volumes_json()
+    with caller.workspace.write() as db:
+        rows = sector_rows(db)
+        if (row := rows.get(sector.name.casefold())) is None or row.volumes != sector.volumes:
+            raise _changed_meanwhile(sector)
+        if volumes != row.volumes:
+            row.volumes = volumes
+            record(db, user, f"Adjusted the sector {sector.name}")
+            forget_drawn_scenes(db)
+            _follow_parts(rows)
 
 
 def combine_sectors(caller: Caller, name: str, parts: Sequence[str]) -> None:
@@ -152,6 +191,12 @@ def forget_drawn_scenes(db: Session) -> None:
 def sector_rows(db: Session) -> dict[str, SectorRow]:
     """By name in lower case, oldest first."""
     return {r.name.casefold(): r for r in db.scalars(select(SectorRow).order_by(SectorRow.id))}
+
+
+def _follow_parts(rows: dict[str, SectorRow]) -> None:
+    for row in rows.values():  # oldest first, so a combination follows its parts
+        if row.parts:
+            row.volumes = _combined(rows, row.parts)
 
 
 def _combined(rows: dict[str, SectorRow], parts: Sequence[str]) -> str:

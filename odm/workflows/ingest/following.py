@@ -98,7 +98,7 @@ class Follower:
         self.state = feeds.feed_states(caller).get(feeds.feed_key(feed), feeds.FeedState(feed.name))
         self.state = replace(self.state, trouble="")
         self.heard: list[Heard] = []
-        self.alive_s = np.empty(0, np.int64)
+        self.alive_s = self.blind_s = np.empty(0, np.int64)
         self.stale_days: set[int] = set()
         self.started_s = time.time()
         self.saved_s = self.failed_s = 0.0
@@ -159,7 +159,9 @@ class Follower:
 
     def _keep(self, event: Heard) -> None:
         self.heard.append(event)
-        self.alive_s = np.union1d(self.alive_s, event.recording.alive_s)
+        # One empty answer does not outweigh traffic that the others of its minute could not place.
+        self.blind_s = np.union1d(self.blind_s, event.recording.blind_s)
+        self.alive_s = np.setdiff1d(np.append(self.alive_s, event.recording.alive_s), self.blind_s)
 
     def _close(self, minute_s: int) -> Iterator[pd.DataFrame]:
         nothing = pd.DataFrame(columns=list(REPORT_COLUMNS)).astype(REPORT_COLUMNS)
@@ -178,6 +180,7 @@ class Follower:
             if event.when_stored:
                 event.when_stored()
         self.heard, self.alive_s = [], self.alive_s[~due]
+        self.blind_s = self.blind_s[self.blind_s > minute_s]
         if minute_s // 3600 != self.merged_hour:
             feeds.compact(self.caller, self.feed, minute_s)
             self.merged_hour = minute_s // 3600

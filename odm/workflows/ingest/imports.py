@@ -117,10 +117,15 @@ class History:
 
 
 def import_sectors(
-    caller: Caller, path: Path, encoding: str | None = None, *, preview: bool = False
+    caller: Caller,
+    path: Path,
+    encoding: str | None = None,
+    ground_elevation: str = "",
+    *,
+    preview: bool = False,
 ) -> Summary:
     caller.supervisor()
-    sectors, notes = read_sectors(path, encoding)
+    sectors, notes = read_sectors(path, encoding, ground_elevation)
     volumes = sum(len(sector.volumes) for sector in sectors)
     content = (
         f"{len(sectors)} sector{'s' * (len(sectors) > 1)} of {volumes} volume{'s' * (volumes > 1)}"

@@ -19,10 +19,10 @@ def feature(*polygons, name="A", **properties):
     return {"type": "Feature", "properties": {"name": name, **properties}, "geometry": geometry}
 
 
-def read(folder, *features):
+def read(folder, *features, **answers):
     path = folder / "centre.geojson"
     path.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
-    return read_sectors(path)
+    return read_sectors(path, **answers)
 
 
 @pytest.mark.parametrize(
@@ -51,12 +51,40 @@ def test_spellings_of_limits(tmp_path, properties, floor_ft, ceiling_ft):
 
 def test_assumptions_are_reported(tmp_path):
     point = {"type": "Feature", "geometry": {"type": "Point", "coordinates": [7, 46]}}
-    _, notes = read(tmp_path, feature(lower="1000 ft AGL"), point)
+    _, notes = read(tmp_path, feature(lower="1000 ft AGL"), point, ground_elevation="390 ft")
     assert notes == [
         "A: no ceiling (max_fl) is given, so it is unlimited.",
-        "A: a height above ground was taken as an altitude.",
+        "A: heights above ground count from 390 ft.",
         "Features left out because they are not polygons: 1.",
     ]
+
+
+@pytest.mark.parametrize(
+    "floor",
+    [
+        {"floor": "700 ft AGL"},
+        {"floor": "700ft SFC"},
+        {"floor_ft_agl": 700},
+        {"floorAglFt": 700},
+        {"LOWER_VAL": 700, "LOWER_UOM": "FT", "LOWER_CODE": "SFC"},
+        {"lowerLimit": "700 ft", "lowerLimitReference": "SFC"},
+        {"lowerLimit": {"value": 700, "unit": 1, "referenceDatum": 0}},
+    ],
+)
+def test_a_limit_above_ground_is_asked_about(tmp_path, floor):
+    with pytest.raises(Refusal, match=r"700 ft is a height above ground.*ground elevation"):
+        read(tmp_path, feature(**floor, ceiling="FL100"))
+    features = feature(**floor), feature(name="B", ground_elevation_m=304.8, **floor)
+    sectors, _ = read(tmp_path, *features, ground_elevation="5400ft")
+    assert [sector.floor_ft for sector in sectors] == pytest.approx([6100, 1700])
+
+
+def test_a_minimum_and_excluded_volumes_come_from_the_properties(tmp_path):
+    zone = feature([ring(7.5, 46.2, 8.5, 46.8)], min_fl=0, max_fl=40, excluded=True)
+    stack = feature(min_fl=0, max_fl=95, separation_nm="2,5"), feature(min_fl=95, max_fl=195)
+    (sector,), _ = read(tmp_path, zone, *stack)
+    assert sector.minima_nm == [2.5, 2.5]
+    assert sector.contains(46.5, [8, 8, 7.2], [3900, 4000, 3900]).tolist() == [False, True, True]
 
 
 def test_features_of_one_name_stack_unless_their_centres_differ(tmp_path):
@@ -99,6 +127,11 @@ def test_across_the_antimeridian_a_sector_is_one_piece(tmp_path, polygons):
     [
         (feature(floor=1500, ceiling=6000), "1500 names no unit"),
         (feature(floor=500, ceiling=24_500), "500 names no unit"),
+        (feature(floor="500 AGL", ceiling="FL100"), "500 names no unit"),
+        (feature(floor="500 ft AGL", ground_elevation=390), "not a ground elevation"),
+        (feature(separation="1000 ft"), "not a separation minimum"),
+        (feature(excluded="maybe"), "true or false"),
+        (feature(excluded=True), "only excluded"),
         (feature(floor="by NOTAM"), "Feature 1: 'by NOTAM' is not a vertical limit"),
         (feature(min_fl=300, max_fl=200), "Sector 'A': The floor .* is not below"),
         (feature([ring(-34, 150, -33, 151)]), "axes are probably swapped"),

@@ -285,3 +285,27 @@ def test_a_file_of_cartesian_positions_is_refused_with_the_cause(tmp_path):
     packets = [(t, b + end_of_batch(t)) for t, b in blocks(REPORTS, changes=lambda _: CARTESIAN)]
     with pytest.raises(Refusal, match=r"only a Cartesian position: 20.*I062/105"):
         read(tmp_path, capture(packets))
+
+
+@pytest.mark.parametrize(
+    ("derived", "selected_ft"),
+    [
+        ({}, 33_000),
+        ({"FSS": (("MV", 0), ("AH", 0), ("AM", 0), ("ALT", (37_000.0, "ft")))}, 37_000),
+        ({"SAL": (("SAS", 1), ("SRC", 2), ("ALT", (36_000.0, "ft")))}, 36_000),
+        ({"SAL": (("SAS", 1), ("SRC", 1), ("ALT", (35_000.0, "ft")))}, 33_000),
+        (
+            {
+                "SAL": (("SAS", 1), ("SRC", 2), ("ALT", (4000.0, "ft"))),
+                "BPS": (0, ("BPS", (233.2, "mb"))),
+            },
+            3451,
+        ),
+    ],
+)
+def test_the_selected_level_comes_before_the_cleared_one(tmp_path, derived, selected_ft):
+    items = {"380": {"ADR": 1} | derived, "390": {"CFL": (330.0, "FL")}}
+    recording = read(tmp_path, raw(blocks(REPORTS[:2], changes=lambda _: items)), date=JUNE)
+    assert recording.reports["selected_altitude"].tolist() == pytest.approx(
+        [selected_ft] * 2, abs=4
+    )

@@ -137,3 +137,22 @@ def test_a_lone_time_from_another_year_is_left_out(tmp_path, year):
 def test_two_recordings_a_year_apart_in_one_file_both_stay(tmp_path):
     later = table().replace("^2026", "2027", regex=True).head(12)
     assert len(read(tmp_path, pd.concat([table(), later])).reports) == 32
+
+
+@pytest.mark.parametrize(
+    ("keys", "selected_ft"),
+    [
+        ({"nav_altitude_mcp": 36_000, "nav_altitude_fms": 39_000, "nav_qnh": 990}, 36_000),
+        ({"nav_altitude_fms": 39_000}, 39_000),
+        ({"nav_altitude_mcp": 4000, "nav_qnh": 1033.25}, 3450),
+    ],
+)
+def test_readsb_gives_the_selected_level_as_a_pressure_altitude(tmp_path, keys, selected_ft):
+    [snapshot] = snapshots(REPORTS[:1])
+    snapshot["aircraft"][0] |= keys
+    points = [
+        [10 * i, 46, 8 + i / 50, 30_000, 450, 90, 0, 0, d] for i, d in enumerate([keys, None])
+    ]
+    for document in (snapshot, {"icao": "4b1801", "timestamp": NOON_S, "trace": points}):
+        cleaned, _ = clean(read(tmp_path, json.dumps(document)).reports)
+        assert set(cleaned["selected_altitude"]) == {selected_ft}

@@ -168,3 +168,35 @@ def test_flightradar24(tmp_path):
         155,
         168,
     ]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"nav_altitude_mcp": 37_000},
+        {"CFL": 370},
+        {"Cleared level": "FL370"},
+        {"Selected altitude (m)": 11_277.6},
+        {"selected_altitude": 11_277.6},
+    ],
+)
+def test_a_selected_level_is_read_in_the_unit_that_fits(tmp_path, column):
+    reports = read(tmp_path, table().assign(**column)).reports
+    assert np.allclose(reports["selected_altitude"], 37_000)
+
+
+def test_a_selected_level_that_fits_no_unit_is_left_out(tmp_path):
+    recording = read(tmp_path, table().assign(CFL=37))
+    assert "selected_altitude" not in recording.reports
+    assert any("'CFL' names no unit" in note for note in recording.notes)
+
+
+def test_a_flight_in_cruise_counts_though_it_is_flagged_from_its_first_report(tmp_path):
+    cleaned, _ = clean(read(tmp_path, table().assign(onground=True)).reports)
+    later = REPORTS[REPORTS["time_ms"] > REPORTS["time_ms"].min()]
+    assert np.allclose(cleaned["altitude"], later["altitude"])
+
+
+def test_a_parked_aircraft_that_is_listed_with_its_cruise_stays_down(tmp_path):
+    parked = table().assign(onground=True, latitude=46.5, longitude=8 + np.arange(20) / 1e4)
+    assert clean(read(tmp_path, parked).reports)[0].empty

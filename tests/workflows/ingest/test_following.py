@@ -371,3 +371,23 @@ def test_a_neighbouring_feed_does_not_vouch_for_a_dead_feeds_sector(caller):
         timeline(caller).query("sector == 'AVALON'")["level"].notna().tolist()
         == [True] * 3 + [False] * 4
     )
+
+
+@pytest.mark.parametrize("empty_s", [10, 30, 60])
+def test_one_empty_answer_among_traffic_that_cannot_be_placed_is_no_calm(caller, wall, empty_s):
+    follower = following.Follower(caller, NOWHERE, lambda _: None)
+    for second in range(10, 130, 10):
+        listed = [] if second == empty_s or second > 60 else [{"hex": "4b1801", "alt_baro": 35_000}]
+        hear(follower, {"now": FIRST_S + second, "aircraft": listed})
+    assert [alive_s for s in stored(caller) for alive_s in s.alive_s] == [FIRST_S + 120]
+
+
+def test_selected_levels_that_come_and_go_are_stored_and_merged(caller):
+    for minute, extra in enumerate([{}, {"selected_altitude": 33_000.0}, {}]):
+        start_s = FIRST_S + 60 * minute
+        heard = reports(start_s, start_s + 60).assign(**extra)
+        feeds.append(caller, NOWHERE, heard, np.empty(0, np.int64), [])
+    feeds.compact(caller, NOWHERE, LAST_S + 7200)
+    read = read_reports(caller.workspace, stored(caller), FIRST_S, LAST_S)
+    assert read["selected_altitude"].count() == len(reports(FIRST_S + 60, FIRST_S + 120))
+    assert len(read) == len(reports(FIRST_S, FIRST_S + 180))
