@@ -5,6 +5,7 @@ from odm.workflows.base.sectors import list_sectors
 from odm.workflows.ingest.imports import list_imports
 from tests.dashboard import SCREEN, Server, new_page, press_for_next, ready_ballot, settle, visit
 from tests.screenshots import sent, shows_clock, write_screenshots
+from tests.waiting import wait_until
 from tests.workflows.ingest.test_image_following import Watch
 from tests.workflows.ingest.test_sequences import zipped
 
@@ -98,4 +99,7 @@ def test_screenshots_are_imported_masked_rated_and_followed(browser, caller, tmp
         assert heat.evaluate(OPACITY, 0.25) > 200 and heat.evaluate(OPACITY, 0.75) == 0
         page.get_by_role("button", name="Heat").click()
         expect(heat).to_be_hidden()
+        page.get_by_role("button", name="Full screen").click()
+        wait_until(lambda: page.locator(".viewer").bounding_box()["height"] > 500)
+        page.get_by_role("button", name="Full screen").click()
         expect(page.get_by_text("Live: the images in live")).to_be_visible()

@@ -17,7 +17,9 @@ class Picture {
       this.toggle = h("button", { "aria-pressed": "true", title: "The parts that raised the level", onclick: () => this.toggleHeat() }, "Heat"),
       this.farther = button("−", "Zoom out", () => this.zoomBy(1 / 1.5)),
       this.whole = button("", "Show the whole picture", () => this.zoomBy(0)),
-      this.closer = button("+", "Zoom in", () => this.zoomBy(1.5)));
+      this.closer = button("+", "Zoom in", () => this.zoomBy(1.5)),
+      button(h("svg", { viewBox: "0 0 12 12" }, h("path", { d: "M1,4V1h3M8,1h3v3M11,8v3H8M4,11H1V8", class: "mark" })), "Full screen",
+        () => (document.fullscreenElement ? document.exitFullscreen() : this.root.parentNode.requestFullscreen())));
     this.heat = h("canvas", { class: "heat" });
     this.root = h("div", {
       class: "viewer",

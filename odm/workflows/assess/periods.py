@@ -19,6 +19,7 @@ from odm.workflows.base.sectors import StoredSector
 
 _COLUMNS = ["tick", "level", "score", "partial", "unfamiliar", *LOADS, *INDICATORS]
 _LONGEST_HOLD_S = 3600
+_LATE_S = 10  # an image that is no later than this leaves no gap
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,8 @@ def _by_minute(assessed: SectorDay, day: int, *, images: bool) -> NDArray[np.flo
     ticks, minutes = scenes["tick"].to_numpy(), day * DAY_S + np.arange(0, DAY_S, 60)
     usual_s = np.median(np.diff(ticks)) if images and len(ticks) > 1 else 60
     latest = np.searchsorted(ticks, minutes, "right") - 1
-    stands = (latest >= 0) & (minutes - ticks[latest] < np.clip(usual_s, 60, _LONGEST_HOLD_S))
+    hold_s = np.clip(usual_s, 60, _LONGEST_HOLD_S)
+    on_time = np.append(np.diff(ticks) <= hold_s + _LATE_S, False)
+    stands = (latest >= 0) & ((minutes - ticks[latest] < hold_s) | on_time[latest])
     values = scenes[_COLUMNS].to_numpy(np.float64, na_value=np.nan)
     return np.where(stands[:, None], values[latest], np.nan)

@@ -66,6 +66,17 @@ def test_new_images_get_the_levels_of_an_import_and_the_pages_see_them(centre, t
     assert pd.concat(tables)[["time", "level"]].to_numpy().tolist() == expected.to_numpy().tolist()
 
 
+def test_an_image_that_is_a_second_late_leaves_no_gap_but_a_missing_one_does(centre, tmp_path):
+    [avalon], start_s = find_sectors(centre, ["AVALON"]), int(MINUTES[20])
+    watch = Watch(centre, folder := tmp_path / "in")
+    png = to_png(pixels_of(centre, replay_at(centre, avalon, start_s)), ENCODING)
+    for after_s in (0, 61, 120, 180, 240, 360):
+        (folder / f"{start_s + after_s}.png").write_bytes(png)
+    watch.look()
+    [period] = levels_between(centre, find_sectors(centre, ["S"]), start_s, start_s + 360)
+    assert pd.isna(period["level"]).nonzero()[0].tolist() == [5]
+
+
 @pytest.mark.parametrize("padding", [b"", b"\0"])
 def test_a_half_written_image_waits(caller, tmp_path, padding):
     watch, whole = Watch(caller, tmp_path / "in"), screenshot(1, "JPEG")
