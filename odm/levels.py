@@ -6,9 +6,9 @@ from odm.errors import Refusal
 
 LEVELS = (1, 2, 3, 4, 5)
 LEVEL_NAMES = {1: "Low", 2: "Lower", 3: "Medium", 4: "Higher", 5: "High"}
-# The scale rises in lightness, so it reads in order without colour vision.
-LEVEL_COLOURS = {1: "#7655ab", 2: "#3f78bd", 3: "#1fa3ab", 4: "#52c77e", 5: "#b4dc3c"}
-LEVEL_INK = {1: "#ffffff", 2: "#ffffff", 3: "#07131a", 4: "#07131a", 5: "#07131a"}  # text on them
+# Grey and blues recede, amber and red stand out, and no two differ only in red against green.
+LEVEL_COLOURS = {1: "#68717c", 2: "#3a6fae", 3: "#62a3d3", 4: "#f0a72e", 5: "#d5322e"}
+LEVEL_INK = {1: "#ffffff", 2: "#ffffff", 3: "#07131a", 4: "#07131a", 5: "#ffffff"}  # text on them
 
 
 def parse_level(text: str) -> int:

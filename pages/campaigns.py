@@ -41,7 +41,10 @@ if unchecked := unchecked_names(caller):
         for name in unchecked:
             label = f"Crop and mask {plain(name)}"
             st.page_link(
-                "pages/import.py", label=label, icon=":material/crop:", query_params={LINKED: name}
+                "pages/import.py",
+                label=label,
+                icon=":material/crop:",
+                query_params={LINKED.name: name},
             )
 
 sectors = list_sectors(caller)

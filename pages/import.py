@@ -30,7 +30,7 @@ st.title("Import", anchor=False)
 if st.session_state["in_demo"]:
     st.caption("What you import goes to your own workspace, never into the demo.")
 
-if LINKED in st.query_params:
+if LINKED.texts:
     st.session_state.setdefault("import_tab", "Images")
 labels = ["Sectors", "Tracks", "Images", "Votes", "In the workspace"]
 sectors_tab, tracks_tab, images_tab, votes_tab, stored_tab = st.tabs(

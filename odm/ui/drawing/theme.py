@@ -6,6 +6,8 @@ from odm.levels import LEVEL_NAMES
 
 NEUTRAL = "#8593a3"  # legible on the dark and on the light theme
 FAINT = "rgba(133, 147, 163, 0.22)"
+# For lines and areas. Text takes --odm-accent and --odm-attention of shell/page.css, which follow
+# the theme.
 ACCENT = "#4a9fd8"
 ATTENTION = "#e8961e"
 

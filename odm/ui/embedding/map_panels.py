@@ -30,8 +30,8 @@ PER_PAGE = 8
 
 def choose_scene(mapped: MappedScenes, row: int) -> None:
     st.session_state.pop("training_row", None)
-    choices.link("sector", mapped.scenes["sector"].iloc[row])
-    choices.link_tick(mapped.scenes["tick"].iloc[row], mapped.axis)
+    choices.SECTOR.set(mapped.scenes["sector"].iloc[row])
+    choices.TICK[mapped.axis].set(int(mapped.scenes["tick"].iloc[row]))
 
 
 def panels(caller: Caller, mapped: MappedScenes, chosen: int, selected: Rows | None) -> None:
@@ -77,9 +77,7 @@ def _scene(caller: Caller, mapped: MappedScenes, chosen: int, selected: Rows | N
             "pages/timeline.py",
             label="Open on the Timeline",
             icon=":material/timeline:",
-            query_params=choices.timeline_parameters(
-                sector.name, scene["tick"], mapped.axis, mapped.model.name
-            ),
+            query_params=choices.scene_link(sector.name, scene["tick"], mapped.axis),
         )
     if run and selected is not None:
         st.caption(plain(f"Selected: {_stretch(mapped, mapped.scenes.iloc[selected])}"))

@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
 
 from odm.analysis.embedding_map import EmbeddingMap
-from odm.axis import Axis
-from odm.times import DAY_S, utc
+from odm.times import DAY_S
 from odm.ui.drawing.text import plain
-from odm.ui.shell import choices
+from odm.ui.shell import address, choices
 from odm.ui.shell.job_status import follow_job
 from odm.workflows.base import jobs
 from odm.workflows.base.caller import Caller
@@ -19,6 +19,10 @@ from odm.workflows.explain.embedding_map import request_map
 from odm.workflows.explain.mapped_scenes import MOST_DRAWN
 
 _DAYS_AT_FIRST = 7
+ONLY = address.Parameter("only", "group", str)
+TRACE = address.Parameter("trace", "trace", str)
+_SHOW = address.Parameter("show", "choice of sectors", str)
+_ENDS = (choices.day_parameter("from"), choices.day_parameter("to"))
 
 
 def choose_sectors(caller: Caller) -> list[StoredSector]:
@@ -32,34 +36,50 @@ def choose_sectors(caller: Caller) -> list[StoredSector]:
         kinds["All sectors" if sector.airspace else f"All {sector.description}"].append(sector)
     options = {name: kind for name, kind in kinds.items() if len(kind) > 1}
     options |= {sector.name: [sector] for sector in sectors}
-    linked = st.query_params.get("sector") or st.session_state.get("last_sector")
+    linked = choices.SECTOR.get() or st.session_state.get("last_sector")
     fitting = (name for name, own in options.items() if linked in [s.name for s in own])
-    name = st.query_params.get("show")
-    if name is None or name not in options:
-        name = next(fitting, next(iter(options)))
-    choices.select("Sectors", list(options), name, lambda choice: choices.link("show", choice))
+    name = _SHOW.among(options, next(fitting, next(iter(options))))
+
+    def choose(choice: str) -> None:
+        _SHOW.set(choice)
+        if choices.SECTOR.get() not in [sector.name for sector in options[choice]]:
+            forget_scene()
+
+    choices.select("Sectors", list(options), name, choose)
     return options[name]
 
 
 def choose_days(recorded: Sequence[int], sectors: int) -> list[int]:
     """At first up to a week, as much as needs no sampling, that ends on the linked day."""
-    labels = [f"{utc(day * DAY_S):%Y-%m-%d}" for day in recorded]
-    tick = choices.linked_tick(Axis.TIME)
-    last = recorded.index(tick // DAY_S) if tick and tick // DAY_S in recorded else len(labels) - 1
+    linked = choices.linked_day(recorded)
+    last = len(recorded) - 1 if linked is None else recorded.index(linked)
     count = max(min(MOST_DRAWN // (sectors * DAY_S // 60), _DAYS_AT_FIRST), 1)
-    ends = {"from": max(last + 1 - count, 0), "to": last}
-    for name in ends:
-        if st.query_params.get(name) in labels:
-            ends[name] = labels.index(st.query_params[name])
-    for box, name, end in zip(st.columns(2), ends, sorted(ends.values()), strict=True):
+    defaults = recorded[max(last + 1 - count, 0)], recorded[last]
+    ends = sorted(end.among(recorded, day) for end, day in zip(_ENDS, defaults, strict=True))
 
-        def on_choice(choice: str, name: str = name) -> None:
-            choices.link(name, choice)
+    def choose(side: int, day: int) -> None:
+        first, last = (day, max(day, ends[1])) if side == 0 else (min(day, ends[0]), day)
+        _ENDS[0].set(first)
+        _ENDS[1].set(last)
+        if (tick := choices.TIME.get()) is not None and not first <= tick // DAY_S <= last:
+            choices.TIME.set(None)
+            TRACE.set(None)
 
-        with box:
-            choices.select(f"{name.capitalize()} (UTC)", labels[::-1], labels[end], on_choice)
-        choices.link(name, labels[end])  # or a click on an earlier day would move the period
-    return list(recorded[min(ends.values()) : max(ends.values()) + 1])
+    for side, (box, end) in enumerate(zip(st.columns(2), _ENDS, strict=True)):
+        label, days = f"{end.name.capitalize()} (UTC)", recorded[::-1]
+        on_choice = partial(choose, side)
+        address.show(
+            box.selectbox, label, ends[side], on_choice, options=days, format_func=end.write
+        )
+        end.pin(ends[side])  # or a click on an earlier day would move the period
+    return [day for day in recorded if ends[0] <= day <= ends[1]]
+
+
+def forget_scene() -> None:
+    for tick in choices.TICK.values():
+        tick.set(None)
+    for parameter in (choices.SECTOR, TRACE, ONLY):
+        parameter.set(None)
 
 
 def await_map(caller: Caller, model: StoredModel) -> EmbeddingMap:

@@ -1,6 +1,5 @@
 """The Embedding page's map and its choices. All but a lasso live in the URL."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,30 +18,27 @@ from odm.ui.embedding.colourings import (
 )
 from odm.ui.embedding.map_canvas import map_canvas
 from odm.ui.embedding.map_panels import SCENE, SELECTION, choose_scene
-from odm.ui.shell import choices
+from odm.ui.embedding.map_scope import ONLY, TRACE
+from odm.ui.shell import address, choices
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import SOURCES
 from odm.workflows.explain.mapped_scenes import MOST_DRAWN, MappedScenes, Rows
 
 _ALL, _NO_TRACE = "Everything", "None"
 _TRACED_SCENES = 60
+_COLOUR = address.Parameter("colour", "colouring", str)
 
 
 @st.fragment
 def map_view(caller: Caller, mapped: MappedScenes) -> None:
     """Redrawn by itself, so that a click or a new colour does not gather the scenes again."""
-    user, scenes, state = caller.user(), mapped.scenes, st.session_state
-    chosen = mapped.row_of(st.query_params.get("sector"), choices.linked_tick(mapped.axis))
-    if chosen is None:
-        own = scenes["score"].where(scenes["sector"] == st.query_params.get("sector"), -1)
-        chosen = int((own if own.max() > -1 else scenes["score"]).argmax())
-        choose_scene(mapped, chosen)
+    user, state, chosen = caller.user(), st.session_state, _chosen(mapped)
     left, right = st.columns([8, 5])
     with left:
         colour_box, group_box, trace_box = st.columns([3, 4, 3])
         schemes = colourings(mapped)
         with colour_box:
-            scheme = _linked("Colour by", "colour", list(schemes), forget="only")
+            scheme = address.select(_COLOUR, "Colour by", list(schemes), resets=[ONLY])
         colouring = schemes[scheme](mapped)
         if scheme != TRAINING or state.get("training_row") not in mapped.elsewhere.index:
             state.pop("training_row", None)
@@ -51,7 +47,9 @@ def map_view(caller: Caller, mapped: MappedScenes) -> None:
                 isolated = _choose_cluster(mapped, colouring.names, chosen)
             else:
                 groups = {name: group for group, name in colouring.names.items()}
-                isolated = groups.get(_linked("Isolate", "only", [_ALL, *groups]))
+                name = ONLY.among([_ALL, *groups], _ALL)
+                choices.select("Isolate", [_ALL, *groups], name, lambda n: _isolate(n, SELECTION))
+                isolated = groups.get(name)
         with trace_box:
             path = _choose_trace(mapped, chosen)
         selected = None if isolated is None else colouring.groups == isolated
@@ -91,34 +89,35 @@ def map_view(caller: Caller, mapped: MappedScenes) -> None:
         map_panels.panels(caller, mapped, chosen, rows)
 
 
-def _linked(label: str, parameter: str, options: Sequence[str], forget: str = "") -> str:
-    """A select box whose value is in the URL, unless it is the first."""
-    value = st.query_params.get(parameter, options[0])
-
-    def on_choice(choice: str) -> None:
-        st.query_params.pop(forget, None)
-        if parameter == "only":
-            _isolate(None if choice == _ALL else choice, SELECTION)
-        elif choice == options[0]:
-            st.query_params.pop(parameter, None)
-        else:
-            choices.link(parameter, choice)
-
-    value = value if value in options else options[0]
-    choices.select(label, options, value, on_choice)
-    return value
+def _chosen(mapped: MappedScenes) -> int:
+    """The linked scene, or else the linked sector's most complex one, or the map's."""
+    scenes, linked = mapped.scenes, choices.TICK[mapped.axis]
+    name, tick = choices.SECTOR.read(), linked.read()
+    own = scenes["sector"] == name
+    if not own.any():
+        if name is not None:
+            choices.SECTOR.refuse("has no scene on this map, so it is ignored")
+        own[:] = True
+    if tick is not None and not (own & (scenes["tick"] == tick)).any():
+        linked.refuse("has no scene on this map. Showing the most complex one instead")
+    elif tick is not None:
+        own &= scenes["tick"] == tick
+    row = int(scenes["score"].where(own, -np.inf).argmax())
+    choices.SECTOR.pin(scenes["sector"].iloc[row])
+    linked.pin(int(scenes["tick"].iloc[row]))
+    return row
 
 
 def _isolate(name: str | None, panel: str) -> None:
     st.session_state.pop("lasso", None)
-    st.session_state["panel"] = panel if name else SCENE
-    choices.link("only", name) if name else st.query_params.pop("only", None)
+    st.session_state["panel"] = SCENE if name in (None, _ALL) else panel
+    ONLY.set(name, _ALL)
 
 
 def _choose_cluster(mapped: MappedScenes, listed: dict[int, str], chosen: int) -> int | None:
     """The isolated cluster is that of the chosen scene, so a link needs nothing more."""
     clusters = mapped.scenes["cluster"].to_numpy()
-    own = int(clusters[chosen]) if "only" in st.query_params else None
+    own = int(clusters[chosen]) if ONLY.texts else None
     if own is not None and own not in listed:
         listed = cluster_names(mapped, [own]) | listed
     choices.select(
@@ -151,13 +150,13 @@ def _choose_trace(mapped: MappedScenes, chosen: int) -> Rows:
 
     own = (codes == codes[chosen]) & (mapped.axis.day(ticks) == mapped.axis.day(ticks[chosen]))
     offered = {name(codes[chosen], h): (codes[chosen], h) for h in np.unique(hours[own]).tolist()}
-    traced = st.query_params.get("trace")
+    traced = TRACE.get()
     if traced and traced not in offered:
         for code in (c for c, sector in enumerate(mapped.sectors) if sector.name in traced):
             for hour in np.unique(hours[codes == code]).tolist():
                 offered |= {traced: (code, hour)} if name(code, hour) == traced else {}
     label = "Trace an hour (UTC)" if mapped.axis.timed else f"Trace {_TRACED_SCENES} images"
-    code, hour = offered.get(_linked(label, "trace", [_NO_TRACE, *offered]), (-1, 0))
+    code, hour = offered.get(address.select(TRACE, label, [_NO_TRACE, *offered]), (-1, 0))
     return np.flatnonzero((codes == code) & (hours == hour))
 
 

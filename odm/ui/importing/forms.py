@@ -15,7 +15,6 @@ from odm.ui.drawing.text import without_options
 from odm.ui.importing.frame_editor import LINKED
 from odm.ui.importing.sector_forms import ground_elevation
 from odm.ui.shell import session
-from odm.ui.shell.choices import link
 from odm.ui.shell.uploads import on_disk
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.sectors import list_sectors
@@ -96,7 +95,7 @@ def images(caller: Caller) -> None:
             labelled = next(iter(table), None)
             done = import_batches(caller, batches, sector, labelled, options, append=append, **how)
         if not how.get("preview"):
-            link(LINKED, done[0].sectors)
+            LINKED.set(done[0].sectors)
         return done
 
     _confirm(files, (sector, options, append), run, also=labels)

@@ -10,11 +10,12 @@ from odm.store.cache import cached, key_of
 from odm.ui.drawing.components import component
 from odm.ui.drawing.text import plain
 from odm.ui.shell import choices, session
+from odm.ui.shell.address import Parameter
 from odm.workflows.base.caller import Caller
 from odm.workflows.ingest import framings
 from odm.workflows.ingest.framings import FramedSequence, Sample
 
-LINKED = "frame"  # the address's parameter that names the sequence
+LINKED = Parameter("frame", "sequence", str)  # the address's parameter that names the sequence
 _LIMITS = 1600, 500_000
 
 
@@ -26,16 +27,17 @@ def frame_editor(caller: Caller) -> None:
     if not sequences:
         return
     st.subheader("Crop and mask", anchor=False)
-    linked = (title for title, s in sequences.items() if s.name == st.query_params.get(LINKED))
+    linked = (title for title, s in sequences.items() if s.name == LINKED.get())
     unchecked = (title for title, s in sequences.items() if not (s.checked or s.removed))
     title = next(linked, None) or next(unchecked, None) or next(iter(sequences))
     sequence = sequences[title]
+    LINKED.among([s.name for s in sequences.values()], sequence.name)
     with st.container(width=420):
         choices.select(
             "Sequence to crop and mask",
             list(sequences),
             title,
-            lambda chosen: choices.link(LINKED, sequences[chosen].name),
+            lambda chosen: LINKED.set(sequences[chosen].name),
         )
     if not sequence.checked:
         advice = "Mask it before anybody rates them. If there is none, just save."
@@ -84,7 +86,7 @@ def _editor(caller: Caller, sequence: FramedSequence) -> None:
         # Never disabled: a click may come before the page has heard of the last box.
         if st.button("Save", type="primary", key=f"{key}_save"):
             message = framings.set_framing(caller, sequence, draft)
-            choices.link(LINKED, sequence.name)
+            LINKED.set(sequence.name)
             _start_afresh()
             session.done(message)
         st.button("Discard the changes", disabled=not changed, on_click=_start_afresh)

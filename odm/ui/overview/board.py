@@ -83,8 +83,8 @@ def show(view: dict[str, Any], period: Sequence[SectorPeriod]) -> None:
     for each in period:
         if result.open and result.open["sector"] == each.sector.name:
             st.session_state.pop("replay", None)
-            where = (each.sector.name, int(result.open["tick"]), Axis.TIME, each.model.name)
-            st.switch_page("pages/timeline.py", query_params=choices.timeline_parameters(*where))
+            link = choices.scene_link(each.sector.name, int(result.open["tick"]), Axis.TIME)
+            st.switch_page("pages/timeline.py", query_params=link)
 
 
 def _digits(levels: SectorPeriod) -> str:

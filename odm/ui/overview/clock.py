@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import streamlit as st
 
-from odm.axis import Axis
 from odm.times import DAY_S, utc
 from odm.ui.shell import choices
 from odm.ui.shell.live import expects_clock
@@ -32,16 +31,13 @@ class ReplayClock:
 
 def choose_day_or_live(caller: Caller, days: Sequence[int]) -> int | None:
     """None for live, which is the default while a feed is expected and no time is linked."""
-    state, tick = st.session_state, choices.linked_tick(Axis.TIME)
+    state = st.session_state
     has_feed = any(feed.has_clock for feed in feed_states(caller).values())
     # A screen left on stays on "no data", however long its feed is dead.
     state["was_live"] = has_feed and (state.get("was_live") or expects_clock(caller))
     labels = {f"{utc(day * DAY_S):%Y-%m-%d}": day for day in reversed(days)}
-    if tick is not None and tick // DAY_S in days:
-        day: int | None = tick // DAY_S
-    else:
-        day = None if state["was_live"] or not days else days[-1]
-        st.query_params.pop("time", None)
+    if (day := choices.linked_day(days)) is None and days and not state["was_live"]:
+        day = days[-1]
     if day is None or (running := running_clock()) is None or running.from_s // DAY_S != day:
         state.pop("replay", None)
 
@@ -49,10 +45,10 @@ def choose_day_or_live(caller: Caller, days: Sequence[int]) -> int | None:
         state.pop("replay", None)
         if label == _LIVE:
             state["was_live"] = True
-            st.query_params.pop("time", None)
+            choices.TIME.set(None)
         else:
             of_day_s = state.get("overview_tick", DAY_S // 2) % DAY_S
-            choices.link_tick(labels[label] * DAY_S + of_day_s, Axis.TIME)
+            choices.TIME.set(labels[label] * DAY_S + of_day_s)
 
     shown = _LIVE if day is None else f"{utc(day * DAY_S):%Y-%m-%d}"
     choices.select("Day (UTC)", [*[_LIVE] * has_feed, *labels], shown, move)
@@ -82,14 +78,14 @@ def replay_controls() -> None:
 
 
 def seek(tick: int) -> None:
-    choices.link_tick(tick, Axis.TIME)
+    choices.TIME.set(tick)
     if running := running_clock():
         st.session_state["replay"] = replace(running, from_s=tick, since=time.monotonic())
 
 
 def pause() -> None:
     st.session_state.pop("replay", None)
-    choices.link_tick(st.session_state["overview_tick"], Axis.TIME)
+    choices.TIME.set(st.session_state["overview_tick"])
 
 
 def _play() -> None:
@@ -97,7 +93,7 @@ def _play() -> None:
     if "overview_tick" in state:
         first_s, last_s = state["overview_span"]
         start_s = first_s if state["overview_tick"] >= last_s else state["overview_tick"]
-        choices.link_tick(start_s, Axis.TIME)
+        choices.TIME.set(start_s)
         state["replay"] = ReplayClock(start_s, time.monotonic(), state["replay_speed"])
 
 

@@ -10,30 +10,22 @@ from odm.levels import LEVELS
 from odm.times import utc
 from odm.ui.drawing.text import plain
 from odm.ui.drawing.theme import level_label
-from odm.ui.shell import choices, session
+from odm.ui.shell import address, choices, session
 from odm.workflows.assess.replays import recorded_ticks
 from odm.workflows.base.caller import Caller
-from odm.workflows.base.models import model_for
 from odm.workflows.base.sectors import StoredSector
 from odm.workflows.monitor import hotspots
 from odm.workflows.monitor.report import shift_report
 
 SHIFT_H = 8
+ONLY = address.Parameter("only", "sector", str)
 
 
 def choose_sectors(sectors: Sequence[StoredSector]) -> list[StoredSector]:
     """Kept in the URL, so that each screen in a room can have its own."""
     by_name = {sector.name: sector for sector in sectors}
-    linked = [name for name in st.query_params.get_all("only") if name in by_name]
-    st.session_state["only"] = linked
-
-    def link() -> None:
-        st.query_params["only"] = st.session_state["only"]
-
     with st.popover("Sectors"):
-        st.multiselect(
-            "Show only", list(by_name), key="only", on_change=link, placeholder="All", width=320
-        )
+        linked = address.multiselect(ONLY, "Show only", list(by_name), placeholder="All", width=320)
     return [by_name[name] for name in dict.fromkeys(linked or by_name)]
 
 
@@ -88,12 +80,10 @@ def report_dialog(caller: Caller, sectors: Sequence[StoredSector], tick: int) ->
 def numbered_images(caller: Caller, sectors: Sequence[StoredSector]) -> None:
     """Sequences that have no place on a time axis."""
     for sector in sectors:
-        ticks, model = recorded_ticks(caller, sector, 0), model_for(caller, sector.encoding)
+        ticks = recorded_ticks(caller, sector, 0)
         st.page_link(
             "pages/timeline.py",
             label=f"{plain(sector.name)}: {len(ticks):,} images without times. Open the Timeline.",
             icon=":material/image:",
-            query_params=choices.timeline_parameters(
-                sector.name, ticks[0], sector.axis, model.name
-            ),
+            query_params=choices.scene_link(sector.name, ticks[0], sector.axis),
         )

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 import streamlit as st
 
-from odm.axis import Axis
 from odm.times import DAY_S, spoken
 from odm.ui.drawing.text import plain
 from odm.ui.overview import clock
@@ -52,7 +51,8 @@ def _recorded(caller: Caller, sectors: Sequence[StoredSector], day: int) -> None
             clock.pause()
             st.rerun()
     else:
-        now_s = choices.linked_tick(Axis.TIME) or busiest_minute(whole) or first_s
+        linked = choices.TIME.read()
+        now_s = linked if linked and linked // DAY_S == day else busiest_minute(whole) or first_s
         now_s = min(max(now_s // 60 * 60, first_s), last_s)
     tick = max(int(now_s) // 60 * 60, first_s)
     period = levels_between(caller, sectors, first_s, tick if running else last_s)

@@ -1,4 +1,4 @@
-"""Choices that outlast a rerun. Those of a view live in the URL, so that a link opens it again."""
+"""The choices that several pages share: a sector, a model, a day and a scene."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
@@ -6,9 +6,9 @@ from typing import TypeVar
 import streamlit as st
 
 from odm.axis import Axis
-from odm.errors import Refusal
-from odm.times import DAY_S, utc
-from odm.ui.drawing.text import plain
+from odm.times import DAY_S, iso, parse_time, utc
+from odm.ui.shell import address
+from odm.ui.shell.address import Parameter
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel, list_models, model_for
 from odm.workflows.base.sectors import StoredSector, list_sectors
@@ -16,21 +16,26 @@ from odm.workflows.base.sectors import StoredSector, list_sectors
 Option = TypeVar("Option")
 
 
-def link(name: str, value: str) -> None:
-    if st.query_params.get(name) != value:
-        st.query_params[name] = value
+def day_label(day: int) -> str:
+    return f"{utc(day * DAY_S):%Y-%m-%d}"
+
+
+def day_parameter(name: str) -> Parameter[int]:
+    """Days count from 1970."""
+    return Parameter(name, "day", lambda text: parse_time(text) // DAY_S, day_label)
+
+
+SECTOR = Parameter("sector", "sector", str)
+MODEL = Parameter("model", "model", str)
+TIME = Parameter(Axis.TIME.value, "time", parse_time, iso)
+TICK = {Axis.TIME: TIME, Axis.NUMBER: Parameter(Axis.NUMBER.value, "image", int)}
 
 
 def select(
-    label: str,
-    options: Sequence[str],
-    value: str,
-    on_choice: Callable[[str], None],
+    label: str, options: Sequence[str], value: str, on_choice: Callable[[str], None]
 ) -> None:
     """A select box that shows `value`, wherever that came from."""
-    key = f"choice_{label}"
-    st.session_state[key] = value
-    st.selectbox(label, options, key=key, on_change=lambda: on_choice(st.session_state[key]))
+    address.show(st.selectbox, label, value, on_choice, options=options)
 
 
 def steady_select(label: str, titles: Mapping[Option, str]) -> Option:
@@ -47,12 +52,10 @@ def choose_sector(caller: Caller) -> StoredSector:
     if not sectors:
         st.info("There are no sectors yet. A supervisor can add them on the Import page.")
         st.stop()
-    wanted = st.query_params.get("sector") or st.session_state.get("last_sector")
-    name = wanted if wanted in sectors else next(iter(sectors))
-    if st.query_params.get("sector", name) != name:
-        st.toast(f"The linked sector {plain(wanted)} is not in this workspace.")
-    select("Sector", list(sectors), name, lambda choice: link("sector", choice))
-    link("sector", name)
+    last = st.session_state.get("last_sector")
+    name = SECTOR.among(sectors, last if last in sectors else next(iter(sectors)))
+    select("Sector", list(sectors), name, SECTOR.set)
+    SECTOR.pin(name)
     st.session_state["last_sector"] = name
     return sectors[name]
 
@@ -61,40 +64,34 @@ def choose_model(caller: Caller, encoding: str) -> StoredModel:
     """Those that read this encoding. If none does, the active one, which will say so."""
     default = model_for(caller, encoding)
     models = {m.name: m for m in list_models(caller) if m.reads(encoding) or m == default}
-    wanted = st.query_params.get("model", default.name)
-    name = wanted if wanted in models else default.name
-    select("Model", list(models), name, lambda choice: link("model", choice))
-    link("model", name)
+    name = address.select(MODEL, "Model", list(models), default.name)
     models[name].require_whole()
     return models[name]
 
 
+def linked_day(days: Sequence[int]) -> int | None:
+    """The linked time's day. One that is not among `days` is said, and gives None."""
+    if (tick := TIME.read()) is None:
+        return None
+    if tick // DAY_S not in days:
+        TIME.refuse("is on a day without data, so it is ignored")
+        return None
+    return tick // DAY_S
+
+
 def choose_day(days: Sequence[int]) -> int:
     """The linked time's day, or else the latest. Another day keeps the time of day."""
-    tick = linked_tick(Axis.TIME)
-    day = tick // DAY_S if tick is not None and tick // DAY_S in days else days[-1]
-    by_label = {f"{utc(d * DAY_S):%Y-%m-%d}": d for d in reversed(days)}
+    day = days[-1] if (linked := linked_day(days)) is None else linked
+    by_label = {day_label(d): d for d in reversed(days)}
 
     def move(label: str) -> None:
-        now = linked_tick(Axis.TIME)  # a fragment may have changed it since
-        link_tick(by_label[label] * DAY_S + (DAY_S // 2 if now is None else now % DAY_S), Axis.TIME)
+        now = TIME.get()  # a fragment may have changed it since
+        TIME.set(by_label[label] * DAY_S + (DAY_S // 2 if now is None else now % DAY_S))
 
-    select("Day (UTC)", list(by_label), f"{utc(day * DAY_S):%Y-%m-%d}", move)
+    select("Day (UTC)", list(by_label), day_label(day), move)
     return day
 
 
-def linked_tick(axis: Axis) -> int | None:
-    try:
-        return axis.parse(st.query_params[axis.value])
-    except (KeyError, ValueError, Refusal):
-        return None
-
-
-def link_tick(tick: int, axis: Axis) -> None:
-    link(axis.value, str(axis.written(tick)))
-
-
-def timeline_parameters(sector: str, tick: int, axis: Axis, model: str) -> dict[str, str]:
-    """`query_params` for `st.page_link` or `st.switch_page` to pages/timeline.py."""
-    demo = {"demo": "1"} if st.session_state.get("in_demo") else {}
-    return {"sector": sector, axis.value: str(axis.written(tick)), "model": model, **demo}
+def scene_link(sector: str, tick: int, axis: Axis) -> dict[str, str]:
+    """`query_params` for the Timeline or the Embedding. A model goes along if one was chosen."""
+    return address.link({SECTOR: sector, TICK[axis]: tick, MODEL: MODEL.get()})

@@ -19,7 +19,7 @@ from odm.errors import Refusal
 from odm.store.faults import explain
 from odm.store.workspace import Workspace, read_setting
 from odm.ui.drawing.components import source
-from odm.ui.shell.default_theme import with_default_theme
+from odm.ui.shell.page_scripts import with_page_scripts
 from odm.workflows.base import accounts
 from odm.workflows.base.caller import Caller, SignedOut
 
@@ -142,7 +142,7 @@ class Gate:
             if not await run_in_threadpool(accounts.accounts_exist, workspace):
                 return _notice(_NO_ACCOUNT, 403)
             return _form() if is_page else PlainTextResponse("Sign in first.", 401)
-        return partial(with_default_theme, self.app) if is_page and method == "GET" else None
+        return partial(with_page_scripts, self.app) if is_page and method == "GET" else None
 
 
 def _route(scope: Scope) -> str:

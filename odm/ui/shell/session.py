@@ -9,7 +9,7 @@ from odm.store.faults import explain
 from odm.store.workspace import Workspace
 from odm.ui.drawing.components import source
 from odm.ui.drawing.text import plain, without_options
-from odm.ui.shell import gate
+from odm.ui.shell import address, gate
 from odm.workflows.base.caller import LOCAL, Caller, SignedOut
 from odm.workflows.ingest.demo import has_own_data, open_demo
 
@@ -47,26 +47,26 @@ def sidebar() -> None:
     st.html(f"<style>{source('shell/page.css')}</style>")
     own, state = home_caller(), st.session_state
     user, has_data = own.user(), has_own_data(own.home)
-    if "wants_demo" not in state:
-        state["wants_demo"] = has_data and st.query_params.get("demo") == "1"
+    linked = "wants_demo" not in state or address.came_back()  # the menu's links drop it
+    if linked:
+        state["wants_demo"] = has_data and address.DEMO.get() == "1"
     with st.sidebar:
         if has_data:
             st.toggle("Show the demo", key="wants_demo")
         in_demo = state["wants_demo"] or not has_data
-        if (
-            state.get("in_demo", in_demo) != in_demo
-        ):  # nothing chosen in one means anything in the other
+        if state.get("in_demo", in_demo) != in_demo:  # no choice in one holds in the other
             for key in set(state) - _OUTLAST_THE_DEMO:
                 del state[key]
-            st.query_params.clear()
+            if not linked:
+                address.clear()
         state["in_demo"] = in_demo
         if in_demo:
             st.caption("**Demo:** a fictional centre with simulated traffic.")
         if user != LOCAL:
             st.caption(f"{plain(user.name)}, {user.role}")
             _to_the_gate("sign_out", _SIGN_OUT)
-    if in_demo != ("demo" in st.query_params):
-        st.query_params.update(demo="1") if in_demo else st.query_params.pop("demo")
+    address.DEMO.set("1" if in_demo else None)
+    address.begin()
     if message := state.pop("flash", None):
         st.toast(plain(message), icon=":material/check:", duration="long")
 

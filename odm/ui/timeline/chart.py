@@ -11,7 +11,7 @@ from odm.axis import Axis
 from odm.levels import LEVEL_COLOURS, LEVELS
 from odm.ui.drawing.components import component
 from odm.ui.drawing.theme import ACCENT, ATTENTION, FAINT, NEUTRAL, PLOT_CONFIG, level_label
-from odm.ui.shell.choices import link_tick
+from odm.ui.shell.choices import TICK
 
 _KEY = "timeline_chart"
 
@@ -22,7 +22,7 @@ def timeline_cursor(timeline: pd.DataFrame, axis: Axis, chosen: int) -> None:
     def on_click() -> None:
         if (x := st.session_state["cursor"].click) is not None:
             ticks = timeline["tick"].to_numpy()
-            link_tick(ticks[np.abs(ticks - x).argmin()], axis)
+            TICK[axis].set(int(ticks[np.abs(ticks - x).argmin()]))
 
     cursor = component("Cursor", "timeline/cursor.js")
     cursor(data={"chart": _KEY, "x": chosen}, key="cursor", height=0, on_click_change=on_click)

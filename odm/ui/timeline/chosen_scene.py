@@ -22,14 +22,14 @@ def chosen_scene(
     caller: Caller, sector: StoredSector, day: int, model: StoredModel, assessed: SectorDay
 ) -> None:
     """Redrawn by itself, so that a click does not send the chart again."""
-    timeline, wanted = assessed.timeline, choices.linked_tick(sector.axis)
+    timeline, wanted = assessed.timeline, choices.TICK[sector.axis].read()
     if wanted is None or sector.axis.day(wanted) != day:
         wanted = assessed.scenes["tick"].iloc[assessed.scenes["score"].argmax()]
     position = int(np.abs(timeline["tick"].to_numpy() - wanted).argmin())
     scene = timeline.iloc[position]
     tick = int(scene["tick"])
     replay = replay_at(caller, sector, tick)
-    choices.link_tick(tick, sector.axis)
+    choices.TICK[sector.axis].pin(tick)
     timeline_cursor(timeline, sector.axis, tick)
     with st.container(horizontal=True, vertical_alignment="center"):
         scene_panel.stepper(timeline, position, sector.axis)
@@ -95,5 +95,5 @@ def _actions(
         scene_panel.disagreement(caller, sector, tick)
         if caller.user().supervises:
             scene_panel.sending(caller, sector, timeline, position)
-        link = choices.timeline_parameters(sector.name, tick, sector.axis, model.name)
+        link = choices.scene_link(sector.name, tick, sector.axis)
         st.page_link("pages/embedding.py", label="On the map", query_params=link)

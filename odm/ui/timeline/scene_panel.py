@@ -11,7 +11,7 @@ from odm.ui.drawing.text import plain
 from odm.ui.drawing.theme import level_badge, level_label
 from odm.ui.radar.view import player, radar
 from odm.ui.shell import session
-from odm.ui.shell.choices import link_tick
+from odm.ui.shell.choices import TICK
 from odm.workflows.assess.replays import (
     Replay,
     pixels_of,
@@ -36,8 +36,8 @@ def stepper(timeline: pd.DataFrame, position: int, axis: Axis) -> None:
             label,
             shortcut=key,
             disabled=target == position,
-            on_click=link_tick,
-            args=(ticks[target], axis),
+            on_click=TICK[axis].set,
+            args=(ticks[target],),
         )
 
 

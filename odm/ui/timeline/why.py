@@ -8,7 +8,7 @@ import streamlit as st
 
 from odm.times import DAY_S
 from odm.ui.radar.thumbnails import Thumbnail, thumbnails, training_scene_panel
-from odm.ui.shell.choices import timeline_parameters
+from odm.ui.shell.choices import scene_link
 from odm.workflows.assess.assessment import SectorDay
 from odm.workflows.assess.replays import replay_at
 from odm.workflows.base.caller import Caller
@@ -90,5 +90,5 @@ def _enlarged(caller: Caller, model: StoredModel, scene: TrainingScene) -> None:
     training_scene_panel(caller, scene, 430)
     sector = next((s for s in list_sectors(caller) if s.name == scene.sector), None)
     if scene.replay and sector and replay_at(caller, sector, scene.tick):
-        link = timeline_parameters(scene.sector, scene.tick, scene.axis, model.name)
+        link = scene_link(scene.sector, scene.tick, scene.axis)
         st.page_link("pages/timeline.py", label="Open it on the Timeline", query_params=link)

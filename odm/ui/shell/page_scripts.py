@@ -1,4 +1,4 @@
-"""Makes the dark theme the default. Streamlit has no setting for that once it offers two themes."""
+"""Adds the scripts that must run before Streamlit's own: the default theme, and the history."""
 
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -6,14 +6,15 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from odm.ui.drawing.components import source
 
 
-async def with_default_theme(app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
-    """Ends a page with our script. A page's modules wait for its end, so ours still runs first."""
+async def with_page_scripts(app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
+    """They end the page. Its modules wait for its end, so ours still run first."""
 
     async def send_with_script(message: Message) -> None:
         if message["type"] == "http.response.start":
             del MutableHeaders(scope=message)["content-length"]
         elif message.get("body") and not message.get("more_body"):
-            message["body"] += f"<script>{source('shell/default_theme.js')}</script>".encode()
+            scripts = source("shell/default_theme.js", "shell/history.js")
+            message["body"] += f"<script>{scripts}</script>".encode()
         await send(message)
 
     del MutableHeaders(scope=scope)["accept-encoding"]
