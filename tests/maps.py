@@ -39,6 +39,7 @@ def lasso(page, start, end, *, area=".stage", release=True):
 
 
 def screen_place(page):
-    """Of the chosen scene."""
-    box = page.locator(".stage .halo").bounding_box()
+    """Of the chosen scene. Found and measured in one step, since every repaint replaces it."""
+    stage = page.locator(".stage:has(.halo)")
+    box = stage.evaluate("node => node.querySelector('.halo').getBoundingClientRect().toJSON()")
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
