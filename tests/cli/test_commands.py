@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 import sys
@@ -103,3 +104,19 @@ main(["sector", "remove", "AVALON", "--workspace", sys.argv[1]])"""
     assert result.returncode == 1 and result.stderr.startswith(
         "Error: The workspace cannot be written"
     )
+
+
+def test_a_feed_can_be_named_in_the_environment(centre, tmp_path):
+    (path := tmp_path / "empty.csv").touch()
+    assert "empty.csv" in odm("follow", fails=True, env={"ODM_SOURCE": str(path)}).stderr
+
+
+def test_a_limit_above_ground_takes_the_elevation_that_the_refusal_asks_for(caller, tmp_path):
+    ring = [[2, 48], [3, 48], [3, 49], [2, 48]]
+    geometry, limits = {"type": "Polygon", "coordinates": [ring]}, {"floor": "700 ft AGL"}
+    (path := tmp_path / "a.json").write_text(
+        json.dumps({"geometry": geometry, "properties": limits})
+    )
+    assert "--ground-elevation 390ft" in odm("import", "sectors", path, fails=True).stderr
+    odm("import", "sectors", path, "--ground-elevation", "390ft")
+    assert table("sector", "list")["content"].tolist() == ["1090 ft to unlimited"]
