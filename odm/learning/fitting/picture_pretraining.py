@@ -1,0 +1,168 @@
+"""Teaching the picture reader to find aircraft, on simulated traffic drawn in random styles."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import shapely
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+from tqdm import tqdm
+
+from odm.airspace.sectors import Sector
+from odm.airspace.simulator import SIMULATED_TIMES_S, random_airspace
+from odm.airspace.states import states_at, steady_rate_fpm
+from odm.imaging.backdrop import Backdrop
+from odm.imaging.displays.drawing import Display, Points, Truth
+from odm.imaging.displays.styles import random_style
+from odm.learning.fitting.descent import has_bfloat16
+from odm.learning.networks import sparse
+from odm.learning.networks.reader import Weights
+
+_BATCH = 12  # pictures
+_LEARNING_RATE = 2e-3
+_SPLAT_PX = 3.5  # an aircraft is spread over the tiles this near to it
+_WITHOUT_MAP = 0.08  # the share of displays whose map is not taken away, as with a lone picture
+_WEIGHTS = (0.6, 1.0, 1.5)  # of the three densities in the loss
+
+
+@dataclass(frozen=True)
+class Lesson:
+    tiles: sparse.Tiles
+    contrast: float
+    targets: NDArray[np.float16]  # `OUTPUTS`, for each row of the tiles
+
+
+def simulated_flights(seed: int) -> tuple[Sector, Points, list[pd.DataFrame]]:
+    """A sector, its outline and its traffic at some minutes, as a `Display` takes them."""
+    sector, reports = random_airspace(seed)
+    states, frame = states_at(reports, SIMULATED_TIMES_S[::6]), sector.frame
+    where = states["latitude"].to_numpy(), states["longitude"].to_numpy()
+    x_nm, y_nm = frame.to_xy(*where)
+    flights = states[["time_s", "groundspeed", "altitude", "turn_deg"]].assign(
+        at=x_nm - 1j * y_nm,
+        course=np.radians(frame.heading(*where, states["track"].to_numpy())),
+        climb=np.sign(steady_rate_fpm(states["vertical_rate"])).astype(int),
+        inside=sector.contains(*where, states["altitude"].to_numpy()),
+    )
+    outline = shapely.get_coordinates(frame.outline) @ np.array([1, -1j])
+    return sector, outline, [own for _, own in flights.fillna(0).groupby("time_s")]
+
+
+def lessons(seeds: Sequence[int], displays: int) -> Iterator[Lesson]:
+    """Two pictures on each of so many displays for each airspace."""
+    for seed in tqdm(seeds, "Drawing"):
+        rng, (_, outline, minutes) = np.random.default_rng(seed), simulated_flights(seed)
+        for _ in range(displays * bool(minutes)):
+            display = Display(random_style(rng), outline, rng)
+            drawn = [display.picture(_varied(minutes, rng)) for _ in range(2)]
+            empty = None if rng.random() < _WITHOUT_MAP else display.empty()
+            backdrop = Backdrop.of([pixels for pixels, _ in drawn], empty)
+            for pixels, truth in drawn:
+                tiles = sparse.tiles_of(pixels, backdrop)
+                targets = _targets(tiles, truth, tiles.size[0] / pixels.shape[1])
+                tables = {name: rows.astype(np.uint16) for name, rows in tiles.tables.items()}
+                yield Lesson(replace(tiles, tables=tables), backdrop.contrast, targets)  # type: ignore[arg-type]
+
+
+def _varied(minutes: list[pd.DataFrame], rng: np.random.Generator) -> pd.DataFrame:
+    flights = minutes[rng.integers(len(minutes))]
+    # In cruise, few flights change level. The reader must see enough that do.
+    more = rng.choice([-1, 0, 1], len(flights), p=[0.06, 0.88, 0.06])
+    kept = rng.random(len(flights)) < rng.uniform(0.2, 1)
+    return flights.assign(climb=np.where(kept & (flights["climb"] != 0), flights["climb"], more))
+
+
+def _targets(tiles: sparse.Tiles, truth: Truth, zoom: float) -> NDArray[np.float16]:
+    def splat(points: Points) -> Any:
+        squares = np.abs(tiles.at[:, None] - zoom * points) ** 2 / _SPLAT_PX**2
+        shares = np.exp(-np.nan_to_num(squares, nan=np.inf).clip(max=80) / 2)
+        return shares / (shares.sum(axis=0) + 1e-3)  # one that left no ink counts for nothing
+
+    flights, ahead = splat(truth.at), truth.own * truth.ahead
+    columns = [flights.sum(axis=1), flights @ truth.own, splat(truth.sign_at) @ truth.own]
+    columns += [flights @ ahead.real, flights @ ahead.imag]
+    return np.pad(np.column_stack(columns), [(1, 0), (0, 0)]).astype(np.float16)
+
+
+def pretrain(pool: Sequence[Lesson], steps: int, seed: int, start: Weights | None = None) -> Weights:
+    rng, generator = np.random.default_rng(seed), torch.Generator().manual_seed(seed)
+    weights = {
+        name: torch.randn(shape, generator=generator) * (len(shape) > 1) / shape[0] ** 0.5
+        for name, shape in sparse.SHAPES.items()
+    }
+    weights["reader.output_bias"][:3] = -3
+    if start:
+        weights = {name: torch.tensor(start[name]) for name in weights}
+    # Muon learns several times faster than Adam here, but is for the hidden matrices only.
+    matrices = [w for name, w in weights.items() if w.ndim == 2 and "output" not in name]
+    rest = [w for name, w in weights.items() if w.ndim == 1 or "output" in name]
+    optimisers = [
+        torch.optim.Muon(
+            [w.requires_grad_() for w in matrices],
+            _LEARNING_RATE,
+            weight_decay=0.03,
+            adjust_lr_fn="match_rms_adamw",
+        ),
+        torch.optim.Adam([w.requires_grad_() for w in rest], _LEARNING_RATE),
+    ]
+    kind = torch.bfloat16 if has_bfloat16(torch.device("cpu")) else torch.float32
+    progress, recent = tqdm(range(steps), "Learning", mininterval=10), 0.0
+    for step in progress:
+        ink, tables, targets = _batch([pool[i] for i in rng.integers(len(pool), size=_BATCH)], rng)
+        cast = {name: values.to(kind) for name, values in weights.items()}
+        outputs = sparse.convolve(cast, ink.to(kind), tables, _gather)[1].float()
+        loss = _loss(outputs, targets, tables["to coarse"])
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(weights.values(), 2.0)
+        for optimiser in optimisers:
+            rate = min((step + 1) / 100, 1, 1.4 * (1 - step / steps))
+            optimiser.param_groups[0]["lr"] = _LEARNING_RATE * rate
+            optimiser.step()
+            optimiser.zero_grad()
+        recent += (loss.item() - recent) / min(step + 1, 200)
+        progress.set_postfix(loss=recent, refresh=False)
+    return {name: values.detach().numpy() for name, values in weights.items()}
+
+
+def _gather(values: Tensor, table: Tensor) -> Tensor:
+    return values.index_select(0, table.ravel()).view(*table.shape, -1)
+
+
+def _batch(
+    chosen: list[Lesson], rng: np.random.Generator
+) -> tuple[Tensor, dict[str, Tensor], Tensor]:
+    """Several pictures as one, each with its channels shuffled and its contrast misjudged."""
+    inks = [
+        each.tiles.ink.reshape(-1, 3).take(rng.permutation(3), axis=1)
+        * np.float32(rng.uniform(0.85, 1.15) / each.contrast)
+        for each in chosen
+    ]
+    sizes = [[len(e.tiles.tables[name]) for name in ("fine", "near", "far")] for e in chosen]
+    firsts = np.cumsum(sizes, axis=0) - sizes
+    tables = {
+        name: torch.from_numpy(
+            np.concatenate(
+                [e.tiles.tables[name] + f[source] for e, f in zip(chosen, firsts, strict=True)]
+            )
+        )
+        for name, source in sparse.SOURCES.items()
+    }
+    ink = torch.from_numpy(np.concatenate(inks)).view(len(tables["fine"]), -1)
+    return ink, tables, torch.from_numpy(np.concatenate([e.targets for e in chosen])).float()
+
+
+def _loss(outputs: Tensor, targets: Tensor, neighbourhoods: Tensor) -> Tensor:
+    """Poisson's for where the aircraft are, and an absolute one for how many are thereabouts."""
+    density, wanted = functional.softplus(outputs[:, :3]), targets[:, :3]
+    placed = density - wanted + torch.xlogy(wanted, wanted) - wanted * (density + 1e-6).log()
+    counted = _gather(density - wanted, neighbourhoods).sum(dim=1)
+    counted = functional.smooth_l1_loss(counted, 0 * counted.detach(), beta=0.1, reduction="none")
+    own = targets[:, 1:2]
+    direction = (own * (outputs[:, 3:] - targets[:, 3:] / (own + 1e-3)).square()).sum()
+    densities = (placed.sum(dim=0) + counted.sum(dim=0) / 8) @ torch.tensor(_WEIGHTS)
+    return (densities + 0.15 * direction) / (15 * _BATCH)
