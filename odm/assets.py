@@ -9,3 +9,5 @@ APP_ROOT = _PACKAGE / "dashboard" if (_PACKAGE / "dashboard").is_dir() else _PAC
 ASSETS = APP_ROOT / "assets"
 STARTER = ASSETS / "starter.safetensors"
 STARTER_MAP = ASSETS / "starter-map.safetensors"
+IMAGE_STARTER = ASSETS / "image-starter.safetensors"
+IMAGE_STARTER_MAP = ASSETS / "image-starter-map.safetensors"

@@ -10,7 +10,7 @@ from odm.airspace.frame import Floats
 from odm.imaging.encoding import SIDE_CELLS, cell_centres
 from odm.learning.model import Model
 from odm.learning.networks import terms
-from odm.learning.networks.cell_network import TAUGHT, scale_of
+from odm.learning.networks.head import TAUGHT, scale_of
 
 CAUSE_WORDS = {
     "volume": "Number of aircraft",

@@ -1,6 +1,6 @@
 """What stays the same in a sequence's pictures, and what is drawn on top of it in each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,35 +21,54 @@ class Backdrop:
     pixels: Pixels  # the display without traffic, at the size at which it is read
     contrast: float  # how far the boldest marks differ from it, from 0 to 255
     floor: int  # how far a pixel must differ to count
+    shape: tuple[int, ...]  # of its pictures as they come
+    glimpse: Pixels  # of one of them
 
     @classmethod
     def of(cls, sample: Sequence[Pixels], empty: Pixels | None = None) -> "Backdrop":
-        """From pictures of one display. Too few to tell its map give only its ground's colour."""
-        shapes = [picture.shape for picture in sample]
-        usual = max(shapes, key=shapes.count)
-        pictures = [_for_reading(picture) for picture in sample if picture.shape == usual]
+        """From pictures that look alike. Too few to tell their map give only its main colour."""
+        pictures = [_for_reading(picture) for picture in sample]
         if empty is not None:
             pixels = _for_reading(empty)
         elif len(pictures) >= _FEWEST:
             pixels = _median(pictures)
         else:
-            pixels = np.full_like(pictures[0], _ground(pictures[0]))
+            pixels = np.full_like(pictures[0], np.median(_glimpse(pictures[0]), axis=(0, 1)))
         counts = sum(_histogram(_difference(picture, pixels)) for picture in pictures)
         noise = 3 * _quantile(counts, 0.6)
         marked = np.where(np.arange(256) > max(2 * _FAINTEST, noise), counts, 0)
         contrast = max(_quantile(marked, 0.97), 40) if marked.any() else 255
-        return cls(pixels, contrast, min(max(_FAINTEST, noise, round(contrast / 10)), 254))
-
-    @property
-    def ground(self) -> Pixels:
-        return _ground(self.pixels)
+        floor = min(max(_FAINTEST, noise, round(contrast / 10)), 254)
+        return cls(pixels, contrast, floor, sample[0].shape, _glimpse(sample[0]))
 
     def ink(self, picture: Pixels) -> Pixels:
         """How far each channel differs from the backdrop, so that light and dark look alike."""
-        pixels = _for_reading(picture)
-        if pixels.shape != self.pixels.shape:  # the window has been resized: the map no longer fits
-            return _difference(pixels, np.full_like(pixels, _ground(pixels)))
-        return _difference(pixels, self.pixels)
+        return _difference(_for_reading(picture), self.pixels)
+
+
+def backdrops_of(sample: Iterable[Pixels]) -> list[Backdrop]:
+    """One for each size and theme that the display has in the sample, the commonest first."""
+    groups: list[list[Pixels]] = []
+    for picture in sample:
+        alike = (g for g in groups if _is_like(picture, g[0].shape, _glimpse(g[0])))
+        if (group := next(alike, None)) is None:
+            groups.append(group := [])
+        group.append(picture)
+    return [Backdrop.of(group) for group in sorted(groups, key=len, reverse=True)]
+
+
+def fitting(backdrops: Sequence[Backdrop], picture: Pixels) -> Backdrop:
+    """The picture's own among these. One that looks like none stands alone."""
+    alike = (each for each in backdrops if _is_like(picture, each.shape, each.glimpse))
+    return next(alike, None) or Backdrop.of([picture])
+
+
+def _is_like(picture: Pixels, shape: tuple[int, ...], glimpse: Pixels) -> bool:
+    return picture.shape == shape and (_difference(_glimpse(picture), glimpse) > 12).mean() < 0.4
+
+
+def _glimpse(picture: Pixels) -> Pixels:
+    return picture[:: len(picture) // 24 + 1, :: picture.shape[1] // 24 + 1].copy()
 
 
 def _for_reading(picture: Pixels) -> Pixels:
@@ -71,10 +90,6 @@ def _median(pictures: list[Pixels]) -> Pixels:
             reaching += picture >= trial
         found |= bit * (reaching > len(pictures) // 2)
     return found
-
-
-def _ground(pixels: Pixels) -> Pixels:
-    return np.median(pixels[::7, ::7], axis=(0, 1)).astype(np.uint8)
 
 
 def _difference(one: Pixels, other: Pixels) -> Pixels:

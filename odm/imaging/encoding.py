@@ -3,10 +3,7 @@
 No two aircraft share a cell, so they can be counted exactly and nothing overflows 8 bits.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from functools import cache, lru_cache
 
 import numpy as np
 import shapely
@@ -16,8 +13,9 @@ from odm.airspace.factors import factor_shares
 from odm.airspace.frame import Floats
 from odm.airspace.scenes import LOOKAHEAD_S, Scenes
 from odm.airspace.sectors import Sector
-from odm.airspace.states import Integers, spans
+from odm.airspace.states import Integers
 from odm.errors import Refusal
+from odm.imaging.spots import Spots
 
 # Any change to what a pixel means needs a new name, and a new starter.
 ENCODING = "odm-cells-1"
@@ -59,14 +57,8 @@ _NAMES = [name for pixel in _PIXELS for name in pixel]
 _FULL_SCALES = [full for pixel in _PIXELS for full in pixel.values()]
 
 
-@dataclass(frozen=True)
-class Cells:
-    """Images without their empty cells: a row for each aircraft, in order of image."""
-
-    images: int
-    image: Integers
-    place: Integers  # row × `SIDE_CELLS` + column
-    values: NDArray[np.uint8]  # `CELL_VALUES` a row
+class Cells(Spots):
+    """Images without their empty cells. `values` has `CELL_VALUES` bytes a row."""
 
     def __getitem__(self, name: str) -> Floats:
         """One of the quantities in `_PIXELS`, in its own unit."""
@@ -81,26 +73,6 @@ class Cells:
     def course(self) -> Floats:
         """In radians, clockwise from the top of the image."""
         return np.arctan2(self["eastward"] - 0.5, self["northward"] - 0.5)
-
-    def total(self, shares: NDArray[Any]) -> Floats:
-        """For each image, the sums of the columns that each aircraft has."""
-        sums = [np.bincount(self.image, share, self.images) for share in shares.T]
-        return np.stack(sums, axis=1, dtype=np.float64)
-
-    def take(self, images: Integers) -> "Cells":
-        edges = np.searchsorted(self.image, np.arange(self.images + 1))
-        image, row = spans(edges[images], np.diff(edges)[images])
-        return Cells(len(images), image, self.place[row], self.values[row])
-
-    @classmethod
-    def joined(cls, parts: Sequence["Cells"]) -> "Cells":
-        firsts = np.cumsum([0, *(part.images for part in parts)])
-        return cls(
-            int(firsts[-1]),
-            np.concatenate([p.image + first for p, first in zip(parts, firsts, strict=False)]),
-            np.concatenate([part.place for part in parts]),
-            np.concatenate([part.values for part in parts]),
-        )
 
 
 def cells_of(scenes: Scenes) -> Cells:
@@ -117,9 +89,12 @@ def cells_of(scenes: Scenes) -> Cells:
 
 def encode(scenes: Scenes) -> NDArray[np.uint8]:
     """One 224×224×3 image a scene, north up."""
-    images = np.empty((len(scenes), SIZE_PX, SIZE_PX, 3), dtype=np.uint8)
-    images[:] = _background(scenes.sector)
-    cells = cells_of(scenes)
+    return draw(cells_of(scenes), scenes.sector)
+
+
+def draw(cells: Cells, sector: Sector) -> NDArray[np.uint8]:
+    images = np.empty((cells.images, SIZE_PX, SIZE_PX, 3), dtype=np.uint8)
+    images[:] = _background(sector)
     row, column = np.divmod(cells.place, SIDE_CELLS)
     _by_cell(images)[cells.image, row, :, column] = cells.values.reshape(-1, CELL_PX, CELL_PX, 3)
     return images
@@ -209,6 +184,7 @@ def _to_pixels(sector: Sector, x_nm: Floats, y_nm: Floats) -> NDArray[np.int64]:
     return (SIZE_PX * (0.5 + offset_nm / side_nm)).clip(0, SIZE_PX - 1).astype(np.int64)
 
 
+@lru_cache(maxsize=64)
 def _background(sector: Sector) -> NDArray[np.uint8]:
     edge = sector.frame.outline.boundary
     points = shapely.get_coordinates(shapely.segmentize(edge, edge.length / (16 * SIZE_PX)))

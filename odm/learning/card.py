@@ -9,13 +9,15 @@ from numpy.typing import NDArray
 
 from odm.axis import Axis
 from odm.errors import Refusal
+from odm.imaging.encoding import ENCODING
 from odm.learning import container
 from odm.learning.examples import Source
 from odm.learning.migration import migrated
 from odm.learning.settings import Settings
 from odm.levels import LEVELS
 
-NETWORKS = ("cells", "small", "googlenet", "resnet18")
+READERS = ("cells", "pictures")  # in front of the default model's head
+NETWORKS = (*READERS, "small", "googlenet", "resnet18")
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,13 @@ class ModelCard:
             raise ValueError("its description is not that of a model")
         if not all(np.asarray(value).dtype.kind in "fi" for value in self.scores.values()):
             raise ValueError("its scores are not numbers")
+        if self.backbone == "pictures" and self.encoding == ENCODING:
+            raise ValueError("its reader does not suit its images")
+
+    def reads(self, encoding: str) -> bool:
+        """Untaught, the picture reader takes every kind of image but the product's own."""
+        any_picture = self.backbone == "pictures" and not self.fine_tuned
+        return encoding != ENCODING if any_picture else encoding == self.encoding
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from odm.errors import Refusal
 from odm.imaging.encoding import ENCODING, SIZE_PX
 from odm.learning import container
 from odm.learning.calibration import Calibration
-from odm.learning.card import card_from, gallery_from
+from odm.learning.card import READERS, card_from, gallery_from
 from odm.learning.migration import NETWORK, migrated
 from odm.learning.model import Model
-from odm.learning.networks import cell_network
+from odm.learning.networks import head
 from odm.learning.networks.embedding import DIMENSIONS
 
 
@@ -49,21 +49,21 @@ def load(path: Path) -> Model:
             for name, array in tensors.items()
             if name.startswith(NETWORK)
         }
-        if card.backbone == "cells":
-            if card.encoding != ENCODING:
+        if card.backbone in READERS:
+            if card.backbone == "cells" and card.encoding != ENCODING:
                 raise Refusal(
                     f"{path.name} was trained on the image encoding '{card.encoding}', and this "
                     f"version of ODM draws '{ENCODING}'. Build a training set from the same votes "
                     "and train again."
                 )
-            if {name: array.shape for name, array in weights.items()} != cell_network.shapes(
-                len(voted)
+            if {name: array.shape for name, array in weights.items()} != head.shapes(
+                card.backbone, len(voted)
             ):
-                raise ValueError("its weights are not those of the cell network")
-            positive = [weights["sectors.difficulty"], weights[cell_network.TAUGHT + "fade"][:1]]
+                raise ValueError("its weights are not those of the default model")
+            positive = [weights["sectors.difficulty"], weights[head.TAUGHT + "fade"][:1]]
             if not (np.concatenate(positive) > 0).all():
                 raise ValueError("its weights are out of range")
-            cell_network.scale_of(weights)
+            head.scale_of(weights)
         gallery = gallery_from(description, tensors)
         model = Model(card, gallery, weights, Calibration(**description["calibration"]), voted)
         _try_out(model)
@@ -74,7 +74,7 @@ def _try_out(model: Model) -> None:
     """Find now what would otherwise fail in the middle of a timeline."""
     noise = np.random.default_rng(0).integers(256, size=(1, SIZE_PX, SIZE_PX, 3), dtype=np.uint8)
     noise[:, SIZE_PX // 8 :] = 0
-    dimensions = DIMENSIONS if model.reads_cells else model.card.settings.dimensions
+    dimensions = DIMENSIONS if model.has_head else model.card.settings.dimensions
     if model.gallery.embeddings.shape != (model.card.trained_scenes, dimensions):
         raise ValueError("its gallery does not fit its network")
     with np.errstate(all="ignore"):

@@ -12,7 +12,12 @@ from odm.airspace.scenes import Scenes
 from odm.airspace.sectors import Sector
 from odm.axis import Axis, Ticks
 from odm.errors import Refusal
-from odm.imaging.encoding import Cells, cells_of, find_cells
+from odm.imaging.backdrop import SAMPLE, Backdrop, backdrops_of
+from odm.imaging.encoding import ENCODING, Cells, cells_of, find_cells
+from odm.imaging.images import Images
+from odm.learning.networks.cell_reader import read_cells
+from odm.learning.networks.picture_reader import read_pictures
+from odm.learning.networks.reading import Reading, Weights
 from odm.learning.networks.terms import LEAD_IN
 from odm.levels import LEVEL_NAMES, LEVELS
 
@@ -50,14 +55,15 @@ class Sequence:
     sector: Sector  # without volumes, if only its images are known
     rows: NDArray[np.int64]  # among the examples
     ticks: Ticks
-    cells: Cells
+    reading: Reading
+    backdrops: list[Backdrop]  # of pictures
 
 
 @dataclass(frozen=True)
 class Examples:
     """One row a scene, in any order."""
 
-    images: NDArray[np.uint8]  # N × 224 × 224 × 3
+    images: Images
     encoding: str
     indicators: NDArray[np.float32] | None  # None without tracks
     sectors: NDArray[Any]
@@ -76,7 +82,7 @@ class Examples:
         """The rows at these positions, or under this mask."""
         return replace(
             self,
-            images=self.images[index],
+            images=self.images.take(index),
             indicators=None if self.indicators is None else self.indicators[index],
             sectors=self.sectors[index],
             ticks=self.ticks[index],
@@ -85,19 +91,29 @@ class Examples:
             evaluable=self.evaluable[index],
         )
 
-    def sequences(self) -> Iterator[Sequence]:
-        """Of images in the product's own encoding."""
-        found = find_cells(self.images)
+    def sequences(self, reader: Weights) -> Iterator[Sequence]:
+        """As the reader for their encoding sees them."""
         for name in np.unique(self.sectors).tolist():
             rows = np.flatnonzero(self.sectors == name)
-            ticks, cells = self.ticks[rows], found.take(rows)
-            if (context := self.contexts.get(name)) is None:
-                yield Sequence(Sector(name, ()), rows, ticks, cells)
-                continue
-            wanted = np.setdiff1d(minutes_before(ticks), ticks)
-            more = np.flatnonzero(np.isin(context.ticks, wanted))
-            cells = Cells.joined([cells, context.cells.take(more)])
-            yield Sequence(context.sector, rows, np.append(ticks, context.ticks[more]), cells)
+            ticks, images, sector = self.ticks[rows], self.images.take(rows), Sector(name, ())
+            reading, backdrops = read(reader, images, self.encoding)
+            if context := self.contexts.get(name):
+                wanted = np.setdiff1d(minutes_before(ticks), ticks)
+                more = np.flatnonzero(np.isin(context.ticks, wanted))
+                reading = Reading.joined([reading, read_cells(reader, context.cells.take(more))])
+                sector, ticks = context.sector, np.append(ticks, context.ticks[more])
+            yield Sequence(sector, rows, ticks, reading, backdrops)
+
+
+def read(
+    reader: Weights, images: Images, encoding: str, sample: Images | None = None
+) -> tuple[Reading, list[Backdrop]]:
+    """Of one sector. Pictures have their backdrops from the `sample`, or else from themselves."""
+    if encoding == ENCODING:
+        cells = (find_cells(batch.squares()) for batch in images.batches())
+        return Reading.joined([read_cells(reader, each) for each in cells]), []
+    backdrops = backdrops_of((sample or images).spread(SAMPLE))
+    return read_pictures(reader, images, backdrops), backdrops
 
 
 def minutes_before(ticks: Ticks) -> Ticks:

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from odm.learning.neighbours import unit_length
 from odm.learning.networks import embedding
-from odm.learning.networks.cell_network import plain_network
-from odm.learning.networks.reader import READER_SHAPES
+from odm.learning.networks.cell_reader import READER_SHAPES
+from odm.learning.networks.head import plain_network
 from odm.learning.networks.scale import Scale
 from odm.learning.networks.terms import factor_terms
 
@@ -48,7 +48,7 @@ def _cell_network_from_1(tensors: Tensors) -> Tensors:
     along = np.polyfit(scores[nearest], usual @ directions, 1)[0] if np.ptp(nearest) else None
     if along is not None and along.any():
         directions = directions - np.outer(directions @ along, along) / (along @ along)
-    weights = plain_network(old["scale.weights"], scale) | {
+    weights = plain_network("cells", old["scale.weights"], scale) | {
         **{name: tensors[NETWORK + name] for name in READER_SHAPES},
         "embedding.centre": roots.mean(axis=0),
         "embedding.patterns": directions / _PATTERN_RADIUS / 2,

@@ -1,5 +1,6 @@
 """A trained model, and what it makes of images."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -12,21 +13,25 @@ from odm.airspace.scenes import Scenes
 from odm.airspace.sectors import Sector
 from odm.axis import Axis, Ticks
 from odm.errors import Refusal
-from odm.imaging.encoding import ENCODING, SIZE_PX, Cells, cells_of, encode, find_cells, shows
+from odm.imaging.backdrop import Backdrop, Pixels
+from odm.imaging.encoding import ENCODING, SIZE_PX, cells_of, shows
+from odm.imaging.images import Images
 from odm.learning import neighbours
 from odm.learning.calibration import Calibration, level_range
-from odm.learning.card import Gallery, ModelCard
-from odm.learning.examples import Examples
-from odm.learning.networks import cell_network
-from odm.learning.networks.reader import Weights
+from odm.learning.card import READERS, Gallery, ModelCard
+from odm.learning.examples import Examples, read
+from odm.learning.networks import displays, head
+from odm.learning.networks.cell_reader import read_cells
+from odm.learning.networks.reading import Reading, Weights
 from odm.learning.networks.scale import probabilities_of
+from odm.learning.networks.sector_maps import map_of, sources_of
 from odm.learning.networks.terms import CAUSES, LEAD_IN, earlier_rows
 from odm.levels import LEVELS
 
 if TYPE_CHECKING:
     from odm.learning.networks.backbones import Embedder
 
-_IMAGES_AT_ONCE = 256
+_TO_KNOW_BY = 20  # exported images, in which to look for a sector's outline
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,7 @@ class Prediction:
     high: NDArray[np.int64]
     unfamiliar: NDArray[np.bool_]  # unlike anything in training
     score: Floats  # the level before rounding
-    loads: Floats  # what each of `CAUSES` adds to the scene. Only the cell network can tell
+    loads: Floats  # what each of `CAUSES` adds to the scene. Only the default model can tell
     by_formula: NDArray[np.bool_]  # the opinion is a formula's, so its confidence says nothing
 
     def take(self, index: Any) -> "Prediction":
@@ -62,18 +67,19 @@ class Model:
     voted_sectors: tuple[Sector, ...] = ()  # those that the cell network has a map of
 
     @property
-    def reads_cells(self) -> bool:
-        return self.card.backbone == "cells"
+    def has_head(self) -> bool:
+        """It is the default model, with either reader, and not one of the paper's kind."""
+        return self.card.backbone in READERS
 
     @property
     def is_starter(self) -> bool:
         """Of any release: its training scenes are simulated ones."""
-        return self.reads_cells and not self.card.fine_tuned
+        return self.has_head and not self.card.fine_tuned
 
     @property
     def memory(self) -> int:
         """How many minutes, or numbered images, before a scene can weigh on it."""
-        remembers = self.reads_cells and self.weights[cell_network.TAUGHT + "fade"][1:].any()
+        remembers = self.has_head and self.weights[head.TAUGHT + "fade"][1:].any()
         return LEAD_IN if remembers else 0
 
     def with_scores(self, scores: dict[str, Any]) -> "Model":
@@ -81,62 +87,69 @@ class Model:
 
     def falls_back(self, sector: Sector) -> bool:
         """Whether the sector has no votes, and so gets the starter's opinion."""
-        return cell_network.falls_back(sector, self.voted_sectors)
+        return self._sources(sector, []) is None
 
     def assess(
         self,
-        images: NDArray[np.uint8],
+        images: Images | Sequence[Pixels] | Pixels,
         encoding: str,
         name: str = "",
         ticks: Ticks | None = None,
         axis: Axis = Axis.TIME,
+        sample: Images | None = None,
     ) -> Prediction:
-        """Assess N × 224 × 224 × 3 images of one sector, which is known by its outline or `name`.
+        """Assess RGB images of one sector, which is known by its looks or its `name`.
 
-        With their `ticks`, an image's result depends on the `memory` images before it.
+        With their `ticks`, an image's result depends on the `memory` images before it. What is
+        not traffic on other people's images is told from the `sample`, or from these themselves.
         """
-        if encoding != self.card.encoding:
-            raise Refusal(
-                f"This model reads images in the encoding '{self.card.encoding}', and these are "
-                f"in '{encoding}'. Train one on them: label some, then use the Models page, "
-                "or run `odm dataset build NAME` and `odm train NAME --name MODEL`."
-            )
-        if images.shape[1:] != (SIZE_PX, SIZE_PX, 3) or images.dtype != np.uint8:
-            raise ValueError(f"images must be uint8, N × {SIZE_PX} × {SIZE_PX} × 3")
-        if not self.reads_cells:
+        self._require(encoding)
+        if isinstance(images, np.ndarray):
+            shape = (SIZE_PX, SIZE_PX, 3) if encoding == ENCODING else (*images.shape[1:3], 3)
+            if images.shape[1:] != shape or images.dtype != np.uint8:
+                raise ValueError(f"images must be uint8, N × {' × '.join(map(str, shape))}")
+        images = Images.of(images)
+        if not self.has_head:
             return self._by_convolutions(images)
-        return self._by_cells(find_cells(images), self._shown(images, name), ticks, axis)
+        reading, backdrops = read(self.weights, images, encoding, sample)
+        return self.judge(reading, self._shown(images, name), backdrops, ticks, axis)
 
     def assess_scenes(self, scenes: Scenes, *, in_sequence: bool) -> Prediction:
         """Unless they are `in_sequence`, each scene is taken as if its traffic had been steady."""
-        if self.reads_cells:
-            ticks = scenes.times_s if in_sequence else None
-            return self._by_cells(cells_of(scenes), scenes.sector, ticks, Axis.TIME)
-        batches = np.array_split(np.arange(len(scenes)), len(scenes) // _IMAGES_AT_ONCE + 1)
-        return Prediction.joined([self.assess(encode(scenes.take(b)), ENCODING) for b in batches])
+        self._require(ENCODING)
+        if not self.has_head:
+            return self._by_convolutions(Images.drawn(scenes))
+        reading = read_cells(self.weights, cells_of(scenes))
+        return self.judge(reading, scenes.sector, [], scenes.times_s if in_sequence else None)
 
     def assess_examples(self, examples: Examples) -> Prediction:
-        if not (self.reads_cells and examples.encoding == ENCODING and len(examples)):
+        self._require(examples.encoding)
+        if not (self.has_head and len(examples)):
             return self.assess(examples.images, examples.encoding)
         parts, rows = [], []
-        for own in examples.sequences():
+        for own in examples.sequences(self.weights):
             sector = own.sector
             if not sector.volumes:
-                sector = self._shown(examples.images[own.rows], sector.name)
-            found = self._by_cells(own.cells, sector, own.ticks, examples.axis)
+                sector = self._shown(examples.images.take(own.rows), sector.name)
+            found = self.judge(own.reading, sector, own.backdrops, own.ticks, examples.axis)
             parts.append(found.take(slice(len(own.rows))))
             rows.append(own.rows)
         return Prediction.joined(parts).take(np.argsort(np.concatenate(rows)))
 
-    def _shown(self, images: NDArray[np.uint8], name: str) -> Sector:
-        drawn = (own for own in self.voted_sectors if own.volumes and len(images))
-        return next((own for own in drawn if shows(images, own)), Sector(name, ()))
-
-    def _by_cells(
-        self, cells: Cells, sector: Sector, ticks: Ticks | None, axis: Axis
+    def judge(
+        self,
+        reading: Reading,
+        sector: Sector,
+        backdrops: Sequence[Backdrop],
+        ticks: Ticks | None = None,
+        axis: Axis = Axis.TIME,
     ) -> Prediction:
+        """What the head and the neighbours make of a reader's findings."""
         earlier = earlier_rows(ticks, axis.step) if ticks is not None and self.memory else None
-        found = cell_network.forward(self.weights, self.voted_sectors, cells, sector, earlier)
+        sources = self._sources(sector, backdrops)
+        own = map_of(self.weights, sector, self.voted_sectors, sources) if sources else None
+        kind = head.FALLBACK if sources is None else head.TAUGHT
+        found = head.forward(self.weights, reading, kind, own, earlier)
         embeddings = neighbours.unit_length(found.embeddings)
         levels, distances = neighbours.elect(
             embeddings, self.gallery.embeddings, self.gallery.levels
@@ -150,10 +163,34 @@ class Model:
             found.extent,
             found.score,
             found.loads,
-            found.fell_back,
+            sources is None,
         )
 
-    def _by_convolutions(self, images: NDArray[np.uint8]) -> Prediction:
+    def _require(self, encoding: str) -> None:
+        if not self.card.reads(encoding):
+            raise Refusal(
+                f"This model reads images in the encoding '{self.card.encoding}', and these are "
+                f"in '{encoding}'. Train one on them: label some, then use the Models page, "
+                "or run `odm dataset build NAME` and `odm train NAME --name MODEL`."
+            )
+
+    def _shown(self, images: Images, name: str) -> Sector:
+        drawn = [own for own in self.voted_sectors if own.volumes and len(images)]
+        sample = images.spread(_TO_KNOW_BY * bool(drawn)).squares()
+        return next((own for own in drawn if shows(sample, own)), Sector(name, ()))
+
+    def _sources(self, sector: Sector, backdrops: Sequence[Backdrop]) -> list[int] | None:
+        """The voted sectors whose maps hold in this one. None if no vote does.
+
+        The starters, and a model of format 1, have no voted sectors and hold for all.
+        """
+        if not self.voted_sectors:
+            return []
+        if backdrops:
+            return displays.sources_of(self.weights, self.voted_sectors, sector.name, backdrops)
+        return sources_of(sector, self.voted_sectors) or None
+
+    def _by_convolutions(self, images: Images) -> Prediction:
         from odm.learning.networks.backbones import embed
 
         outputs, gallery = embed(self._network, images), self.gallery

@@ -7,7 +7,7 @@ from odm.errors import Refusal
 DEFAULT_HOLDOUT = 0.2  # for the convolutional networks, which are too slow to cross-validate
 PAPER_HOLDOUT = 0.3
 
-# "auto" fine-tunes the starter if that reads the images' encoding, and else trains "small".
+# "auto" fine-tunes the starter that reads the images.
 BACKBONES = ("auto", "small", "googlenet", "resnet18")
 
 _LIMITS = {
@@ -38,9 +38,7 @@ class Settings:
     margin: float = 0.8
     temperature: float = 20.0
     holdout: float | None = None  # the latest share of a training set, kept for scoring
-    ordered_weight: float = (
-        0.3  # of the ordered loss in the cell network, beside the votes' likelihood
-    )
+    ordered_weight: float = 0.3  # of the ordered loss in the default model, beside the votes
     pretrained: str | None = None  # ImageNet weights: "torchvision", or a file's path
 
     # The rest concerns the convolutional networks alone.
@@ -55,8 +53,9 @@ class Settings:
     shift_px: int = 8  # images are moved at random by up to this much
     calibration_share: float = 0.15  # kept from the network, to measure its confidence on
 
-    def fine_tunes(self, own_encoding: bool) -> bool:
-        return own_encoding and self.backbone == "auto"
+    @property
+    def fine_tunes(self) -> bool:
+        return self.backbone == "auto"
 
     def __post_init__(self) -> None:
         if self.backbone not in BACKBONES:

@@ -5,13 +5,15 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
+from odm.airspace.frame import Floats
 from odm.airspace.indicators import INDICATORS, LEVEL_THRESHOLDS, formula_level, indicators
 from odm.airspace.scenes import Scenes, build_scenes
 from odm.airspace.simulator import SIMULATED_TIMES_S, random_airspace, with_airports
 from odm.airspace.states import states_at
 from odm.assets import STARTER
 from odm.axis import Axis
-from odm.imaging.encoding import ENCODING, encode, find_cells
+from odm.imaging.encoding import ENCODING, Cells, cells_of
+from odm.imaging.images import Images
 from odm.learning.calibration import calibrate
 from odm.learning.card import Gallery, ModelCard
 from odm.learning.checkpoint import save
@@ -20,8 +22,9 @@ from odm.learning.examples import Context, Examples
 from odm.learning.model import Model
 from odm.learning.neighbours import elect, unit_length
 from odm.learning.networks import embedding
-from odm.learning.networks.cell_network import extent_of, plain_network
-from odm.learning.networks.reader import READER_SHAPES, Weights, read_factors
+from odm.learning.networks.cell_reader import read_factors
+from odm.learning.networks.head import extent_of, plain_network
+from odm.learning.networks.reading import Weights
 from odm.learning.networks.scale import Scale, probabilities_of
 from odm.learning.networks.terms import factor_terms
 from odm.learning.settings import Settings
@@ -51,7 +54,7 @@ def formula_examples(traffic: list[Scenes]) -> Examples:
     tables = [indicators(scenes) for scenes in traffic]
     levels = np.concatenate([formula_level(table) for table in tables])
     return Examples(
-        images=np.concatenate([encode(scenes) for scenes in traffic]),
+        images=Images.joined([Images.drawn(scenes) for scenes in traffic]),
         encoding=ENCODING,
         indicators=np.concatenate(tables, dtype=np.float32),
         sectors=np.concatenate([[scenes.sector.name] * len(scenes) for scenes in traffic]),
@@ -65,21 +68,32 @@ def formula_examples(traffic: list[Scenes]) -> Examples:
     )
 
 
+def gallery_scenes() -> list[Scenes]:
+    return [simulated_scenes(seed, _GALLERY_TIMES_S) for seed in _GALLERY_SEEDS]
+
+
 def starter_around(reader: Weights) -> Model:
     """The network that reads the dynamic density off the image, and cuts it as the formula does."""
     from scipy.optimize import nnls
 
-    gallery, test = (
-        formula_examples([simulated_scenes(seed, _GALLERY_TIMES_S) for seed in seeds])
-        for seeds in (_GALLERY_SEEDS, _TEST_SEEDS)
-    )
+    traffic = gallery_scenes()
+    gallery = formula_examples(traffic)
     assert gallery.indicators is not None
-    factors = read_factors(reader, find_cells(gallery.images))
+    factors = read_factors(reader, Cells.joined([cells_of(scenes) for scenes in traffic]))
     density = gallery.indicators[:, INDICATORS.index("dynamic_density")].astype(float)
-    factor_weights = nnls(factors, density / _UNIT_LOAD)[0]
+    model = formula_model("cells", reader, gallery, factors, nnls(factors, density)[0])
+    test = formula_examples([simulated_scenes(seed, _GALLERY_TIMES_S) for seed in _TEST_SEEDS])
+    return model.with_scores(score(test.levels, model.assess_examples(test).levels))
+
+
+def formula_model(
+    backbone: str, reader: Weights, gallery: Examples, factors: Floats, density: Floats
+) -> Model:
+    """`density` are the weights that turn the gallery's `factors` into the dynamic density."""
+    factor_weights = density / _UNIT_LOAD
     scale = Scale(1.0, np.array(LEVEL_THRESHOLDS) / _UNIT_LOAD, _NOISE)
-    weights = plain_network(factor_weights, scale) | embedding.fit_patterns(factors)
-    weights |= {name: reader[name] for name in READER_SHAPES}
+    weights = plain_network(backbone, factor_weights, scale) | embedding.fit_patterns(factors)
+    weights |= {name: values for name, values in reader.items() if name.startswith("reader.")}
     weights |= {
         "seen.largest": factors.max(axis=0),
         "seen.spread": factor_terms(factors).std(axis=0),
@@ -91,13 +105,14 @@ def starter_around(reader: Weights) -> Model:
     embeddings, known = unit_length(outputs), np.arange(len(gallery)) < len(gallery) // 2
     levels, distances = elect(embeddings[~known], embeddings[known], gallery.levels[known])
     chances = partial(probabilities_of, scale.margins(factors[~known] @ factor_weights))
-    model = Model(
-        ModelCard(ENCODING, "formula", "cells", Settings(), len(gallery), fine_tuned=False),
+    return Model(
+        ModelCard(
+            gallery.encoding, "formula", backbone, Settings(), len(gallery), fine_tuned=False
+        ),
         Gallery(embeddings, gallery.levels, gallery.sectors, gallery.ticks, gallery.axis),
         weights,
         calibrate(chances, levels, gallery.levels[~known], distances, extent_of(weights, factors)),
     )
-    return model.with_scores(score(test.levels, model.assess_examples(test).levels))
 
 
 def build_starter() -> Model:

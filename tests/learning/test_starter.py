@@ -9,7 +9,7 @@ from odm.airspace.indicators import formula_level, indicators
 from odm.assets import STARTER
 from odm.imaging.encoding import ENCODING, Cells, cells_of, encode
 from odm.learning.fitting.pretraining import pretrain
-from odm.learning.networks.reader import read_factors
+from odm.learning.networks.cell_reader import read_factors
 from odm.learning.starter import starter_scene
 
 

@@ -1,1 +1,1 @@
-"""Simulated traffic drawn as other people's displays might, for the picture reader to learn from."""
+"""Simulated traffic drawn as other people's displays might, to teach the picture reader."""

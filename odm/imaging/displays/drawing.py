@@ -17,7 +17,7 @@ Points = NDArray[np.complex128]
 
 _CALLSIGNS = [
     f"{airline}{number}"
-    for airline in ("ALB", "KIW", "EMU", "JAY", "OWL", "TRN", "SWF")
+    for airline in ("ALB", "KIW", "EMU", "JAY", "OWL", "TRN", "SWF", "DOV", "HXZ", "PCG", "QVT")
     for number in ("7", "42", "318", "65XK", "9012")
 ]
 
@@ -39,9 +39,11 @@ class Display:
         self.style, self._rng = style, rng
         self._turn = np.exp(2j * np.pi * rng.random())
         # The simulator's sectors are small and crowded beside many real ones.
-        self._px_per_nm = style.px_per_nm * rng.uniform(1, 1.7)
+        self._px_per_nm = style.px_per_nm * rng.uniform(1.1, 1.9)
         self._corner = complex(*style.size)
         self._middle = outline.mean() + 0.4 * rng.random() * (rng.choice(outline) - outline.mean())
+        half = rng.uniform(0.5, 1.4, 3) * np.exp(2j * np.pi * rng.random(3))
+        self._scribble, self._sign_first = np.append(half, -half), rng.random() < 0.25
         self._channels = rng.permutation(3)
         # How a coded style draws its paths: their brightness, and whether they add up.
         self._glow, self._climb_glow = rng.uniform(40, 130), rng.uniform(1.6, 3)
@@ -86,7 +88,7 @@ class Display:
         return self._finished(canvas), Truth(at, own, np.array(signs, complex), ahead)
 
     def _pen(self, canvas: Image.Image) -> Pen:
-        return Pen(canvas, self.style.oversampling, self.style.pen)
+        return Pen(canvas, self.style.oversampling, self.style.pen, self._scribble)
 
     def _place(self, points_nm: Points) -> Points:
         return (points_nm - self._middle) * self._turn * self._px_per_nm + self._corner / 2
@@ -125,7 +127,7 @@ class Display:
         font, at = rng.choice(FONTS), self._anywhere(1)[0]
         if clock:
             digits = rng.choice(["3", "47", "1:26", "09:58", "14:20:00"])
-            pen.text(at, digits, font, style.font_size + rng.integers(5), style.own.text)
+            pen.text(at, digits, font, style.font_size + int(rng.integers(5)), style.own.text)
         for line in range(rng.integers(4, 10) * listed):
             where = at.imag * 1j + 4 + 1.3j * line * style.font_size
             pen.text(where, rng.choice(_CALLSIGNS), font, style.font_size, style.own.text)
@@ -195,7 +197,9 @@ class Display:
 
     def _label(self, pen: Pen, flight: Any, marks: Marks, colour: Any, sign: str) -> complex:
         style, rng, size = self.style, self._rng, self.style.font_size
-        bearing = np.pi / 4 * rng.integers(8) if style.label_bearing is None else style.label_bearing
+        bearing = (
+            np.pi / 4 * rng.integers(8) if style.label_bearing is None else style.label_bearing
+        )
         way, width, height = np.exp(1j * bearing), 4.5 * size, 1.15 * size * marks.lines
         anchor = flight.at + (style.radius + style.leader) * way
         corner = anchor - width * (way.real < -0.3) - 1j * height * (1 - np.sign(way.imag)) / 2
@@ -212,28 +216,34 @@ class Display:
         if marks.lines > 1:
             write(corner, _CALLSIGNS[rng.integers(len(_CALLSIGNS))])
             corner += 1.15j * size
-        end = write(corner, f"{self._prefix}{rng.integers(8, 42) * 10:03}")
+        level = rng.integers(80, 420) if rng.random() < 0.3 else rng.integers(8, 42) * 10
+        end = write(corner + size * self._sign_first, self._prefix + f"{level:03}")
         ink = colour if self._sign_colour is None or marks is not style.own else self._sign_colour
-        sign_at, up = end + size * (0.4 + 0.6j), -1j * flight.climb * size
+        slot = corner if self._sign_first else end
+        sign_at, up = slot + size * (0.4 + 0.6j), -1j * flight.climb * size
         if sign == "arrow":
             tip = sign_at + 0.4 * up
             pen.line([tip - 0.8 * up, tip], ink)
             pen.line(tip - 0.3 * up * np.array([1 + 0.8j, 0, 1 - 0.8j]), ink)
+        elif sign == "chevron":
+            pen.line(sign_at + up * np.array([-0.2 + 0.3j, 0.25, -0.2 - 0.3j]), ink)
         elif sign == "triangle":
             pen.polygon(sign_at + up * np.array([0.3, -0.3 + 0.3j, -0.3 - 0.3j]), ink, filled=True)
         elif sign == "letter":
-            write(end + 1, self._letters[flight.climb < 0], ink)
+            write(slot + 1, self._letters[flight.climb < 0], ink)
         elif sign == "line":
             sign_at = corner + size * (1 + 1.75j)
             write(corner + 1.15j * size, rng.choice(["+12", "-20", "+08", "-15"]), ink)
         elif self._level_mark and self._letters[1] != "-":
-            write(end, self._level_mark)
+            write(slot, self._level_mark)
         if self._digits:
             speed = rng.integers(38, 50)
             write(end + size, f"{speed}" if self._digits == 1 else f"{speed}5")
         if marks.lines > 2:
-            write(corner + (2.3j if sign == "line" else 1.15j) * size, rng.choice(["A320", "B738 M"]))
-        return sign_at if sign in ("arrow", "triangle", "letter", "line") else complex(np.nan)
+            write(
+                corner + (2.3j if sign == "line" else 1.15j) * size, rng.choice(["A320", "B738 M"])
+            )
+        return complex(np.nan) if sign in ("", "colour", "vector") else sign_at
 
     def _finished(self, canvas: Image.Image) -> Pixels:
         picture = canvas.resize(self.style.size, Image.Resampling.BILINEAR)

@@ -27,7 +27,9 @@ _OUTLINES = {
 class Pen:
     """Draws in the finished picture's pixels, on a canvas that is `zoom` times as large."""
 
-    def __init__(self, canvas: Image.Image, zoom: float, width: float) -> None:
+    def __init__(self, canvas: Image.Image, zoom: float, width: float, scribble: Any) -> None:
+        """`scribble` is the outline of a symbol that this display alone has."""
+        self._outlines = _OUTLINES | {"scribble": scribble}
         self._draw, self._zoom = ImageDraw.Draw(canvas), zoom
         self._width = max(round(width * zoom), 1)
 
@@ -58,7 +60,7 @@ class Pen:
                 self.line([at - reach, at + reach], colour)
         elif kind != "none":
             turned = ahead if kind in ("dart", "aeroplane") else 1
-            self.polygon(at + radius * turned * _OUTLINES[kind], colour, filled=filled)
+            self.polygon(at + radius * turned * self._outlines[kind], colour, filled=filled)
 
     def text(self, at: complex, words: str, font: str, size: int, colour: Any) -> float:
         """Returns its width."""

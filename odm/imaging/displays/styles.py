@@ -8,7 +8,10 @@ import numpy as np
 
 from odm.airspace.frame import Floats
 
-SYMBOLS = ("square", "diamond", "circle", "plus", "cross", "triangle", "dart", "aeroplane", "none")
+SYMBOLS = (
+    *("square", "diamond", "circle", "plus", "cross", "triangle", "dart", "aeroplane"),
+    *("square", "scribble", "scribble", "none"),
+)
 # Pillow's two fonts, and those that come with Matplotlib.
 FONTS = (
     *("bitmap", "default", "default", "DejaVuSans", "DejaVuSansMono"),
@@ -59,7 +62,7 @@ class Style:
     vector_s: float
     vector_dots: int  # 0 for a line
     vector_fades: bool
-    climb_sign: str  # "", "arrow", "triangle", "letter", "line", "colour" or "vector"
+    climb_sign: str  # "", "colour", "vector", or something in the label
     climb_colours: tuple[Floats, Floats]
     coded: bool  # the channels hold altitude, speed and the path ahead, as in the paper
     by_altitude: bool  # each flight has the hue of its level
@@ -76,7 +79,7 @@ def random_style(rng: np.random.Generator) -> Style:
     def one_of(*options: Any) -> Any:
         return options[rng.integers(len(options))]
 
-    coded, light = chance(0.2), chance(0.3)
+    coded, light = chance(0.25), chance(0.3)
     shade = rng.uniform(0, 55) + rng.uniform(0, 20, 3) if chance(0.85) else rng.uniform(60, 100, 3)
     ground = (255 - shade * rng.uniform(0, 1.3) if light else shade) * (not coded or chance(0.2))
     light = ground.mean() > 127
@@ -90,7 +93,7 @@ def random_style(rng: np.random.Generator) -> Style:
         return ground + share * (colour - ground)
 
     colour = ink()
-    plain = chance(0.6 if coded else 0.25)
+    plain = chance(0.2)
     symbol = one_of("none", "none", "none", "circle", "square") if coded else one_of(*SYMBOLS[:-1])
     own = Marks(
         symbol,
@@ -119,11 +122,11 @@ def random_style(rng: np.random.Generator) -> Style:
     )
     small = chance(0.75 if coded else 0.12)
     side = rng.integers(128, 300) if small else rng.integers(402, 560)
-    font_size = int(between(6, 10) if small else between(8, 19))
-    signs = ["arrow", "arrow", "triangle", "letter", "letter", "line"] * bool(own.lines)
+    font_size = int(between(6, 10) if small else between(8.5, 17))
+    signs = ["arrow", "arrow", "chevron", "triangle", "letter", "letter", "line"] * bool(own.lines)
     return Style(
         size=(int(side), int(side * rng.uniform(0.65, 1))),
-        px_per_nm=between(0.8, 3) if small else between(1.6, 5) * (font_size / 10) ** 0.8,
+        px_per_nm=between(0.9, 2.6) if small else between(1.6, 5) * (font_size / 10) ** 0.8,
         oversampling=one_of(1, 1, 1, 1, 1.5, 2) if not small or chance(0.4) else 1,
         jpeg_quality=int(rng.integers(45, 96)) * chance(0.1 if coded else 0.3),
         ground=ground,
@@ -140,7 +143,7 @@ def random_style(rng: np.random.Generator) -> Style:
         label_box=one_of(*[""] * 8, "outline", "filled"),
         trail_dots=int(rng.integers(3, 16 if coded else 9)),
         trail_s=between(40, 180),
-        trail_joined=chance(0.3),
+        trail_joined=chance(0.25),
         trail_radius=0 if chance(0.8 if small else 0.3) else between(0.7, 2.2),
         trail_fades=chance(0.4),
         vector_s=between(60, 300) if coded else one_of(30, 60, 60, 60, 90, 120, 180),

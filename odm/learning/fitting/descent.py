@@ -83,7 +83,8 @@ def descend(
         seen: dict[int, NDArray[np.float32]] = {}
         for _ in range(max(1, ceil(settings.epoch_scenes / len(rows)))):
             for batch in balanced_batches(clusters, ticks, levels, settings.batch_size, rng):
-                images = _shifted(examples.images[rows[batch]], examples.encoding, settings, rng)
+                images = examples.images.take(rows[batch]).squares()
+                images = _shifted(images, examples.encoding, settings, rng)
                 with torch.autocast(where.type, torch.bfloat16, enabled=has_bfloat16(where)):
                     outputs = network(torch.from_numpy(images).to(where)).float()
                 loss = objective(
@@ -99,7 +100,9 @@ def descend(
         schedule.step()
         if norms and not settings.pretrained:
             sample = balanced_batches(clusters, ticks, levels, settings.batch_size, rng)
-            _refresh_statistics(network, [examples.images[rows[b]] for b in sample[:_REFRESH]])
+            _refresh_statistics(
+                network, [examples.images.take(rows[b]).squares() for b in sample[:_REFRESH]]
+            )
         yield float(np.mean(losses)), np.stack([seen[row] for row in range(len(rows))])
 
 

@@ -24,9 +24,9 @@ from odm.learning.fitting.opinion import Opinion
 from odm.learning.fitting.posterior import Posterior, evidence_of, fit_posterior
 from odm.learning.fitting.sampler import batches_of_runs, folds, number_clusters
 from odm.learning.loss import MEANS_RATE
-from odm.learning.networks import cell_network, embedding, terms
-from odm.learning.networks.cell_network import TAUGHT
-from odm.learning.networks.reader import Weights
+from odm.learning.networks import embedding, head, terms
+from odm.learning.networks.head import TAUGHT
+from odm.learning.networks.reading import Weights
 from odm.learning.networks.scale import probabilities_of
 from odm.learning.settings import Settings
 
@@ -112,7 +112,7 @@ class FineTuning:
         design, rows = self.design, np.arange(len(self.examples))
         unseen, (opinion, posterior) = self.unseen, self._whole
         point = self._descend(opinion, posterior, report)
-        kinds = np.bincount(terms.flight_kinds(design.cells), minlength=terms.FLIGHT_KINDS)
+        kinds = np.bincount(design.flights.kind, minlength=terms.FLIGHT_KINDS)
         loads, counts = opinion.loads_alone(point), np.column_stack([design.count, design.count**2])
         learnt = {name: point[opinion.part[name]] for name in design.groups}
         extra = {name: group.columns @ learnt[name] for name, group in design.groups.items()}
@@ -139,7 +139,7 @@ class FineTuning:
             unseen.levels,
             self.examples.levels,
             unseen.distances,
-            cell_network.extent_of(weights, self._factors),
+            head.extent_of(weights, self._factors),
         )
         return weights, self._embed(opinion, point, rows), calibration
 

@@ -24,11 +24,12 @@ def usual_flows(
     Usualness is the percentile of the traffic's density, among the flights inside the sector.
     A flight would make its own path look usual, so its own period is left out for it.
     """
-    cells = sequence.cells
-    own = sequence.ticks[cells.image], cells.place, direction_of(cells.course)
+    flights = sequence.reading.flights
+    inside = flights.inside > 0.5
+    own = sequence.ticks[flights.image], flights.place, direction_of(flights.course)
     ticks, place, direction = _passing(context, until) if context and len(context.states) else own
-    if not (cells.inside.any() and len(ticks)):
-        return np.full((PLACES, DIRECTIONS), 50, np.int8), np.full(len(cells.place), 50.0)
+    if not (inside.any() and len(ticks)):
+        return np.full((PLACES, DIRECTIONS), 50, np.int8), np.full(len(flights.place), 50.0)
     side_nm = extent_nm(sequence.sector)[2] if sequence.sector.volumes else NOMINAL_SIDE_NM
     widths = (*[_WIDTH_NM * SIDE_CELLS / side_nm] * 2, _WIDTH_DEG * DIRECTIONS / 360)
 
@@ -45,7 +46,7 @@ def usual_flows(
         rows, out = own_period == left_out, period == left_out
         others = (whole - density(out)).clip(min=0) / max(np.count_nonzero(~out), 1)
         seen[rows] = others[own[1][rows], own[2][rows]]
-    percentiles = np.quantile(seen[cells.inside], np.arange(1, 100) / 100)
+    percentiles = np.quantile(seen[inside], np.arange(1, 100) / 100)
     table = np.searchsorted(percentiles, whole / len(ticks)).astype(np.int8)
     return table, np.searchsorted(percentiles, seen).astype(float)
 

@@ -9,8 +9,8 @@ from odm.airspace.frame import Floats
 from odm.airspace.states import Integers
 from odm.learning.fitting.design import Design
 from odm.learning.networks import terms
-from odm.learning.networks.cell_network import FALLBACK, scale_of
-from odm.learning.networks.reader import Weights
+from odm.learning.networks.head import FALLBACK, scale_of
+from odm.learning.networks.reading import Weights
 from odm.learning.networks.scale import Scale
 from odm.levels import LEVELS
 

@@ -21,13 +21,13 @@ from odm.imaging.displays.drawing import Display, Points, Truth
 from odm.imaging.displays.styles import random_style
 from odm.learning.fitting.descent import has_bfloat16
 from odm.learning.networks import sparse
-from odm.learning.networks.reader import Weights
+from odm.learning.networks.reading import Weights
 
 _BATCH = 12  # pictures
 _LEARNING_RATE = 2e-3
 _SPLAT_PX = 3.5  # an aircraft is spread over the tiles this near to it
 _WITHOUT_MAP = 0.08  # the share of displays whose map is not taken away, as with a lone picture
-_WEIGHTS = (0.6, 1.0, 1.5)  # of the three densities in the loss
+_WEIGHTS = (0.4, 1.0, 1.5)  # of the three densities in the loss
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def lessons(seeds: Sequence[int], displays: int) -> Iterator[Lesson]:
 def _varied(minutes: list[pd.DataFrame], rng: np.random.Generator) -> pd.DataFrame:
     flights = minutes[rng.integers(len(minutes))]
     # In cruise, few flights change level. The reader must see enough that do.
-    more = rng.choice([-1, 0, 1], len(flights), p=[0.06, 0.88, 0.06])
+    more = rng.choice([-1, 0, 1], len(flights), p=[0.09, 0.82, 0.09])
     kept = rng.random(len(flights)) < rng.uniform(0.2, 1)
     return flights.assign(climb=np.where(kept & (flights["climb"] != 0), flights["climb"], more))
 
@@ -89,16 +89,14 @@ def _targets(tiles: sparse.Tiles, truth: Truth, zoom: float) -> NDArray[np.float
     return np.pad(np.column_stack(columns), [(1, 0), (0, 0)]).astype(np.float16)
 
 
-def pretrain(pool: Sequence[Lesson], steps: int, seed: int, start: Weights | None = None) -> Weights:
+def pretrain(pool: Sequence[Lesson], steps: int, seed: int) -> Weights:
     rng, generator = np.random.default_rng(seed), torch.Generator().manual_seed(seed)
     weights = {
         name: torch.randn(shape, generator=generator) * (len(shape) > 1) / shape[0] ** 0.5
         for name, shape in sparse.SHAPES.items()
     }
     weights["reader.output_bias"][:3] = -3
-    if start:
-        weights = {name: torch.tensor(start[name]) for name in weights}
-    # Muon learns several times faster than Adam here, but is for the hidden matrices only.
+    # Muon is for the hidden matrices only.
     matrices = [w for name, w in weights.items() if w.ndim == 2 and "output" not in name]
     rest = [w for name, w in weights.items() if w.ndim == 1 or "output" in name]
     optimisers = [
@@ -115,7 +113,7 @@ def pretrain(pool: Sequence[Lesson], steps: int, seed: int, start: Weights | Non
     for step in progress:
         ink, tables, targets = _batch([pool[i] for i in rng.integers(len(pool), size=_BATCH)], rng)
         cast = {name: values.to(kind) for name, values in weights.items()}
-        outputs = sparse.convolve(cast, ink.to(kind), tables, _gather)[1].float()
+        outputs = sparse.convolve(cast, ink.to(kind), tables, _gather, torch.relu)[1].float()
         loss = _loss(outputs, targets, tables["to coarse"])
         loss.backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), 2.0)

@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from odm.airspace.factors import FACTORS, factor_shares, factors
+from odm.airspace.frame import Floats
 from odm.airspace.scenes import Scenes
 from odm.imaging.encoding import draw_cells
-from odm.learning.networks.reader import READER_SHAPES, Floats, Weights, hidden_layer
+from odm.learning.networks.cell_reader import READER_SHAPES, hidden_layer
+from odm.learning.networks.reading import Weights
 
 _BATCH = 512
 _LEARNING_RATE = 0.01

@@ -10,17 +10,18 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from odm.airspace.frame import Floats
 from odm.imaging.encoding import ENCODING
 from odm.learning import neighbours
 from odm.learning.calibration import Calibration, calibrate
-from odm.learning.card import Gallery, ModelCard
+from odm.learning.card import READERS, Gallery, ModelCard
 from odm.learning.examples import Examples, check_trainable
 from odm.learning.fitting.descent import Objective, descend
 from odm.learning.fitting.finetuning import FineTuning, one_thread
 from odm.learning.fitting.sampler import stretches
 from odm.learning.model import Model
 from odm.learning.networks import backbones
-from odm.learning.networks.reader import Floats, Weights
+from odm.learning.networks.reading import Weights
 from odm.learning.settings import Settings
 from odm.levels import LEVELS
 
@@ -42,17 +43,15 @@ def train(
     *,
     learning_curve: bool = False,
 ) -> Training:
-    """Learn from all of `examples`: fine-tune the starter where possible, else start afresh.
+    """Learn from all of `examples`: fine-tune the `starter` that reads them, or start afresh.
 
     `on_epoch` gets `epoch`, `epochs`, `loss`, and the `accuracy` of the nearest class mean on the
     scenes being learnt.
     """
-    tuned = settings.fine_tunes(examples.encoding == ENCODING)
-    check_trainable(examples.levels, all_levels=not tuned)
-    if not tuned:
-        backbone = "small" if settings.backbone == "auto" else settings.backbone
-        fitted = _from_scratch(examples, backbone, settings, on_epoch)
-        return Training(_assembled(examples, settings, backbone, *fitted), {})
+    check_trainable(examples.levels, all_levels=not settings.fine_tunes)
+    if not settings.fine_tunes:
+        fitted = _from_scratch(examples, settings, on_epoch)
+        return Training(_assembled(examples, settings, settings.backbone, *fitted), {})
     with one_thread():
         tuning = FineTuning(examples, settings, starter.weights)
         unseen_levels = tuning.smaller_sets() if learning_curve else {}
@@ -63,8 +62,9 @@ def train(
 def tuned_model(tuning: FineTuning, on_epoch: Progress | None) -> Model:
     examples, settings = tuning.examples, tuning.settings
     fitted = tuning.finish(_reporter(examples.levels, settings, on_epoch))
+    reader = "cells" if examples.encoding == ENCODING else "pictures"
     return replace(
-        _assembled(examples, settings, "cells", *fitted), voted_sectors=tuning.design.sectors
+        _assembled(examples, settings, reader, *fitted), voted_sectors=tuning.design.sectors
     )
 
 
@@ -79,7 +79,7 @@ def _assembled(
     if settings.pretrained not in (None, "torchvision"):
         settings = replace(settings, pretrained="file")  # a path may name a person or a machine
     card = ModelCard(
-        examples.encoding, examples.source, backbone, settings, len(examples), backbone == "cells"
+        examples.encoding, examples.source, backbone, settings, len(examples), backbone in READERS
     )
     embeddings, levels = neighbours.unit_length(outputs), examples.levels.astype(np.int64)
     gallery = Gallery(embeddings, levels, examples.sectors, examples.ticks, examples.axis)
@@ -97,9 +97,9 @@ def new_network(backbone: str, settings: Settings, examples: Examples) -> backbo
 
 
 def _from_scratch(
-    examples: Examples, backbone: str, settings: Settings, on_epoch: Progress | None
+    examples: Examples, settings: Settings, on_epoch: Progress | None
 ) -> tuple[Weights, Floats, Calibration]:
-    network = new_network(backbone, settings, examples)
+    network = new_network(settings.backbone, settings, examples)
     held = _held_out(examples, settings.calibration_share or 0.2)
     # The paper's recipe keeps nothing from the network, so its confidence comes out too high.
     learnt = np.flatnonzero(~held) if settings.calibration_share else np.arange(len(examples))

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from odm.errors import Refusal
+from odm.imaging.images import Images
 from odm.learning.settings import Settings
 
 _SMALL_WIDTHS = (24, 32, 48, 64)
@@ -42,9 +43,9 @@ class Embedder(nn.Module):
         self.register_buffer("offset", torch.full((3,), 127.5))
         self.register_buffer("scale", torch.tensor(127.5))
 
-    def standardise_on(self, images: NDArray[np.uint8]) -> None:
+    def standardise_on(self, images: Images) -> None:
         """Make the background zero, be it black or white, so that only what is drawn counts."""
-        pixels = images[:: max(1, len(images) // 32)].reshape(-1, 3)
+        pixels = images.spread(_BATCH).squares().reshape(-1, 3)
         self.offset.copy_(torch.from_numpy(np.median(pixels, axis=0)))
         spread = (torch.from_numpy(pixels.astype(np.float32)) - self.offset).square().mean().sqrt()
         self.scale.copy_(spread.clamp(min=8))
@@ -138,15 +139,14 @@ def _read(path: Path) -> Mapping[str, Any]:
 
 
 @torch.no_grad()
-def embed(network: nn.Module, images: NDArray[np.uint8]) -> NDArray[np.float64]:
+def embed(network: nn.Module, images: Images) -> NDArray[np.float64]:
     """The network's output for each image, in full precision."""
     where = device()
     network.to(where, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
     outputs = []
-    for start in range(0, max(len(images), 1), _BATCH):
-        part = images[start : start + _BATCH]
+    for part in map(Images.squares, images.batches(_BATCH)):
         # The kernels, and so the rounding, change with the size of the batch. Keep it the same.
-        batch = np.zeros((_BATCH, *images.shape[1:]), dtype=np.uint8)
+        batch = np.zeros((_BATCH, *part.shape[1:]), dtype=np.uint8)
         batch[: len(part)] = part
         outputs.append(network(torch.from_numpy(batch).to(where))[: len(part)].cpu())
     return torch.cat(outputs).double().numpy()

@@ -10,7 +10,7 @@ import numpy as np
 
 from odm.airspace.factors import FACTORS
 from odm.airspace.frame import Floats
-from odm.learning.networks.reader import Weights
+from odm.learning.networks.reading import Weights
 from odm.levels import LEVELS
 
 PATTERNS = 11

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from odm.airspace.frame import Floats
 from odm.airspace.sectors import Sector
 from odm.imaging.encoding import SIDE_CELLS, cell_centres, place_of
-from odm.learning.networks.reader import Weights
+from odm.learning.networks.reading import Weights
 from odm.learning.networks.terms import DIRECTIONS, PLACE_CHANNELS
 
 PLACES = SIDE_CELLS**2
@@ -41,15 +41,15 @@ def sources_of(sector: Sector, voted: Sequence[Sector]) -> list[int]:
     return named or same[:1] or (parts if whole else [])
 
 
-def map_of(weights: Weights, sector: Sector, voted: Sequence[Sector]) -> SectorMap | None:
-    """The sources' maps, moved onto this sector's image. None for a sector without votes."""
-    if not (sources := sources_of(sector, voted)):
-        return None
+def map_of(
+    weights: Weights, sector: Sector, voted: Sequence[Sector], sources: list[int]
+) -> SectorMap:
+    """The maps of these voted sectors, moved onto this sector's image."""
     stored = [weights[name] for name in ("sectors.places", "sectors.usualness")]
     difficulty = float(np.exp(np.log(weights["sectors.difficulty"][sources]).mean()))
     first = voted[sources[0]]
     if first.volumes == sector.volumes or not (first.volumes and sector.volumes):
-        return SectorMap(difficulty, *(table[sources[0]] for table in stored))
+        return SectorMap(difficulty, stored[0][sources].mean(0), stored[1][sources].max(0))
     degrees = sector.frame.to_degrees(*cell_centres(sector))
     places = np.array([place_of(voted[i], *voted[i].frame.to_xy(*degrees)) for i in sources])
     known = (places >= 0)[:, :, None]

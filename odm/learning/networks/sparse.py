@@ -92,15 +92,24 @@ def tiles_of(picture: Pixels, backdrop: Backdrop) -> Tiles:
     )
 
 
+def _gather(values: NDArray[Any], table: NDArray[Any]) -> NDArray[Any]:
+    return values.take(table, axis=0)
+
+
+def _rectify(values: NDArray[Any]) -> NDArray[Any]:
+    return np.maximum(values, 0, out=values)
+
+
 def convolve(
     weights: Mapping[str, Any],
     ink: Any,
     tables: Mapping[str, Any],
-    gather: Callable[[Any, Any], Any],
+    gather: Callable[[Any, Any], Any] = _gather,
+    rectify: Callable[[Any], Any] = _rectify,
 ) -> tuple[Any, Any]:
     """Each tile's features and `OUTPUTS`, from its ink as a share of the backdrop's contrast.
 
-    Pretraining passes tensors here, and assessing arrays.
+    Pretraining passes tensors here, with functions to match.
     """
 
     def product(name: str, values: Any) -> Any:
@@ -108,7 +117,7 @@ def convolve(
 
     def layer(name: str, values: Any, table: str) -> Any:
         gathered = gather(values, tables[table])
-        return product(name, gathered.reshape(len(gathered), -1)).clip(min=0)
+        return rectify(product(name, gathered.reshape(len(gathered), -1)))
 
     near = layer("second", layer("first", ink, "fine"), "from fine")
     near = near + layer("near", near, "near")

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from odm.airspace.factors import FACTORS
 from odm.airspace.frame import Floats
 from odm.airspace.states import Integers
-from odm.imaging.encoding import Cells
+from odm.learning.networks.reading import Flights
 
 # What each factor is a sign of. The formula's own sum, `dynamic_density`, is several of them.
 _SIGNS = {
@@ -36,14 +36,12 @@ FACTOR_TERMS = (*FACTORS, *(FACTORS[index] for index in ROOTED))
 LEAD_IN = 8  # the minutes, or numbered images, before a scene that can weigh on it
 DIRECTIONS = 36
 PLACE_CHANNELS = 6
-_LEVELS_FT = np.arange(0, 52_000, 2_000)
-_SPEEDS_KT = np.arange(100, 600, 60)
-FLIGHT_KINDS = len(_LEVELS_FT) * len(_SPEEDS_KT)
+LEVELS_FT = np.arange(0, 52_000, 2_000)
+SPEEDS_KT = np.arange(100, 600, 60)
+FLIGHT_KINDS = len(LEVELS_FT) * len(SPEEDS_KT)
 _RARE = np.array([12, 25, 45])  # percentiles of usualness, below which a flight is off the flows
-# The columns of `flight_terms` and of `unusual_terms` each begin with the count.
+# A reading's traits and the columns of `unusual_terms` each begin with the count.
 DIRECTION_TERMS = slice(1, 7)
-LEVEL_TERMS = slice(7, 7 + 3 * len(_LEVELS_FT))
-SPEED_TERMS = slice(LEVEL_TERMS.stop, LEVEL_TERMS.stop + len(_SPEEDS_KT))
 UNUSUAL_TERMS = 1 + 2 * len(_RARE)
 
 
@@ -57,35 +55,27 @@ def waves(course: Floats, orders: int) -> Floats:
     return np.column_stack([np.ones(len(course)), *turns])
 
 
-def flight_terms(cells: Cells) -> Floats:
-    """For each aircraft inside: its direction, its level by direction, and its speed."""
-    direction = waves(cells.course, 3)
-    level, speed = _bells(cells["altitude_ft"], _LEVELS_FT), _bells(cells["speed_kt"], _SPEEDS_KT)
-    by_direction = [level * wave[:, None] for wave in direction.T[:3]]
-    return np.hstack([direction, *by_direction, speed]) * cells.inside[:, None]
+def count_and_directions(flights: Flights) -> dict[str, Floats]:
+    """The traits that every reader gives."""
+    sums = flights.total(waves(flights.course, 3) * flights.inside[:, None])
+    return {"count": sums[:, :1], "directions": sums[:, DIRECTION_TERMS]}
 
 
-def place_channels(cells: Cells) -> Floats:
+def place_channels(flights: Flights) -> Floats:
     """What a place's cost can depend on, for each aircraft inside: its direction, and a climb."""
-    channels = [waves(cells.course, 2), (cells["climb_fpm"] + cells["descent_fpm"]) > 300]
-    return np.column_stack(channels) * cells.inside[:, None]
+    by_direction = waves(flights.course, 2) * flights.inside[:, None]
+    return np.column_stack([by_direction, flights.changing_level])
 
 
 def direction_of(course: Floats) -> Integers:
     return np.rint(course / (2 * np.pi) * DIRECTIONS).astype(np.int64) % DIRECTIONS
 
 
-def unusual_terms(cells: Cells, usualness: NDArray[np.number]) -> Floats:
+def unusual_terms(flights: Flights, usualness: NDArray[np.number]) -> Floats:
     """For each image: the count, how many flights are off the usual flows, and their roots."""
     rare = 1 / (1 + (usualness[:, None] / _RARE) ** 6)
-    counts = cells.total(np.column_stack([np.ones(len(rare)), rare]) * cells.inside[:, None])
+    counts = flights.total(np.column_stack([np.ones(len(rare)), rare]) * flights.inside[:, None])
     return np.hstack([counts, 2 * np.sqrt(counts[:, 1:] + 0.25) - 1])
-
-
-def flight_kinds(cells: Cells) -> Integers:
-    """For each aircraft, a number below `FLIGHT_KINDS` for its band of level and of speed."""
-    level = np.searchsorted(_LEVELS_FT[1:], cells["altitude_ft"], "right")
-    return level * len(_SPEEDS_KT) + np.searchsorted(_SPEEDS_KT[1:], cells["speed_kt"], "right")
 
 
 def earlier_rows(ticks: Integers, step: int) -> Integers:
@@ -100,9 +90,3 @@ def fade_weights(fade: Floats, earlier: Integers) -> Floats:
     """The weight of each of `earlier_rows`. Those that are there make up for those that lack."""
     weights = fade * (earlier >= 0)
     return weights / weights.sum(axis=1, keepdims=True)
-
-
-def _bells(values: Floats, centres: Integers) -> Floats:
-    return np.exp(
-        -np.square(np.clip((values[:, None] - centres) / (centres[1] - centres[0]), -6, 6))
-    )

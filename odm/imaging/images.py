@@ -1,0 +1,73 @@
+"""Many images, of which only a few are in memory at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from odm.airspace.scenes import Scenes
+from odm.imaging.backdrop import Pixels
+from odm.imaging.encoding import SIZE_PX, cells_of, draw
+
+_AT_ONCE = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Images:
+    """Each is read or drawn when it is asked for, at its own size. Any thread may ask."""
+
+    fetch: Callable[[int], Pixels]
+    rows: NDArray[np.int64]
+
+    @classmethod
+    def lazy(cls, fetch: Callable[[int], Pixels], count: int) -> "Images":
+        return cls(fetch, np.arange(count))
+
+    @classmethod
+    def of(cls, images: "Images | Sequence[Pixels] | Pixels") -> "Images":
+        return images if isinstance(images, cls) else cls.lazy(images.__getitem__, len(images))
+
+    @classmethod
+    def drawn(cls, scenes: Scenes) -> "Images":
+        cells, sector = cells_of(scenes), scenes.sector
+        return cls.lazy(lambda row: draw(cells.take(np.array([row])), sector)[0], len(scenes))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Images"]) -> "Images":
+        part = np.repeat(np.arange(len(parts)), [len(each) for each in parts])
+        within = np.arange(len(part)) - np.searchsorted(part, part)
+        return cls.lazy(lambda row: parts[part[row]][within[row]], len(part))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, row: int) -> Pixels:
+        return self.fetch(int(self.rows[row]))
+
+    def __iter__(self) -> Iterator[Pixels]:
+        return map(self.fetch, self.rows.tolist())
+
+    def take(self, index: Any) -> "Images":
+        return Images(self.fetch, self.rows[index])
+
+    def spread(self, count: int) -> "Images":
+        """At most so many, from all over."""
+        return self.take(np.linspace(0, len(self) - 1, min(count, len(self))).astype(int))
+
+    def batches(self, size: int = _AT_ONCE) -> Iterator["Images"]:
+        """At least one, if only an empty one."""
+        return (self.take(slice(at, at + size)) for at in range(0, max(len(self), 1), size))
+
+    def squares(self) -> Pixels:
+        """All at once, squashed to the N × 224 × 224 × 3 that the paper's networks take."""
+        found = np.empty((len(self), SIZE_PX, SIZE_PX, 3), np.uint8)
+        for square, image in zip(found, self, strict=True):
+            square[:] = (
+                image
+                if image.shape == square.shape
+                else Image.fromarray(image).resize((SIZE_PX, SIZE_PX), Image.Resampling.BILINEAR)
+            )
+        return found

@@ -1,0 +1,68 @@
+"""The reader for the product's own images: from each aircraft's cell to its share of every factor.
+
+It is a convolution with one cell for its kernel and stride, two more of 1×1, and a sum. Empty
+cells add nothing, so it visits only those that hold an aircraft. No label changes it.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from odm.airspace.factors import FACTORS
+from odm.airspace.frame import Floats
+from odm.airspace.states import Integers
+from odm.imaging.encoding import CELL_VALUES, Cells
+from odm.learning.networks import terms
+from odm.learning.networks.reading import Flights, Reading, Weights
+from odm.learning.networks.terms import LEVELS_FT, SPEEDS_KT
+
+TRAITS = terms.DIRECTION_TERMS.stop + 3 * len(LEVELS_FT) + len(SPEEDS_KT)
+
+_HIDDEN = 64
+READER_SHAPES = {
+    "reader.first": (CELL_VALUES, _HIDDEN),
+    "reader.first_bias": (_HIDDEN,),
+    "reader.second": (_HIDDEN, _HIDDEN),
+    "reader.second_bias": (_HIDDEN,),
+    "reader.last": (_HIDDEN, len(FACTORS)),
+    "reader.last_bias": (len(FACTORS),),
+    "reader.shortcut": (CELL_VALUES, len(FACTORS)),
+}
+
+
+def hidden_layer(weights: Mapping[str, Any], cells: Any) -> Any:
+    """What the network sees in each cell. Pretraining passes tensors here, and assessing arrays."""
+    first = (cells @ weights["reader.first"] + weights["reader.first_bias"]).clip(min=0)
+    return (first @ weights["reader.second"] + weights["reader.second_bias"]).clip(min=0)
+
+
+def read_factors(weights: Weights, cells: Cells) -> Floats:
+    """Each image's `FACTORS`, in units of their spread over simulated traffic."""
+    values = cells.values.astype(np.float64)  # so that no rounding depends on the batch
+    shares = hidden_layer(weights, values) @ weights["reader.last"] + weights["reader.last_bias"]
+    return cells.total(shares + values @ weights["reader.shortcut"]).clip(min=0)
+
+
+def read_cells(weights: Weights, cells: Cells) -> Reading:
+    """Its own traits are the level by direction, and the speed, of each aircraft inside."""
+    inside, altitude_ft, speed_kt = cells.inside, cells["altitude_ft"], cells["speed_kt"]
+    kind = np.searchsorted(LEVELS_FT[1:], altitude_ft, "right") * len(SPEEDS_KT)
+    kind += np.searchsorted(SPEEDS_KT[1:], speed_kt, "right")
+    changing = inside & (cells["climb_fpm"] + cells["descent_fpm"] > 300)
+    values = np.column_stack([inside, changing, cells.course, kind])
+    flights = Flights(cells.images, cells.image, cells.place, values)
+    level = _bells(altitude_ft, LEVELS_FT) * inside[:, None]
+    traits = terms.count_and_directions(flights) | {
+        "levels": np.hstack(
+            [cells.total(level * wave[:, None]) for wave in terms.waves(cells.course, 1).T]
+        ),
+        "speeds": cells.total(_bells(speed_kt, SPEEDS_KT) * inside[:, None]),
+    }
+    return Reading(read_factors(weights, cells), traits, flights)
+
+
+def _bells(values: Floats, centres: Integers) -> Floats:
+    return np.exp(
+        -np.square(np.clip((values[:, None] - centres) / (centres[1] - centres[0]), -6, 6))
+    )
