@@ -32,4 +32,5 @@ test: lint
 
 starter: install
 	$(BIN)/python -m odm.learning.starter
+	$(BIN)/python -m odm.learning.image_starter
 	$(BIN)/python -m odm.analysis.embedding_map

@@ -26,7 +26,13 @@ def seconds(work, *arguments):
 def googlenet_image_s(images):
     """Plain float32 forward passes, without the conversion of the pixels."""
     network = GoogLeNet(aux_logits=False, init_weights=True).eval()
-    batches = torch.tensor(images[:SAMPLE]).permute(0, 3, 1, 2).float().contiguous().split(32)
+    batches = (
+        torch.tensor(images.spread(SAMPLE).squares())
+        .permute(0, 3, 1, 2)
+        .float()
+        .contiguous()
+        .split(32)
+    )
     with torch.inference_mode():
         network(batches[0])
         return sum(seconds(network, batch) for batch in batches) / SAMPLE
@@ -41,7 +47,7 @@ def googlenet_epoch_s(examples):
 
     def step(rows):
         with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
-            outputs = network(torch.tensor(examples.images[rows]))
+            outputs = network(torch.tensor(examples.images.take(rows).squares()))
         optimiser.zero_grad()
         loss(outputs, torch.tensor(examples.levels[rows] - 1)).backward()
         optimiser.step()

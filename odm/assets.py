@@ -10,4 +10,4 @@ ASSETS = APP_ROOT / "assets"
 STARTER = ASSETS / "starter.safetensors"
 STARTER_MAP = ASSETS / "starter-map.safetensors"
 IMAGE_STARTER = ASSETS / "image-starter.safetensors"
-IMAGE_STARTER_MAP = ASSETS / "image-starter-map.safetensors"
+SHIPPED_MAPS = {STARTER: STARTER_MAP, IMAGE_STARTER: ASSETS / "image-starter-map.safetensors"}

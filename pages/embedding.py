@@ -23,9 +23,6 @@ with day_boxes:
     days = map_scope.choose_days(days, len(sectors)) if sectors[0].axis.timed else days
 with model_box:
     model = choices.choose_model(caller, sectors[0].encoding)
-if model.card.encoding != sectors[0].encoding:
-    st.info(plain(model.mismatch(sectors[0].encoding, sectors[0].name)))
-    st.stop()
 
 note = st.empty()
 embedding_map = map_scope.await_map(caller, model)

@@ -12,6 +12,7 @@ from odm.ui.teaching.figures import spread_figure
 from odm.workflows.base.models import SOURCES
 from odm.workflows.base.names import file_stem
 from odm.workflows.teach import datasets
+from odm.workflows.teach.export import dataset_zip, too_large_to_zip
 from odm.workflows.voting.consensus import pools_with_votes, voted_sectors
 
 caller = session.caller()
@@ -52,12 +53,15 @@ for dataset in reversed(existing):
         config={"staticPlot": True},
         key=f"spread_{dataset.id}",
     )
+    large = too_large_to_zip(caller, dataset.name)
     download.download_button(
         "Images and labels",
-        partial(datasets.dataset_zip, caller, dataset.name),
+        partial(dataset_zip, caller, dataset.name),
         f"{file_stem(dataset.name)}.zip",
         "application/zip",
         key=f"export_{dataset.id}",
         icon=":material/download:",
         on_click="ignore",
+        disabled=large,
+        help="Too large for a download. It can be exported on the server." if large else None,
     )

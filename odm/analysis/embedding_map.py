@@ -1,4 +1,4 @@
-"""A model's map of its embeddings. `make starter` rebuilds the starter's.
+"""A model's map of its embeddings. `make starter` rebuilds the starters'.
 
 UMAP lays out a fixed set of anchors once. Every scene is then placed among its nearest anchors,
 because UMAP's own `transform` puts a point elsewhere alone than in company.
@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from odm.airspace.simulator import SIMULATED_TIMES_S
-from odm.assets import STARTER, STARTER_MAP
+from odm.assets import SHIPPED_MAPS
 from odm.errors import Refusal
 from odm.learning import container
 from odm.learning.card import Gallery
@@ -74,7 +74,7 @@ class EmbeddingMap:
 def anchors_of(model: Model) -> Floats:
     """The training scenes. Where they are few and it is quick, simulated ones fill the gaps."""
     parts = [model.gallery.embeddings]
-    if model.reads_cells:
+    if model.card.backbone == "cells":
         lacking = (_WANTED_ANCHORS - len(parts[0])) // len(_FILLER_TIMES_S)
         for seed in range(_FILLER_SEED, _FILLER_SEED + lacking):
             scenes = simulated_scenes(seed, _FILLER_TIMES_S)
@@ -141,6 +141,7 @@ def _description(gallery: Gallery) -> dict[str, object]:
 
 
 if __name__ == "__main__":
-    starter = load(STARTER)
-    save_map(fit(starter, lambda _, step: print(step)), starter.gallery, STARTER_MAP)
-    print(f"Wrote {STARTER_MAP}.")
+    for checkpoint, path in SHIPPED_MAPS.items():
+        starter = load(checkpoint)
+        save_map(fit(starter, lambda _, step: print(step)), starter.gallery, path)
+        print(f"Wrote {path}.")

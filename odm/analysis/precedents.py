@@ -44,7 +44,7 @@ def tally_of(
     model: Model, embedding: NDArray[np.float32], level: int, sector: str, tick: int, count: int
 ) -> Tally:
     """Its precedents voted for the level, each on another occasion than all the rest."""
-    gallery, equal = model.gallery, model.reads_cells
+    gallery, equal = model.gallery, model.has_head
     if equal and corner_of(embedding[None])[0] in levels_without_support(
         gallery.embeddings, gallery.levels
     ):

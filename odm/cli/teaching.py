@@ -81,7 +81,7 @@ def list_datasets(caller: "Caller") -> None:
 @with_caller
 def export_dataset(caller: "Caller", name: str, folder: Path) -> None:
     """Write a set as PNG files and labels.csv, which `odm import images` reads back."""
-    from odm.workflows.teach.datasets import export_dataset
+    from odm.workflows.teach.export import export_dataset
 
     export_dataset(caller, name, folder)
     note(f"Wrote {folder}.")
@@ -173,10 +173,11 @@ def experiments(caller: "Caller", dataset_name: str, folder: Path, **choices: An
     """Run the paper's experiments, and write tables and plots. Run it again to resume."""
     from odm.experiments import run_experiments
     from odm.workflows.base.models import starter
-    from odm.workflows.teach.datasets import examples_of
+    from odm.workflows.teach.examples import examples_of
 
     examples = examples_of(caller, dataset_name)
-    click.echo(run_experiments(examples, folder, starter().load(), **_given(choices)))
+    untaught = starter(examples.encoding).load()
+    click.echo(run_experiments(examples, folder, untaught, **_given(choices)))
 
 
 @click.group()

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -100,12 +101,11 @@ def _once(path: Path, run: Callable[[], Result]) -> Result:
 def _fingerprint(examples: Examples, starter: Model) -> str:
     digest = hashlib.sha256(repr((examples.encoding, examples.sectors.tolist())).encode())
     arrays = (
-        examples.images,
         examples.ticks,
         examples.levels,
         examples.levels if examples.votes is None else examples.votes,
         examples.evaluable,
     )
-    for array in (*arrays, starter.weights["reader.last"]):
+    for array in chain(examples.images, arrays, [starter.weights["reader.last"]]):
         digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()

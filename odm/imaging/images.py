@@ -11,6 +11,7 @@ from PIL import Image
 from odm.airspace.scenes import Scenes
 from odm.imaging.backdrop import Pixels
 from odm.imaging.encoding import SIZE_PX, cells_of, draw
+from odm.imaging.pictures import squashed
 
 _AT_ONCE = 256
 
@@ -55,7 +56,7 @@ class Images:
 
     def spread(self, count: int) -> "Images":
         """At most so many, from all over."""
-        return self.take(np.linspace(0, len(self) - 1, min(count, len(self))).astype(int))
+        return self.take(spread_over(len(self), count))
 
     def batches(self, size: int = _AT_ONCE) -> Iterator["Images"]:
         """At least one, if only an empty one."""
@@ -65,9 +66,10 @@ class Images:
         """All at once, squashed to the N × 224 × 224 × 3 that the paper's networks take."""
         found = np.empty((len(self), SIZE_PX, SIZE_PX, 3), np.uint8)
         for square, image in zip(found, self, strict=True):
-            square[:] = (
-                image
-                if image.shape == square.shape
-                else Image.fromarray(image).resize((SIZE_PX, SIZE_PX), Image.Resampling.BILINEAR)
-            )
+            fits = image.shape == square.shape
+            square[:] = image if fits else np.asarray(squashed(Image.fromarray(image)))
         return found
+
+
+def spread_over(length: int, count: int) -> NDArray[np.int64]:
+    return np.linspace(0, length - 1, min(count, length)).astype(np.int64)

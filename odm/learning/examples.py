@@ -106,13 +106,13 @@ class Examples:
 
 
 def read(
-    reader: Weights, images: Images, encoding: str, sample: Images | None = None
+    reader: Weights, images: Images, encoding: str, backdrops: list[Backdrop] | None = None
 ) -> tuple[Reading, list[Backdrop]]:
-    """Of one sector. Pictures have their backdrops from the `sample`, or else from themselves."""
+    """Of one sector. Without `backdrops`, pictures have theirs from themselves."""
     if encoding == ENCODING:
         cells = (find_cells(batch.squares()) for batch in images.batches())
         return Reading.joined([read_cells(reader, each) for each in cells]), []
-    backdrops = backdrops_of((sample or images).spread(SAMPLE))
+    backdrops = backdrops or backdrops_of(images.spread(SAMPLE))
     return read_pictures(reader, images, backdrops), backdrops
 
 

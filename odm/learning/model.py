@@ -72,6 +72,10 @@ class Model:
         return self.card.backbone in READERS
 
     @property
+    def reads_pictures(self) -> bool:
+        return self.card.backbone == "pictures"
+
+    @property
     def is_starter(self) -> bool:
         """Of any release: its training scenes are simulated ones."""
         return self.has_head and not self.card.fine_tuned
@@ -96,12 +100,12 @@ class Model:
         name: str = "",
         ticks: Ticks | None = None,
         axis: Axis = Axis.TIME,
-        sample: Images | None = None,
+        backdrops: list[Backdrop] | None = None,
     ) -> Prediction:
         """Assess RGB images of one sector, which is known by its looks or its `name`.
 
         With their `ticks`, an image's result depends on the `memory` images before it. What is
-        not traffic on other people's images is told from the `sample`, or from these themselves.
+        not traffic on other people's images is in the `backdrops`, or is told from these images.
         """
         self._require(encoding)
         if isinstance(images, np.ndarray):
@@ -111,7 +115,7 @@ class Model:
         images = Images.of(images)
         if not self.has_head:
             return self._by_convolutions(images)
-        reading, backdrops = read(self.weights, images, encoding, sample)
+        reading, backdrops = read(self.weights, images, encoding, backdrops)
         return self.judge(reading, self._shown(images, name), backdrops, ticks, axis)
 
     def assess_scenes(self, scenes: Scenes, *, in_sequence: bool) -> Prediction:

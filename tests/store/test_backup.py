@@ -11,6 +11,7 @@ from odm.store.workspace import Workspace
 from odm.workflows.base import accounts, models
 from odm.workflows.base.caller import Caller, SignedOut, hashed
 from odm.workflows.teach import datasets
+from odm.workflows.teach.examples import examples_of
 from odm.workflows.voting import ballots, campaigns, consensus
 from tests.centre import PASSWORD, timeline
 
@@ -34,9 +35,7 @@ def test_a_backup_restores_whole_into_either_database(centre, controller, backup
     restored = Caller.at_terminal(Workspace(backup.parent / "new", url))
 
     assert consensus.votes_table(restored, "people").equals(consensus.votes_table(centre, "people"))
-    assert (
-        datasets.examples_of(restored, "set").images == datasets.examples_of(centre, "set").images
-    ).all()
+    assert (examples_of(restored, "set").images == examples_of(centre, "set").images).all()
     assert models.find_model(restored).name == "copy"
     assert timeline(restored).equals(timeline(centre))
     with pytest.raises(SignedOut):

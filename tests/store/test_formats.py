@@ -13,7 +13,7 @@ from odm.workflows.assess.replays import replay_at
 from odm.workflows.assess.timeline import timeline_tables
 from odm.workflows.base import accounts, models, sectors
 from odm.workflows.base.caller import Caller
-from odm.workflows.teach import datasets
+from odm.workflows.teach.examples import examples_of
 from odm.workflows.voting import ballots, campaigns, consensus
 from tests.centre import PASSWORD, add_reports
 from tests.traffic import NOON_S
@@ -24,10 +24,10 @@ from tests.traffic import NOON_S
 def test_a_released_workspace_opens_whole(caller, revision):
     restore(caller.workspace, Path(__file__).parent / "formats" / f"{revision}.zip")
 
-    tracks = datasets.examples_of(caller, "tracks")
+    tracks = examples_of(caller, "tracks")
     assert tracks.levels.tolist() == [1, 2, 3, 4, 2, 3, 4, 5] and tracks.source == "simulated"
     assert tracks.indicators[:, 0].tolist() == [13, 14, 13, 11, 7, 9, 9, 11]
-    assert datasets.examples_of(caller, "images").levels.tolist() == [1, 1, 1, 2]
+    assert examples_of(caller, "images").levels.tolist() == [1, 1, 1, 2]
     assert "a comment" in consensus.votes_table(caller, "people")["comment"].tolist()
 
     model = models.find_model(caller)

@@ -14,7 +14,7 @@ from odm.store.integrity import check
 from odm.store.schema import FrozenScene, ModelRow
 from odm.workflows.assess.timeline import timeline_tables
 from odm.workflows.base.sectors import find_sectors
-from odm.workflows.teach import datasets
+from odm.workflows.teach.examples import examples_of
 from tests.command import odm
 
 SPECIMEN = Path(__file__).parent / "formats" / "0002.zip"
@@ -47,7 +47,7 @@ def levels(caller):
 def test_a_lost_file_is_an_error_that_names_it_and_is_not_remembered(centre, harm, fault):
     expected = levels(centre)
     shutil.rmtree(centre.workspace.cache)
-    readers = {".parquet": levels, ".png": lambda c: datasets.examples_of(c, "images")}
+    readers = {".parquet": levels, ".png": lambda c: examples_of(c, "images")}
     for suffix, read in readers.items():
         content = (path := stored(centre, suffix)).read_bytes()
         harm(path)

@@ -31,7 +31,8 @@ LOOKS = {
     "symbols' colours": _COLOURS,
     "colours": _COLOURS,
 }
-TRAITS = terms.DIRECTION_TERMS.stop + sum(LOOKS.values())
+_LOOKS = sum(LOOKS.values())
+TRAITS = terms.DIRECTION_TERMS.stop + _LOOKS
 
 _LEAST_MARK = 0.12  # of an aircraft
 _MOST_MARKS = 500  # more are noise, and their pairs would fill the memory
@@ -105,7 +106,9 @@ def find_marks(weights: Weights, picture: Pixels, backdrops: Sequence[Backdrop])
     looks = [on_symbol @ features[1:], around @ features[1:], on_symbol @ shades, around @ colours]
     return Marks(
         (at - complex(*tiles.size) / 2) / max(tiles.size),
-        *(_nearly_whole(count) for count in (aircraft, own, changing_level)),
+        _nearly_whole(aircraft),
+        _nearly_whole(own),
+        _nearly_whole(changing_level),
         np.arctan2(rightward, -downward),
         np.hstack(looks),
     )
@@ -113,7 +116,8 @@ def find_marks(weights: Weights, picture: Pixels, backdrops: Sequence[Backdrop])
 
 def reading_of(found: Sequence[Marks]) -> Reading:
     image = np.repeat(np.arange(len(found)), [len(marks.at) for marks in found])
-    none = Marks(np.empty(0, complex), *np.empty((4, 0)), np.empty((0, sum(LOOKS.values()))))
+    nothing = np.empty(0)
+    none = Marks(np.empty(0, complex), nothing, nothing, nothing, nothing, np.empty((0, _LOOKS)))
     columns = zip(*(vars(marks).values() for marks in [none, *found]), strict=True)
     marks = Marks(*map(np.concatenate, columns))
     row, column = (
@@ -122,7 +126,7 @@ def reading_of(found: Sequence[Marks]) -> Reading:
     )
     values = np.column_stack([marks.own, marks.changing_level, marks.course, 0 * marks.own])
     flights = Flights(len(found), image, row * SIDE_CELLS + column, values)
-    looks = np.array([own.looks.sum(axis=0) for own in found]).reshape(-1, none.looks.shape[1])
+    looks = np.array([own.looks.sum(axis=0) for own in found]).reshape(-1, _LOOKS)
     groups = np.split(looks, np.cumsum(list(LOOKS.values()))[:-1], axis=1)
     return Reading(
         np.array([_factors(own) for own in found]).reshape(-1, len(FACTORS)),

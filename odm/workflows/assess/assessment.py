@@ -25,7 +25,7 @@ from odm.learning.model import Prediction
 from odm.learning.networks.terms import CAUSES, LEAD_IN
 from odm.levels import LEVELS
 from odm.store.cache import cache_path, cached, key_of
-from odm.store.images import image_files, read_pixels
+from odm.store.images import image_files
 from odm.store.levels import read_levels, write_levels
 from odm.store.schema import Image, Import, Segment
 from odm.store.tracks import (
@@ -34,6 +34,7 @@ from odm.store.tracks import (
 from odm.store.workspace import Workspace
 from odm.times import DAY_S
 from odm.workflows.assess.recorded import RecordedDay, recorded_day
+from odm.workflows.assess.sequences import backdrop_files, backdrops_on, images_of
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel
 from odm.workflows.base.sectors import StoredSector
@@ -42,7 +43,7 @@ VERSION = 3  # raise it when cleaning, scenes or indicators change, so that leve
 PROBABILITIES = [f"p{level}" for level in LEVELS]
 LOADS = [f"load_{cause}" for cause in CAUSES]
 REPORTS_AT_ONCE = 500_000
-IMAGES_AT_ONCE = 256
+IMAGES_AT_ONCE = 2048
 
 _FLAGS = ["unfamiliar", "by_formula", "trained", "partial"]
 _COLUMNS = {
@@ -144,6 +145,8 @@ def _plan(
             inputs = {f"{file} {tick}": tick for tick, file in files.items()}
         frame: list[Any] = [VERSION, covered != "none"]
         frame += recorded.excluded_evidence(sector.airspace) if sector.airspace else []
+        if model.card.backbone == "pictures":
+            frame.append(key_of(backdrop_files(workspace, sector, day)))
         last = int(ticks.max(initial=0))
         basis = {"frame": frame, "inputs": inputs, "last": last}
         path = levels_folder(workspace, sector) / model.digest / f"{day}.parquet"
@@ -224,8 +227,9 @@ def _assess_images(
     for start in range(0, len(due), IMAGES_AT_ONCE):
         new = due[start : start + IMAGES_AT_ONCE]
         ticks = known[(known >= new[0] - sector.axis.step * loaded.memory) & (known <= new[-1])]
-        pixels = read_pixels(workspace, [files[tick] for tick in ticks], sector.framing)
-        result = loaded.assess(pixels, sector.encoding, sector.name, ticks, sector.axis)
+        images = images_of(workspace, [files[tick] for tick in ticks], sector.framing)
+        backdrops = backdrops_on(workspace, sector, day) if loaded.reads_pictures else None
+        result = loaded.assess(images, sector.encoding, sector.name, ticks, sector.axis, backdrops)
         yield _rows(new, result.take(ticks >= new[0]), None)
 
 

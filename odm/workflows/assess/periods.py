@@ -82,7 +82,7 @@ def levels_between(
 
 def provenance(levels: Sequence[SectorPeriod]) -> list[str]:
     """A line for each model: where its labels came from, or that it is damaged."""
-    return provenance_of([(e.model, e.sector) for e in levels if e.readable or e.model.damage])
+    return provenance_of([(each.model, each.sector) for each in levels])
 
 
 def runs(chosen: NDArray[np.bool_]) -> NDArray[np.intp]:

@@ -9,20 +9,20 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from odm.assets import STARTER
+from odm.assets import IMAGE_STARTER, STARTER
 from odm.errors import Refusal
 from odm.imaging.encoding import ENCODING
 from odm.learning.card import Gallery, ModelCard, read_card, read_gallery
 from odm.learning.checkpoint import load
 from odm.learning.model import Model
 from odm.store.cache import cached
-from odm.store.schema import ModelRow
+from odm.store.schema import ModelRow, SectorRow
 from odm.store.workspace import file_name, read_setting, write_setting
 from odm.workflows.base.caller import Caller, record
 from odm.workflows.base.names import checked_name, find_name
 from odm.workflows.base.sectors import StoredSector
 
-STARTER_NAME = "starter"
+STARTER_NAME, IMAGE_STARTER_NAME = "starter", "image-starter"
 
 SOURCES = {
     "people": "controllers' votes",
@@ -55,6 +55,11 @@ class StoredModel:
     @property
     def provenance(self) -> str:
         """The one line that every page shows with this model's levels."""
+        if self.path == IMAGE_STARTER:
+            return (
+                "Provisional levels, from a formula on the aircraft that are found in each image. "
+                "No controller's judgement is in them. Vote on some images to teach it yours."
+            )
         if self.name == STARTER_NAME:
             return (
                 "Starter model: it learnt a formula on simulated traffic. "
@@ -89,7 +94,7 @@ class StoredModel:
         return _load(self.path)
 
     def reads(self, encoding: str) -> bool:
-        return not self.damage and self.card.encoding == encoding
+        return not self.damage and self.card.reads(encoding)
 
     def require_whole(self) -> None:
         if damage := self.damage:
@@ -112,15 +117,25 @@ _card, _gallery, _load = cached(read_card), cached(read_gallery), cached(load)
 
 
 @cache
-def starter() -> StoredModel:
-    return StoredModel(STARTER_NAME, STARTER, file_name(STARTER.read_bytes(), ""))
+def starters() -> list[StoredModel]:
+    """The one for tracks, and the one for all other images."""
+    shipped = {STARTER_NAME: STARTER, IMAGE_STARTER_NAME: IMAGE_STARTER}
+    return [StoredModel(n, path, file_name(path.read_bytes(), "")) for n, path in shipped.items()]
+
+
+def starter(encoding: str = ENCODING) -> StoredModel:
+    return starters()[encoding != ENCODING]
 
 
 def list_models(caller: Caller) -> list[StoredModel]:
+    """The image starter is among them once the workspace has images for it."""
     caller.user()
     with caller.workspace.read() as db:
-        rows = db.scalars(select(ModelRow).order_by(ModelRow.id))
-        return [starter(), *(_stored(caller, row) for row in rows)]
+        stored = [
+            _stored(caller, row) for row in db.scalars(select(ModelRow).order_by(ModelRow.id))
+        ]
+        images = db.scalar(select(SectorRow.id).where(SectorRow.encoding != ENCODING).limit(1))
+        return [*starters()[: 1 + (images is not None)], *stored]
 
 
 def promotions(caller: Caller) -> dict[str, list[StoredModel]]:
@@ -140,8 +155,8 @@ def provenance_of(uses: Sequence[tuple[StoredModel, StoredSector]]) -> list[str]
 
 
 def model_for(caller: Caller, encoding: str) -> StoredModel:
-    """The active model for this kind of input. Without one, the starter, which cannot read it."""
-    return promotions(caller).get(encoding, [starter()])[-1]
+    """The active model for this kind of input. Without one, its starter."""
+    return promotions(caller).get(encoding, [starter(encoding)])[-1]
 
 
 def find_model(caller: Caller, name: str | None = None) -> StoredModel:
@@ -183,7 +198,7 @@ def _promotions(caller: Caller, db: Session) -> dict[str, list[StoredModel]]:
     rows = {row.name: row for row in db.scalars(select(ModelRow))}
     found = {ENCODING: [starter()]}
     for name in read_setting(db, "promotions", []):
-        model = _stored(caller, rows[name]) if name in rows else starter()
+        model = _stored(caller, rows[name]) if name in rows else starters()[name != STARTER_NAME]
         encoding = (rows[name].encoding or ENCODING) if model.damage else model.card.encoding
         found.setdefault(encoding, []).append(model)
     return found
@@ -227,6 +242,7 @@ def add_model(
 
 def free_model_name(db: Session, name: str) -> str:
     name = checked_name(name, "model")
-    if name.casefold() in map(str.casefold, [STARTER_NAME, *db.scalars(select(ModelRow.name))]):
+    taken = [STARTER_NAME, IMAGE_STARTER_NAME, *db.scalars(select(ModelRow.name))]
+    if name.casefold() in map(str.casefold, taken):
         raise Refusal(f"There is a model named '{name}' already. Choose another name.")
     return name

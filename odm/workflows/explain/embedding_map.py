@@ -5,18 +5,18 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from odm.analysis.embedding_map import EmbeddingMap, fit, read_map, save_map
-from odm.assets import STARTER_MAP
+from odm.assets import SHIPPED_MAPS
 from odm.store.cache import cache_path, cached
 from odm.store.schema import Job
 from odm.store.workspace import Workspace
 from odm.workflows.base import jobs
 from odm.workflows.base.caller import Caller
-from odm.workflows.base.models import StoredModel, find_model, starter
+from odm.workflows.base.models import StoredModel, find_model, starters
 
 
 def stored_map(caller: Caller, model: StoredModel) -> EmbeddingMap | None:
     caller.user()
-    shipped = [STARTER_MAP] if model.digest == starter().digest else []
+    shipped = [SHIPPED_MAPS[own.path] for own in starters() if own.digest == model.digest]
     for path in filter(Path.exists, [*shipped, map_path(caller.workspace, model)]):
         if embedding_map := _read(path, model):
             return embedding_map

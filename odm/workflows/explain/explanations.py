@@ -10,23 +10,28 @@ from sqlalchemy import select
 from odm.airspace.indicators import aircraft_terms
 from odm.airspace.scenes import Scenes
 from odm.airspace.states import steady_rate_fpm
-from odm.analysis.attribution import contributions
+from odm.analysis.attribution import contributions, heat
 from odm.analysis.precedents import tally_of
 from odm.axis import Axis
+from odm.imaging.backdrop import Backdrop, Pixels
+from odm.imaging.encoding import encode
 from odm.learning.neighbours import unit_length
 from odm.learning.starter import starter_scene
 from odm.levels import LEVELS
 from odm.store.cache import cached
+from odm.store.images import read_picture
 from odm.store.schema import Dataset, FrozenScene, Label
-from odm.workflows.assess.replays import Replay, pixels_of, replay_at, thawed
+from odm.workflows.assess.replays import Replay, replay_at, thawed
+from odm.workflows.assess.sequences import backdrops_on
 from odm.workflows.base.caller import Caller
-from odm.workflows.base.models import StoredModel, starter
-from odm.workflows.base.sectors import list_sectors
+from odm.workflows.base.models import StoredModel, starters
+from odm.workflows.base.sectors import StoredSector, list_sectors
 from odm.workflows.voting.consensus import RULING
 
 TOP_FLIGHTS = 3
 PRECEDENTS = 4
 _LEAST_CONTRIBUTION = 0.005  # of a level
+_FULL_HEAT = 0.5  # of a level, so that a quiet scene glows less than a busy one
 _SAME_SCENE = 0.999  # cosine similarity
 
 _VOTED = {"people": "voted", "simulated": "voted"}
@@ -81,6 +86,19 @@ def top_flights(caller: Caller, model: StoredModel, scene: Scenes) -> list[Fligh
     ]
 
 
+def heat_of(
+    caller: Caller, model: StoredModel, sector: StoredSector, replay: Replay
+) -> list[tuple[float, float, float]]:
+    """Where on an imported image the level comes from: x, y and a weight, each from 0 to 1."""
+    caller.user()
+    if not model.load().reads_pictures:
+        return []
+    picture, backdrops = _as_read(caller, model, sector, replay)
+    found = heat(model.load(), picture, sector.name, backdrops)
+    most = max([_FULL_HEAT, *(fall for _, _, fall in found)])
+    return [(x, y, fall / most) for x, y, fall in found if fall >= _LEAST_CONTRIBUTION]
+
+
 def precedents(
     caller: Caller,
     model: StoredModel,
@@ -104,7 +122,7 @@ def precedents(
             f"{tally.agreeing} of the {tally.neighbours} most similar {kind} scenes "
             f"{were} level {level}"
         )
-        words += "." if loaded.reads_cells else ". Nearer ones count more."
+        words += "." if loaded.has_head else ". Nearer ones count more."
     return words, [_training_scene(caller, model, row) for row in tally.precedents]
 
 
@@ -119,7 +137,8 @@ def _training_scene(caller: Caller, model: StoredModel, row: int) -> TrainingSce
     caller.user()
     gallery = model.gallery
     sector, tick = str(gallery.sectors[row]), int(gallery.ticks[row])
-    labelled_by, simulated = LABELLERS[model.card.source], model.digest == starter().digest
+    labelled_by = LABELLERS[model.card.source]
+    simulated = any(model.digest == own.digest for own in starters())
     if simulated:
         replay: Replay | None = _simulated_replay(sector, tick)
     elif frozen := _from_training_set(caller, model, sector, tick):
@@ -159,9 +178,21 @@ def _from_recording(
     for sector in list_sectors(caller):
         fits = sector.name == name and sector.encoding == model.card.encoding
         if fits and (replay := replay_at(caller, sector, tick)):
-            seen = model.load().assess(pixels_of(caller, replay)[None], sector.encoding, name)
+            loaded, (image, backdrops) = model.load(), _as_read(caller, model, sector, replay)
+            seen = loaded.assess([image], sector.encoding, name, backdrops=backdrops)
             # The minutes before a scene move it between the levels' corners, but keep its looks.
-            looks = slice(len(LEVELS) * model.load().reads_cells, None)
+            looks = slice(len(LEVELS) * loaded.has_head, None)
             one, other = unit_length(np.stack([seen.embeddings[0, looks], embedding[looks]]))
             return replay if one @ other >= _SAME_SCENE else None
     return None
+
+
+def _as_read(
+    caller: Caller, model: StoredModel, sector: StoredSector, replay: Replay
+) -> tuple[Pixels, list[Backdrop]]:
+    if replay.airspace:
+        return encode(replay.scenes())[0], []
+    picture = read_picture(caller.workspace, replay.images[-1], sector.framing)
+    if not model.load().reads_pictures:
+        return picture, []
+    return picture, backdrops_on(caller.workspace, sector, sector.axis.day(replay.tick))

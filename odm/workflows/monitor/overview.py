@@ -41,7 +41,7 @@ def strip(
     age_s = int(now_s - levels["tick"][known[-1]]) if len(known) else None
     if dead or not len(known) or levels.minutes[known[-1]] != tick:
         absence = "No data" if levels.reached or dead else "No data: not in the recording"
-        absence = absence if levels.readable else "No model reads these images yet"
+        absence = absence if levels.readable else "Its model is damaged"
         return Strip(name, None, None, "", age_s, False, False, False, absence)
     row, aircraft = upto - 1, levels["aircraft"][upto - 1]
     return Strip(

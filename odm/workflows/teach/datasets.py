@@ -1,35 +1,19 @@
 """Training sets: named, immutable lists of frozen scenes with their labels."""
 
-import io
-import zipfile
-from collections.abc import Iterator, Sequence
-from itertools import groupby
-from pathlib import Path
-from typing import cast
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sqlalchemy import select
 
-from odm.airspace.indicators import INDICATORS, indicators
-from odm.airspace.scenes import build_scenes
 from odm.errors import Refusal
-from odm.imaging.encoding import ENCODING, encode
-from odm.imaging.png import to_png
+from odm.imaging.encoding import ENCODING
 from odm.labels.consensus import DEFAULT_METHOD
-from odm.learning.examples import Examples, Source
 from odm.levels import LEVELS
-from odm.spreadsheet import to_csv
-from odm.store.images import framing_of, read_pixels
 from odm.store.schema import Dataset, FrozenScene, Label
-from odm.workflows.assess.replays import Replay, thawed
 from odm.workflows.base.caller import Caller
-from odm.workflows.base.names import checked_name, file_stem, find_name
-from odm.workflows.base.sectors import list_sectors
-from odm.workflows.teach.contexts import contexts_of, recognised_contexts
+from odm.workflows.base.names import checked_name, find_name
 from odm.workflows.voting.consensus import (
-    RULING,
     counted,
     labels_from,
     pools_with_votes,
@@ -143,96 +127,3 @@ def labelled_scenes(caller: Caller, name: str) -> list[tuple[Label, FrozenScene]
     with caller.workspace.read() as db:
         rows = [(label, scene) for label, scene in db.execute(query)]
     return sorted(rows, key=lambda row: (row[1].sector, row[1].tick))
-
-
-def examples_of(caller: Caller, name: str, *, in_context: bool = True) -> Examples:
-    """The set as a model reads it, with scenes from tracks drawn in today's encoding."""
-    labels, scenes = zip(*labelled_scenes(caller, name), strict=True)
-    images = np.empty((len(scenes), 224, 224, 3), np.uint8)
-    values = np.empty((len(scenes), len(INDICATORS)), np.float32)
-    replays: dict[str, list[Replay]] = {}
-    for (sector, _), group in groupby(
-        range(len(scenes)), lambda i: (scenes[i].sector, scenes[i].volumes)
-    ):
-        rows = list(group)
-        found = [thawed(scenes[i]) for i in rows]
-        replays.setdefault(sector, []).extend(found)
-        if (airspace := found[0].airspace) is None:
-            files, framing = [r.images[-1] for r in found], framing_of(caller.workspace, sector)
-            images[rows] = read_pixels(caller.workspace, files, framing)
-        else:
-            states = pd.concat([replay.instant() for replay in found], ignore_index=True)
-            built = build_scenes(states, airspace, np.array([replay.tick for replay in found]))
-            images[rows], values[rows] = encode(built), indicators(built).to_numpy()
-    sectors = np.array([scene.sector for scene in scenes])
-    contexts = contexts_of(caller.workspace, replays) if in_context else {}
-    if in_context and any(scene.encoding == ENCODING for scene in scenes):
-        airspaces = [sector.airspace for sector in list_sectors(caller) if sector.airspace]
-        contexts = contexts | recognised_contexts(
-            images, sectors, set(sectors.tolist()) - set(contexts), airspaces
-        )
-    return Examples(
-        images=images,
-        encoding=scenes[0].encoding or ENCODING,
-        indicators=values if all(scene.volumes for scene in scenes) else None,
-        sectors=sectors,
-        ticks=np.array([scene.tick for scene in scenes], np.int64),
-        axis=scenes[0].axis,
-        levels=np.array([label.level for label in labels]),
-        votes=_single_votes(labels),
-        evaluable=np.array([label.evaluable for label in labels]),
-        source=cast(Source, find_dataset(caller, name).source),
-        contexts=contexts,
-    )
-
-
-def _single_votes(labels: Sequence[Label]) -> NDArray[np.int8]:
-    """A column a rater. A supervisor's ruling takes the place of each vote on its scene."""
-    votes = (
-        pd.DataFrame([label.votes for label in labels])
-        .fillna(0)
-        .sort_index(axis=1)
-        .to_numpy(np.int8)
-    )
-    ruled = np.array([[label.level * (label.rule == RULING)] for label in labels], np.int8)
-    return np.where((ruled > 0) & (votes > 0), ruled, votes)
-
-
-def export_dataset(caller: Caller, name: str, folder: Path) -> None:
-    find_dataset(caller, name)
-    if folder.exists() and any(folder.iterdir()):
-        raise Refusal(f"{folder} is not empty. Choose a new folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    for file, content in _exported(caller, name):
-        (folder / file).write_bytes(content)
-
-
-def dataset_zip(caller: Caller, name: str) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for file, content in _exported(caller, name):
-            archive.writestr(file, content)
-    return buffer.getvalue()
-
-
-def _exported(caller: Caller, name: str) -> Iterator[tuple[str, bytes]]:
-    examples = examples_of(caller, name, in_context=False)
-    rows = []
-    for number, (label, scene) in enumerate(labelled_scenes(caller, name)):
-        file = f"{number + 1:06}-{file_stem(scene.sector)}.png"
-        yield file, to_png(examples.images[number], examples.encoding)
-        rows.append(
-            {
-                "file": file,
-                "sector": scene.sector,
-                scene.axis.value: scene.axis.written(scene.tick).item(),
-                "level": label.level,
-                "source": examples.source,
-                "rule": label.rule,
-                "votes": " ".join(
-                    f"{rater}:{level}" for rater, level in sorted(label.votes.items())
-                ),
-                "evaluable": int(label.evaluable),
-            }
-        )
-    yield "labels.csv", to_csv(pd.DataFrame(rows)).encode()

@@ -1,6 +1,5 @@
 """How a model stands beside the one in use and a baseline, on scenes that none has learnt from."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,8 @@ from odm.learning.model import Model
 from odm.levels import LEVELS
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel, find_model, model_for, starter
-from odm.workflows.teach.datasets import examples_of, find_dataset, labelled_scenes
+from odm.workflows.teach.datasets import find_dataset, labelled_scenes
+from odm.workflows.teach.examples import examples_of
 
 CONCLUSIVE = 50  # scenes
 
@@ -70,9 +70,9 @@ def compare_by_folds(
     caller: Caller, name: str, dataset: str, examples: Examples, unseen: Levels
 ) -> Comparison:
     """`unseen` are the levels that cross-validation gave. The baseline gets the same folds."""
-    counted, slim = np.empty_like(unseen), replace(examples, images=examples.images[:, :0])
+    counted = np.empty_like(unseen)
     for held in folds(examples.sectors, examples.ticks, examples.axis):
-        baseline, counted[held] = baseline_levels(slim.take(~held), slim.take(held))
+        baseline, counted[held] = baseline_levels(examples.take(~held), examples.take(held))
     levels = {name: unseen, baseline: counted}
     return _compare(caller, dataset, examples, levels, any(examples.evaluable)) | {
         "cross_validated": True
@@ -129,7 +129,7 @@ def _compare(
         if fresh.sum() >= min(CONCLUSIVE, fair.sum()):
             fair = fresh
         else:
-            details["left_out"], rival = rival.name, starter()
+            details["left_out"], rival = rival.name, starter(examples.encoding)
         if rival.name != name and rival.reads(examples.encoding):
             levels = levels | {rival.name: rival.load().assess_examples(examples).levels}
     order = sorted(levels, key=lambda each: each in baseline) if fair.any() else []

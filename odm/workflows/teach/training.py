@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from odm.errors import Refusal
-from odm.imaging.encoding import ENCODING
 from odm.learning.checkpoint import save
 from odm.learning.examples import check_trainable, split_by_time
 from odm.learning.settings import DEFAULT_HOLDOUT, Settings
@@ -19,7 +18,8 @@ from odm.workflows.base import jobs
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel, add_model, find_model, free_model_name, starter
 from odm.workflows.teach import scoring
-from odm.workflows.teach.datasets import examples_of, find_dataset
+from odm.workflows.teach.datasets import find_dataset
+from odm.workflows.teach.examples import examples_of
 
 _JOB = "training"
 
@@ -39,16 +39,17 @@ def train_model(
 
     dataset, name = _checked(caller, dataset, name)
     examples = examples_of(caller, dataset)
-    tuned = settings.fine_tunes(examples.encoding == ENCODING)
+    tuned = settings.fine_tunes
     holdout = DEFAULT_HOLDOUT * (not tuned) if settings.holdout is None else settings.holdout
     earlier, latest = split_by_time(examples, holdout)
-    del examples  # the images are large
     try:
         check_trainable(earlier.levels, all_levels=not tuned)
     except Refusal as refusal:
         held = f" The latest {holdout:.0%} of the set are kept for scoring and do not count."
         raise Refusal(f"{refusal}{held * bool(holdout)}") from None
-    trained = train(earlier, settings, starter().load(), on_epoch, learning_curve=True)
+    trained = train(
+        earlier, settings, starter(earlier.encoding).load(), on_epoch, learning_curve=True
+    )
     if tuned and not holdout:
         unseen = trained.unseen_levels[len(earlier)]
         comparison = scoring.compare_by_folds(caller, name, dataset, earlier, unseen)

@@ -62,8 +62,7 @@ def start_campaign(
         )
     period = (-np.inf if start_s is None else start_s, np.inf if end_s is None else end_s)
     model = model_for(caller, sectors[0].encoding)
-    reads = model.reads(sectors[0].encoding)
-    candidates = _candidates(caller, sectors, model if reads else None, period)
+    candidates = _candidates(caller, sectors, None if model.damage else model, period)
     if candidates.empty:
         raise Refusal("These sectors have no data in that period.")
     taken = [(sector.name, tick) for sector in sectors for tick in _taken(caller, sector)]

@@ -12,6 +12,7 @@ from odm.workflows.ingest.image_imports import import_images
 from odm.workflows.ingest.samples import import_switzerland
 from odm.workflows.ingest.vote_imports import import_votes
 from odm.workflows.teach import datasets, training
+from odm.workflows.teach.export import dataset_zip, export_dataset
 from odm.workflows.voting import ballots, campaigns, consensus
 from tests.centre import PASSWORD, START_S, signed_in
 
@@ -115,8 +116,8 @@ def test_a_controller_can_do_nothing_of_a_supervisors(controller):
         (consensus.rule, 1, "people", 3),
         (consensus.votes_table, "people"),
         (datasets.build_dataset, "set"),
-        (datasets.dataset_zip, "set"),
-        (datasets.export_dataset, "set", path),
+        (dataset_zip, "set"),
+        (export_dataset, "set", path),
         (imports.import_tracks, [path]),
         (imports.import_sectors, path),
         (removal.remove_import, 1),

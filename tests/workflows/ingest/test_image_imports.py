@@ -11,6 +11,8 @@ from odm.workflows.ingest import imports, removal
 from odm.workflows.ingest.image_imports import import_images
 from odm.workflows.ingest.vote_imports import import_votes
 from odm.workflows.teach import datasets
+from odm.workflows.teach.examples import examples_of
+from odm.workflows.teach.export import dataset_zip, export_dataset
 from odm.workflows.voting import ballots, campaigns, consensus
 from tests.centre import MINUTES, signed_in, timeline, write_dotted_images, write_formula_votes
 
@@ -31,12 +33,12 @@ def test_uploaded_images_can_be_labelled_at_once_by_one_person(caller, tmp_path)
 
     removal.remove_sector(caller, "../x")
     datasets.build_dataset(chief, "set")
-    examples = datasets.examples_of(chief, "set")
+    examples = examples_of(chief, "set")
     assert (
         examples.levels.tolist() == [tick % 5 + 1 for tick in range(1, 13)]
         and not examples.axis.timed
     )
-    datasets.export_dataset(chief, "set", tmp_path / "out")
+    export_dataset(chief, "set", tmp_path / "out")
     assert len(list((tmp_path / "out").glob("0000??-x.png"))) == 12
 
 
@@ -73,11 +75,11 @@ def test_an_exported_set_reads_back_to_the_same_images_labels_and_levels(centre,
         centre, write_formula_votes(centre, tmp_path / "votes.csv", MINUTES[::6]), simulated=True
     )
     datasets.build_dataset(centre, "set")
-    (tmp_path / "set.zip").write_bytes(datasets.dataset_zip(centre, "set"))
+    (tmp_path / "set.zip").write_bytes(dataset_zip(centre, "set"))
     import_images(centre, tmp_path / "set.zip", "copy")
     datasets.build_dataset(centre, "copy", sectors=["copy AVALON", "copy BRIGADOON"])
 
-    original, copy = (datasets.examples_of(centre, name) for name in ("set", "copy"))
+    original, copy = (examples_of(centre, name) for name in ("set", "copy"))
     for field in ("images", "levels", "ticks", "evaluable", "encoding", "source"):
         assert np.array_equal(getattr(copy, field), getattr(original, field))
     levels = timeline(centre).pivot(index="time", columns="sector", values="level").dropna()
@@ -105,7 +107,7 @@ def test_folders_numbered_level_by_level_are_held_out_level_by_level(
             next(files).rename(folder / f"{number + 100 * level * numbers_run_on}.png")
     import_images(caller, tmp_path / "images", "S")
     datasets.build_dataset(caller, "set")
-    latest = split_by_time(datasets.examples_of(caller, "set"), 0.2)[1]
+    latest = split_by_time(examples_of(caller, "set"), 0.2)[1]
     assert latest.levels.tolist() == [1, 2, 3, 3, 3, 3, 4, 5]
 
 

@@ -22,6 +22,8 @@ from odm.workflows.ingest import removal
 from odm.workflows.ingest.image_imports import import_images
 from odm.workflows.ingest.vote_imports import import_votes
 from odm.workflows.teach import datasets, scoring, training
+from odm.workflows.teach.examples import examples_of
+from odm.workflows.teach.export import export_dataset
 from odm.workflows.voting import consensus
 from tests.centre import START_S, add_reports, furnish, reports, timeline, write_formula_votes
 from tests.waiting import wait_until
@@ -99,7 +101,7 @@ def test_a_set_whose_tracks_are_gone_keeps_three_minutes_before_each_scene(calle
     datasets.build_dataset(caller, "late", start_s=START_S + 9000)
 
     def minutes_known():
-        contexts = datasets.examples_of(caller, "late").contexts
+        contexts = examples_of(caller, "late").contexts
         return (START_S + 9000 - contexts["AVALON"].ticks.min()) // 60
 
     assert minutes_known() == 8
@@ -138,7 +140,7 @@ def test_exported_images_teach_their_own_sector_and_leave_the_others_to_the_star
     caller, tmp_path
 ):
     datasets.build_dataset(caller, "one", sectors=["AVALON"], end_s=START_S + 5400)
-    datasets.export_dataset(caller, "one", tmp_path / "out")
+    export_dataset(caller, "one", tmp_path / "out")
     import_images(caller, tmp_path / "out", "COPY")
     datasets.build_dataset(caller, "copy", sectors=["COPY"])
     training.train_model(caller, "copy", "model", Settings(epochs=1))

@@ -16,6 +16,7 @@ from odm.workflows.base.caller import audit_log
 from odm.workflows.ingest import removal
 from odm.workflows.ingest.vote_imports import import_votes
 from odm.workflows.teach import datasets
+from odm.workflows.teach.examples import examples_of
 from odm.workflows.voting import ballots, campaigns, consensus
 from tests.centre import START_S, add_reports, reports, signed_in
 
@@ -141,7 +142,7 @@ def test_what_was_rated_outlasts_imports_redrawing_and_removal(centre, controlle
     for level in (1, 2, 3, 4):
         answer(controller, campaign, level)
     datasets.build_dataset(centre, "before")
-    before = datasets.examples_of(centre, "before")
+    before = examples_of(centre, "before")
     replay = replay_view(controller, ballots.next_ballot(controller, campaign)[0].replay)
 
     add_reports(centre, reports().assign(icao24=lambda r: "x" + r["icao24"]))
@@ -151,7 +152,7 @@ def test_what_was_rated_outlasts_imports_redrawing_and_removal(centre, controlle
 
     datasets.build_dataset(centre, "after")
     for name in ("before", "after"):
-        after = datasets.examples_of(centre, name)
+        after = examples_of(centre, name)
         assert np.array_equal(after.images, before.images) and after.images.any()
         assert np.array_equal(after.levels, before.levels)
     assert replay_view(controller, ballots.next_ballot(controller, campaign)[0].replay) == replay
@@ -190,7 +191,7 @@ def test_only_blind_votes_on_randomly_drawn_scenes_may_score_a_model(centre, con
     ballots.disagree(controller, sectors.list_sectors(centre)[1], START_S + 600, 5)
 
     datasets.build_dataset(centre, "set")
-    examples = datasets.examples_of(centre, "set")
+    examples = examples_of(centre, "set")
     assert examples.levels.tolist() == [2, 2, 5]
     assert examples.ticks[examples.evaluable].tolist() == sorted([drawn, looked_up])
     behind = [list(label.votes.values()) for label, _ in datasets.labelled_scenes(centre, "set")]
@@ -222,7 +223,7 @@ def test_simulated_votes_never_mix_with_peoples(centre, controller, tmp_path):
 
     assert "simulated votes are left out" in datasets.build_dataset(centre, "people")[0]
     datasets.build_dataset(centre, "panel", pool="simulated")
-    found = {name: datasets.examples_of(centre, name) for name in ("people", "panel")}
+    found = {name: examples_of(centre, name) for name in ("people", "panel")}
     assert (found["people"].source, found["people"].levels.tolist()) == ("people", [1])
     assert (found["panel"].source, found["panel"].levels.tolist()) == ("simulated", [5, 4])
 
