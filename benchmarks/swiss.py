@@ -62,10 +62,14 @@ class Day:
         return replace(self.scenes.take(rows), levels=levels, votes=votes, source="simulated")
 
 
+def swiss_states(times_s):
+    return states_at(clean(read_recording(recording("switzerland")).reports)[0], times_s)
+
+
 def swiss_day():
     times = pd.to_datetime(pd.read_csv(SWISS / "reference.csv")["time"])
     times_s = np.unique(times.dt.as_unit("s").astype("int64"))
-    states = states_at(clean(read_recording(recording("switzerland")).reports)[0], times_s)
+    states = swiss_states(times_s)
     sectors, _ = read_sectors(SWISS / "sectors.geojson")
     traffic = [build_scenes(states, sector, times_s) for sector in sectors]
     scenes = formula_examples(traffic)

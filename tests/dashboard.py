@@ -137,7 +137,7 @@ def sign_in(page, url, name, password):
 
 def choose(page, label, option):
     box = page.get_by_role("combobox", name=label)
-    box.scroll_into_view_if_needed()
+    box.click(trial=True)  # scrolls to it, again and again while a toast covers it
     settle(page)  # an open list closes when the page scrolls or is redrawn
     box.click()
     page.get_by_role("option", name=option).first.click()

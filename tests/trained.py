@@ -1,5 +1,8 @@
 """Fixtures: labelled scenes, and models that have learnt from them."""
 
+from odm.imaging.images import Images
+from odm.assets import IMAGE_STARTER
+from tests.screens import screen_examples
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
@@ -44,7 +47,7 @@ def plots():
     count = len(levels)
     sectors, ticks, evaluable = np.full(count, "A"), np.arange(count), np.ones(count, bool)
     return Examples(
-        np.stack(images),
+        Images.of(images),
         "foreign",
         None,
         sectors,
@@ -59,4 +62,19 @@ def plots():
 
 @pytest.fixture(scope="session")
 def plot_model(plots, starter):
-    return train(plots.take(np.arange(75)), Settings(epochs=8), starter).model
+    return train(plots.take(np.arange(75)), Settings("small", epochs=8), starter).model
+
+
+@pytest.fixture(scope="session")
+def image_starter():
+    return load(IMAGE_STARTER)
+
+
+@pytest.fixture(scope="session")
+def screens():
+    return screen_examples(160)
+
+
+@pytest.fixture(scope="session")
+def screen_model(screens, image_starter):
+    return train(screens.take(np.arange(110)), Settings(epochs=2), image_starter).model

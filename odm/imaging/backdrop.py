@@ -13,6 +13,7 @@ SAMPLE = 21  # pictures, for a median
 _FEWEST = 7  # with fewer, traffic would stay in the median
 # Longer sides. A small picture is enlarged so that its marks, single pixels, can be told apart.
 _SMALL_PX, _LARGE_PX = 400, 2048
+_SHRUNK_PX = 480  # no picture is reduced below it
 _FAINTEST = 8  # a smaller change of a pixel is never a mark
 
 
@@ -21,15 +22,18 @@ class Backdrop:
     pixels: Pixels  # the display without traffic, at the size at which it is read
     contrast: float  # how far the boldest marks differ from it, from 0 to 255
     floor: int  # how far a pixel must differ to count
+    shrink: int  # by which a large picture, or one with thick strokes, is reduced
     shape: tuple[int, ...]  # of its pictures as they come
     glimpse: Pixels  # of one of them
 
     @classmethod
-    def of(cls, sample: Sequence[Pixels], empty: Pixels | None = None) -> "Backdrop":
+    def of(cls, sample: Sequence[Pixels], empty: Pixels | None = None, shrink: int = 0) -> "Backdrop":
         """From pictures that look alike. Too few to tell their map give only its main colour."""
-        pictures = [_for_reading(picture) for picture in sample]
+        side, chosen = max(sample[0].shape), bool(shrink)
+        shrink = shrink or -(-side // _LARGE_PX)
+        pictures = [_for_reading(picture, shrink) for picture in sample]
         if empty is not None:
-            pixels = _for_reading(empty)
+            pixels = _for_reading(empty, shrink)
         elif len(pictures) >= _FEWEST:
             pixels = _median(pictures)
         else:
@@ -38,12 +42,16 @@ class Backdrop:
         noise = 3 * _quantile(counts, 0.6)
         marked = np.where(np.arange(256) > max(2 * _FAINTEST, noise), counts, 0)
         contrast = max(_quantile(marked, 0.97), 40) if marked.any() else 255
+        if not chosen and (most := side // _SHRUNK_PX) > shrink:
+            bold = _boldest(np.concatenate([_difference(p, pixels) for p in pictures[::5]]))
+            if (stroke := _stroke_px(bold > contrast / 2)) > 1:
+                return cls.of(sample, empty, min(shrink * stroke, most))
         floor = min(max(_FAINTEST, noise, round(contrast / 10)), 254)
-        return cls(pixels, contrast, floor, sample[0].shape, _glimpse(sample[0]))
+        return cls(pixels, contrast, floor, shrink, sample[0].shape, _glimpse(sample[0]))
 
     def ink(self, picture: Pixels) -> Pixels:
         """How far each channel differs from the backdrop, so that light and dark look alike."""
-        return _difference(_for_reading(picture), self.pixels)
+        return _difference(_for_reading(picture, self.shrink), self.pixels)
 
 
 def backdrops_of(sample: Iterable[Pixels]) -> list[Backdrop]:
@@ -71,14 +79,21 @@ def _glimpse(picture: Pixels) -> Pixels:
     return picture[:: len(picture) // 24 + 1, :: picture.shape[1] // 24 + 1].copy()
 
 
-def _for_reading(picture: Pixels) -> Pixels:
-    side = max(picture.shape[:2])
-    if _SMALL_PX < side <= _LARGE_PX:
+def _for_reading(picture: Pixels, shrink: int) -> Pixels:
+    if shrink > 1:
+        return np.asarray(Image.fromarray(picture).reduce(shrink))
+    if max(picture.shape) > _SMALL_PX:
         return picture
-    image = Image.fromarray(picture)
-    if side > _LARGE_PX:
-        return np.asarray(image.reduce(-(-side // _LARGE_PX)))
-    return np.asarray(image.resize((2 * image.width, 2 * image.height), Image.Resampling.NEAREST))
+    size = 2 * picture.shape[1], 2 * picture.shape[0]
+    return np.asarray(Image.fromarray(picture).resize(size, Image.Resampling.NEAREST))
+
+
+def _stroke_px(marked: NDArray[np.bool_]) -> int:
+    """How thick most lines and letters are, up to 4: a screen of high density doubles them."""
+    from scipy.ndimage import binary_opening
+
+    widths = [k for k in (2, 3, 4) if binary_opening(marked, np.ones((k, k))).sum() > 0.7 * marked.sum()]
+    return max(widths, default=1)
 
 
 def _median(pictures: list[Pixels]) -> Pixels:
@@ -96,9 +111,12 @@ def _difference(one: Pixels, other: Pixels) -> Pixels:
     return np.maximum(one, other) - np.minimum(one, other)
 
 
+def _boldest(ink: Pixels) -> Pixels:
+    return np.maximum(np.maximum(ink[:, :, 0], ink[:, :, 1]), ink[:, :, 2])
+
+
 def _histogram(ink: Pixels) -> NDArray[np.int64]:
-    boldest = np.maximum(np.maximum(ink[:, :, 0], ink[:, :, 1]), ink[:, :, 2])
-    return np.array(Image.fromarray(boldest).histogram())
+    return np.array(Image.fromarray(_boldest(ink)).histogram())
 
 
 def _quantile(counts: NDArray[np.int64] | int, share: float) -> int:

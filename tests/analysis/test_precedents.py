@@ -25,7 +25,7 @@ def tally(ticks, sectors, levels=3, axis=Axis.TIME, *, tick=0, score=3, starter=
     known = replace(
         gallery([0] * len(ticks), ticks, levels, sectors, axis), embeddings=np.array(others)
     )
-    model = SimpleNamespace(gallery=known, reads_cells=True, is_starter=starter)
+    model = SimpleNamespace(gallery=known, has_head=True, is_starter=starter)
     return tally_of(model, own, score, "A", tick, 4)
 
 

@@ -19,7 +19,7 @@ def path(tmp_path):
 
 def test_a_saved_model_assesses_as_before(plot_model, plots, path):
     save(plot_model.with_scores({"accuracy": 0.5}), path)
-    before, after = (m.assess(plots.images[:9], "foreign") for m in (plot_model, load(path)))
+    before, after = (m.assess(plots.images.take(slice(9)), "foreign") for m in (plot_model, load(path)))
     np.testing.assert_equal(asdict(before), asdict(after))
     assert read_card(path) == replace(plot_model.card, scores={"accuracy": 0.5})
     np.testing.assert_equal(asdict(read_gallery(path)), asdict(plot_model.gallery))
@@ -70,7 +70,7 @@ def test_a_pickle_a_missing_file_and_a_huge_one_are_refused(path):
     ("name", "change", "cause"),
     [
         ("network.reader.first", lambda array: array * np.nan, "not finite"),
-        ("network.reader.first", lambda array: array[1:], "not those of the cell network"),
+        ("network.reader.first", lambda array: array[1:], "not those of the default model"),
         ("network.reader.last", lambda array: array.astype(float) * 1e308, "not finite|no numbers"),
         ("network.taught.cuts", lambda array: array[::-1], "not in order"),
         ("gallery.embeddings", lambda array: array[:, 1:], "does not fit its network"),

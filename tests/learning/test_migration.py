@@ -4,6 +4,7 @@ Each `N-NETWORK.safetensors` was written by the release of format N, from simula
 `N.json` has the levels that it gave the simulated `scenes.npz`, or the fixture `plots`.
 """
 
+from itertools import product
 import json
 from pathlib import Path
 
@@ -17,8 +18,9 @@ from odm.learning.container import VERSIONS
 FORMATS = Path(__file__).parent / "formats"
 
 
-@pytest.mark.parametrize("version", VERSIONS)
-@pytest.mark.parametrize("network", ["cells", "small"])
+@pytest.mark.parametrize(
+    ("version", "network"), [*product(VERSIONS, ["cells", "small"]), ("2", "pictures")]
+)
 def test_a_released_checkpoint_gives_its_levels(version, network, plots):
     path = FORMATS / f"{version}-{network}.safetensors"
     model, then = load(path), json.loads((FORMATS / f"{version}.json").read_text())[network]

@@ -12,16 +12,16 @@ from odm.learning.starter import formula_examples
 from tests.traffic import flight, scene_at_noon
 
 
-@pytest.fixture(params=["cells", "small"])
-def pair(request, starter, simulated, plot_model, plots):
-    return (starter, simulated) if request.param == "cells" else (plot_model, plots)
+@pytest.fixture(params=[("starter", "simulated"), ("plot_model", "plots")], ids=["cells", "small"])
+def pair(request):
+    return map(request.getfixturevalue, request.param)
 
 
 def test_a_result_does_not_depend_on_the_batch(pair):
     model, examples = pair
-    together = asdict(model.assess(examples.images[:100], examples.encoding))
+    together = asdict(model.assess(examples.images.take(slice(100)), examples.encoding))
     for row in (0, 37, 99):
-        alone = asdict(model.assess(examples.images[row : row + 1], examples.encoding))
+        alone = asdict(model.assess(examples.images.take([row]), examples.encoding))
         for name, values in alone.items():
             np.testing.assert_allclose(values[0], together[name][row], atol=1e-9, err_msg=name)
 
@@ -38,7 +38,7 @@ def test_an_assessment_hangs_together(pair):
 
 def test_no_images_give_an_empty_assessment(pair):
     model, examples = pair
-    given = model.assess(examples.images[:0], examples.encoding)
+    given = model.assess(examples.images.take(slice(0)), examples.encoding)
     assert given.embeddings.shape == (0, model.gallery.embeddings.shape[1])
 
 

@@ -35,7 +35,7 @@ def test_a_backup_restores_whole_into_either_database(centre, controller, backup
     restored = Caller.at_terminal(Workspace(backup.parent / "new", url))
 
     assert consensus.votes_table(restored, "people").equals(consensus.votes_table(centre, "people"))
-    assert (examples_of(restored, "set").images == examples_of(centre, "set").images).all()
+    assert np.array_equal(*(examples_of(c, "set").images.squares() for c in (restored, centre)))
     assert models.find_model(restored).name == "copy"
     assert timeline(restored).equals(timeline(centre))
     with pytest.raises(SignedOut):

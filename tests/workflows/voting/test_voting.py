@@ -153,7 +153,8 @@ def test_what_was_rated_outlasts_imports_redrawing_and_removal(centre, controlle
     datasets.build_dataset(centre, "after")
     for name in ("before", "after"):
         after = examples_of(centre, name)
-        assert np.array_equal(after.images, before.images) and after.images.any()
+        assert np.array_equal(after.images.squares(), before.images.squares())
+        assert after.images[0].any()
         assert np.array_equal(after.levels, before.levels)
     assert replay_view(controller, ballots.next_ballot(controller, campaign)[0].replay) == replay
 
