@@ -50,7 +50,9 @@ def with_images(day, folder):
     found = {(file.parent.name, file.stem): file for file in folder.glob("*/*")}
     scenes = zip(day.scenes.sectors, day.scenes.ticks.tolist(), strict=True)
     files = [found[sector, f"{utc(tick):%Y-%m-%dT%H-%M-%SZ}"] for sector, tick in scenes]
-    images = Images.lazy(lambda row: np.asarray(framed(files[row].read_bytes(), UNFRAMED)), len(files))
+    images = Images.lazy(
+        lambda row: np.asarray(framed(files[row].read_bytes(), UNFRAMED)), len(files)
+    )
     return replace(day, scenes=replace(day.scenes, images=images, encoding=FOREIGN, contexts={}))
 
 
@@ -90,7 +92,10 @@ def main():
             for name in sys.argv[1:] or STYLES
         }
     )
-    image_s, epoch_s = googlenet_image_s(day.scenes.images), googlenet_epoch_s(day.scenes.take(day.early))
+    image_s, epoch_s = (
+        googlenet_image_s(day.scenes.images),
+        googlenet_epoch_s(day.scenes.take(day.early)),
+    )
     table.loc["times as fast as GoogLeNet"] = 1000 * image_s / table.loc["assessing, ms an image"]
     table.loc["300: in GoogLeNet epochs"] = table.loc["300: training, s"] / epoch_s
     print(table.round(3).to_string())

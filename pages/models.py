@@ -95,9 +95,9 @@ with learnt:
     if model.card.fine_tuned:
         what_it_learnt(model.load())
     else:
-        st.info("Only the default model, on scenes from tracks, can say what it has learnt.")
+        st.info("Only the default model can say what it has learnt.")
 with votes:
     if model.comparison.get("curve"):
         learning_curve(model.comparison)
     else:
-        st.info("Train the default model here, on scenes from tracks, to see its learning curve.")
+        st.info("Train the default model here to see its learning curve.")

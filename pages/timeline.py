@@ -7,7 +7,6 @@ from odm.times import DAY_S, utc
 from odm.ui.drawing.text import plain
 from odm.ui.shell import choices, session
 from odm.ui.shell.live import follow_live
-from odm.ui.timeline import scene_panel
 from odm.ui.timeline.chart import timeline_chart
 from odm.ui.timeline.chosen_scene import chosen_scene
 from odm.workflows.assess.assessment import assess_day
@@ -30,9 +29,6 @@ with day_box:
     day = choices.choose_day(days) if sector.axis.timed else 0
 with model_box:
     model = choices.choose_model(caller, sector.encoding)
-if model.card.encoding != sector.encoding:
-    scene_panel.unassessed(caller, sector, day, model)
-    st.stop()
 
 with st.spinner("Assessing the day…"):
     assessed = assess_day(caller, [sector], day, model)[sector.name]

@@ -1,20 +1,19 @@
 """Fixtures: labelled scenes, and models that have learnt from them."""
 
-from odm.imaging.images import Images
-from odm.assets import IMAGE_STARTER
-from tests.screens import screen_examples
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
 from odm.airspace.simulator import SIMULATED_TIMES_S
-from odm.assets import STARTER
+from odm.assets import IMAGE_STARTER, STARTER
 from odm.axis import Axis
+from odm.imaging.images import Images
 from odm.learning.checkpoint import load
 from odm.learning.examples import Examples
 from odm.learning.fitting.training import train
 from odm.learning.settings import Settings
 from odm.learning.starter import formula_examples, simulated_scenes
+from tests.screens import screen_examples
 
 
 @pytest.fixture(scope="session")

@@ -27,7 +27,9 @@ class Backdrop:
     glimpse: Pixels  # of one of them
 
     @classmethod
-    def of(cls, sample: Sequence[Pixels], empty: Pixels | None = None, shrink: int = 0) -> "Backdrop":
+    def of(
+        cls, sample: Sequence[Pixels], empty: Pixels | None = None, shrink: int = 0
+    ) -> "Backdrop":
         """From pictures that look alike. Too few to tell their map give only its main colour."""
         side, chosen = max(sample[0].shape), bool(shrink)
         shrink = shrink or -(-side // _LARGE_PX)
@@ -92,7 +94,9 @@ def _stroke_px(marked: NDArray[np.bool_]) -> int:
     """How thick most lines and letters are, up to 4: a screen of high density doubles them."""
     from scipy.ndimage import binary_opening
 
-    widths = [k for k in (2, 3, 4) if binary_opening(marked, np.ones((k, k))).sum() > 0.7 * marked.sum()]
+    widths = [
+        k for k in (2, 3, 4) if binary_opening(marked, np.ones((k, k))).sum() > 0.7 * marked.sum()
+    ]
     return max(widths, default=1)
 
 

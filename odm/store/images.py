@@ -1,14 +1,12 @@
 """Imported images on disk, and each sequence's framing."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from odm.imaging.framing import UNFRAMED, Framing
-from odm.imaging.pictures import SIDE, framed, squashed
+from odm.imaging.pictures import framed
 from odm.store.integrity import read_whole
 from odm.store.schema import Image
 from odm.store.workspace import Workspace, read_setting, write_setting
@@ -23,15 +21,7 @@ def image_files(workspace: Workspace, sector_id: int, day: int) -> dict[int, str
 
 def read_picture(workspace: Workspace, file: str, framing: Framing) -> NDArray[np.uint8]:
     """Height × width × 3, at the image's own size. Any number of threads may call it."""
-    return np.array(framed(read_whole(workspace, file), framing))
-
-
-def read_pixels(workspace: Workspace, files: Sequence[str], framing: Framing) -> NDArray[np.uint8]:
-    """Files × 224 × 224 × 3."""
-    pixels = np.empty((len(files), SIDE, SIDE, 3), np.uint8)
-    for row, file in enumerate(files):
-        pixels[row] = np.asarray(squashed(framed(read_whole(workspace, file), framing)))
-    return pixels
+    return np.asarray(framed(read_whole(workspace, file), framing))
 
 
 def framing_of(workspace: Workspace, name: str) -> Framing:

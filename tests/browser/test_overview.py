@@ -137,5 +137,6 @@ def test_a_workspace_of_images_has_an_overview(caller, browser, tmp_path):
             path.rename(path.with_stem(f"20260601T12{path.stem}000Z"))
         import_images(caller, timed, "TIMED", None, ReadOptions())
         visit(page, server.url)
-        expect(strip(page, "TIMED")).to_contain_text("No model reads these images yet")
+        expect(strip(page, "TIMED")).to_be_visible()
+        expect(page.get_by_text("Provisional levels")).to_be_visible()
         expect(page.locator(".map")).to_be_hidden()

@@ -92,6 +92,7 @@ def test_screenshots_are_imported_masked_rated_and_followed(browser, caller, tmp
         watch = Watch(caller, write_screenshots(tmp_path / "live", [8]), "West")
         watch.look()
         visit(page, f"{server.url}/timeline?sector=West")
+        expect(page.locator(".odm-headline")).to_contain_text("provisional")
         page.locator(".radar").evaluate(ADD_HEAT, [[0.25, 0.5, 1]])
         page.get_by_role("button", name="Zoom in").click()
         heat = page.locator("canvas.heat")

@@ -19,7 +19,9 @@ def path(tmp_path):
 
 def test_a_saved_model_assesses_as_before(plot_model, plots, path):
     save(plot_model.with_scores({"accuracy": 0.5}), path)
-    before, after = (m.assess(plots.images.take(slice(9)), "foreign") for m in (plot_model, load(path)))
+    before, after = (
+        m.assess(plots.images.take(slice(9)), "foreign") for m in (plot_model, load(path))
+    )
     np.testing.assert_equal(asdict(before), asdict(after))
     assert read_card(path) == replace(plot_model.card, scores={"accuracy": 0.5})
     np.testing.assert_equal(asdict(read_gallery(path)), asdict(plot_model.gallery))

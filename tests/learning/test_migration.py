@@ -4,8 +4,8 @@ Each `N-NETWORK.safetensors` was written by the release of format N, from simula
 `N.json` has the levels that it gave the simulated `scenes.npz`, or the fixture `plots`.
 """
 
-from itertools import product
 import json
+from itertools import product
 from pathlib import Path
 
 import numpy as np

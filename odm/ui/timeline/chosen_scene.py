@@ -14,7 +14,7 @@ from odm.workflows.assess.replays import Replay, replay_at
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel
 from odm.workflows.base.sectors import StoredSector, list_sectors
-from odm.workflows.explain.explanations import Flight, top_flights
+from odm.workflows.explain.explanations import Flight, heat_of, top_flights
 
 
 @st.fragment
@@ -36,7 +36,7 @@ def chosen_scene(
         scene_panel.headline(scene, sector.axis)
         view = st.segmented_control(
             "View",
-            ["Radar", "Play", "Network"],
+            ["Radar", "Play", "Network"] if sector.airspace else ["Radar", "Play"],
             default="Radar",
             required=True,
             label_visibility="collapsed",
@@ -54,8 +54,11 @@ def chosen_scene(
             st.info("The recording has no report in this minute, so it has no level.")
         elif view == "Network":
             scene_panel.network_image(caller, replay)
-        else:
+        elif replay.airspace:
             flights = _radar_with_rings(caller, model, replay)
+        else:
+            heat = heat_of(caller, model, sector, replay)
+            radar(caller, replay, key="radar", height=scene_panel.HEIGHT, heat=heat)
     if replay and pd.notna(scene["level"]):
         if view != "Radar":
             flights = _flights(caller, model, replay)
@@ -77,7 +80,7 @@ def _flights(caller: Caller, model: StoredModel, replay: Replay) -> list[Flight]
 
 
 def _radar_with_rings(caller: Caller, model: StoredModel, replay: Replay) -> list[Flight]:
-    slow = replay.airspace and model.card.backbone != "cells"  # its rings may take seconds
+    slow = not model.load().has_head  # its rings may take seconds
     with st.empty() if slow else st.container():
         if slow:
             radar(caller, replay, key="radar_meanwhile", height=scene_panel.HEIGHT)

@@ -7,20 +7,16 @@ from odm.axis import Axis
 from odm.errors import Refusal
 from odm.imaging.encoding import LEGEND
 from odm.levels import LEVELS
-from odm.ui.drawing.text import plain
 from odm.ui.drawing.theme import level_badge, level_label
-from odm.ui.radar.view import player, radar
+from odm.ui.radar.view import player
 from odm.ui.shell import session
 from odm.ui.shell.choices import TICK
 from odm.workflows.assess.replays import (
     Replay,
     pixels_of,
-    recorded_ticks,
-    replay_at,
     stretch_replay,
 )
 from odm.workflows.base.caller import Caller
-from odm.workflows.base.models import StoredModel
 from odm.workflows.base.sectors import StoredSector
 from odm.workflows.voting.ballots import MAX_COMMENT, disagree
 from odm.workflows.voting.campaigns import send_to_campaign
@@ -50,6 +46,8 @@ def headline(scene: pd.Series, axis: Axis) -> None:
         if not scene["by_formula"]:
             span = "–".join(dict.fromkeys(map(str, (scene["low"], scene["high"]))))
             parts.append(f"confidence {min(scene['confidence'], 0.99):.0%}, range {span}")
+        elif pd.isna(scene["aircraft"]):
+            parts.append("provisional")
         parts += [] if pd.isna(scene["aircraft"]) else [f"{scene['aircraft']} aircraft"]
     st.html(f"<div class='odm-headline'>{' &ensp;'.join(parts)}</div>")
 
@@ -64,7 +62,7 @@ def cautions(scene: pd.Series) -> None:
 def network_image(caller: Caller, replay: Replay) -> None:
     picture, legend = st.columns([3, 2])
     picture.image(pixels_of(caller, replay), width=HEIGHT, output_format="PNG")
-    legend.caption(LEGEND if replay.airspace else "The imported image, at the network's size.")
+    legend.caption(LEGEND)
 
 
 def play(caller: Caller, sector: StoredSector, stretch: pd.DataFrame) -> None:
@@ -103,13 +101,3 @@ def sending(caller: Caller, sector: StoredSector, timeline: pd.DataFrame, positi
             with session.refusals():
                 added = send_to_campaign(caller, [(sector.name, tick) for tick in ticks], name)
                 session.done(f"Added {added} scenes to the campaign {name}.")
-
-
-def unassessed(caller: Caller, sector: StoredSector, day: int, model: StoredModel) -> None:
-    """Images that no model can read yet: say how to get one, and let them be looked through."""
-    st.info(plain(model.mismatch(sector.encoding, sector.name)))
-    ticks = recorded_ticks(caller, sector, day).tolist()
-    if len(ticks) > 1:
-        ticks = [st.select_slider("Image", ticks, format_func=sector.axis.spoken)]
-    if ticks and (replay := replay_at(caller, sector, ticks[0])):
-        radar(caller, replay, key="radar", height=HEIGHT)

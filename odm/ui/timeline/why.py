@@ -59,7 +59,12 @@ def why_this_level(
     if scene := st.session_state.pop("enlarged", None):
         _enlarged(caller, model, scene)
     if not sector.airspace:
-        traffic.caption("An imported image has no tracks, so its flights cannot be named.")
+        traffic.caption(
+            "The amber glow shows what raises this level: the stronger, the more it would fall "
+            "without that part of the picture."
+            if model.load().reads_pictures
+            else "An imported image has no tracks, so its flights cannot be named."
+        )
         return
     # Last, because the first look at a sector assesses its earlier days.
     with st.spinner("Finding what is usual here…"):

@@ -17,7 +17,7 @@ from odm.airspace.sectors import Sector
 from odm.airspace.states import states_at
 from odm.axis import Axis
 from odm.imaging.encoding import ENCODING, encode
-from odm.store.images import framing_of, image_files, read_pixels
+from odm.store.images import image_files
 from odm.store.schema import FrozenScene
 from odm.store.tracks import MEMORY_S, read_reports, segments_between
 from odm.store.workspace import Workspace, file_name
@@ -98,12 +98,9 @@ def recorded_ticks(caller: Caller, sector: StoredSector, day: int) -> NDArray[np
 
 
 def pixels_of(caller: Caller, replay: Replay) -> NDArray[np.uint8]:
-    """The image that the network sees."""
+    """The image that the network sees of a scene from tracks."""
     caller.user()
-    if not replay.images:
-        return encode(replay.scenes())[0]
-    framing = framing_of(caller.workspace, replay.sector)
-    return read_pixels(caller.workspace, replay.images[-1:], framing)[0]
+    return encode(replay.scenes())[0]
 
 
 def _image_replays(

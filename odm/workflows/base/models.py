@@ -88,6 +88,8 @@ class StoredModel:
         unvoted = [sector.name for sector in drawn if self.load().falls_back(sector)]
         names = ", ".join(unvoted) if len(unvoted) <= 5 else f"{len(unvoted)} of these sectors"
         rest = f" It has no votes from {names}: there it shows the starter's formula."
+        if not self.damage and self.card.backbone == "pictures" and self.card.fine_tuned:
+            return f"{self.provenance} Images of another display get provisional levels."
         return self.provenance + rest * bool(unvoted)
 
     def load(self) -> Model:

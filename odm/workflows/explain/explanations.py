@@ -14,14 +14,13 @@ from odm.analysis.attribution import contributions, heat
 from odm.analysis.precedents import tally_of
 from odm.axis import Axis
 from odm.imaging.backdrop import Backdrop, Pixels
-from odm.imaging.encoding import encode
 from odm.learning.neighbours import unit_length
 from odm.learning.starter import starter_scene
 from odm.levels import LEVELS
 from odm.store.cache import cached
 from odm.store.images import read_picture
 from odm.store.schema import Dataset, FrozenScene, Label
-from odm.workflows.assess.replays import Replay, replay_at, thawed
+from odm.workflows.assess.replays import Replay, pixels_of, replay_at, thawed
 from odm.workflows.assess.sequences import backdrops_on
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel, starters
@@ -191,7 +190,7 @@ def _as_read(
     caller: Caller, model: StoredModel, sector: StoredSector, replay: Replay
 ) -> tuple[Pixels, list[Backdrop]]:
     if replay.airspace:
-        return encode(replay.scenes())[0], []
+        return pixels_of(caller, replay), []
     picture = read_picture(caller.workspace, replay.images[-1], sector.framing)
     if not model.load().reads_pictures:
         return picture, []

@@ -20,7 +20,9 @@ def test_the_fewest_scenes_all_alike_still_give_a_sound_model(
     )
     settings = Settings(backbone, epochs=1, epoch_scenes=0)
     checkpoint.save(train(alike, settings, starter).model, tmp_path / "model")
-    given = checkpoint.load(tmp_path / "model").assess(simulated.images.take(slice(20)), alike.encoding)
+    given = checkpoint.load(tmp_path / "model").assess(
+        simulated.images.take(slice(20)), alike.encoding
+    )
     assert given.probabilities.sum(axis=1) == pytest.approx(1)
 
 
@@ -28,7 +30,11 @@ def test_the_small_network_learns_from_scratch(plots, plot_model):
     assert (plot_model.card.backbone, plot_model.card.fine_tuned) == ("small", False)
     assert len(plot_model.gallery.ticks) == 75
     assert (
-        np.mean(plot_model.assess(plots.images.take(slice(75, None)), "foreign").levels == plots.levels[75:]) > 0.8
+        np.mean(
+            plot_model.assess(plots.images.take(slice(75, None)), "foreign").levels
+            == plots.levels[75:]
+        )
+        > 0.8
     )
 
 
@@ -43,7 +49,12 @@ def test_the_papers_loss_and_recipe_learn_without_collapsing(plots):
         PRESETS["paper"], backbone="small", epochs=8, learning_rate=2e-3, epoch_scenes=300
     )
     model = train(plots.take(np.arange(75)), settings, None).model
-    assert np.mean(model.assess(plots.images.take(slice(75, None)), "foreign").levels == plots.levels[75:]) > 0.6
+    assert (
+        np.mean(
+            model.assess(plots.images.take(slice(75, None)), "foreign").levels == plots.levels[75:]
+        )
+        > 0.6
+    )
 
 
 @pytest.fixture(scope="module")
