@@ -28,7 +28,7 @@ def test_the_timeline_is_csv_in_utc_and_says_where_its_levels_come_from(centre):
 @pytest.mark.slow
 def test_a_labelled_folder_goes_through_training_and_evaluation_to_the_timeline(tmp_path):
     odm("import", "images", write_dotted_images(tmp_path / "images"), "--sector", "=1+1")
-    assert "odm train" in odm("timeline", fails=True).stderr
+    assert "Provisional levels" in odm("timeline").stderr
     odm("dataset", "build", "set")
     assert table("dataset", "list")[["scenes", "source"]].to_numpy().tolist() == [[100, "file"]]
     odm("train", "set", "--name", "dots", "--holdout", "0.3", "--epochs", "8")

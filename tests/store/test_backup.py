@@ -3,6 +3,7 @@ import sqlite3
 import stat
 import zipfile
 
+import numpy as np
 import pytest
 
 from odm.errors import Refusal

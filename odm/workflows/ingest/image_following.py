@@ -189,9 +189,8 @@ class ImageFollower:
         if sector.name in unchecked_names(self.caller):
             self._say_once(clock_reminder(sector.name))
         model = model_for(self.caller, sector.encoding)
-        if not model.reads(sector.encoding):
-            mismatch = model.mismatch(sector.encoding, sector.name)
-            self._say_once(f"The images are stored, but get no level yet. {mismatch}")
+        if model.damage:
+            self._say_once(f"The images are stored. {model.damage}")
             self.unassessed.clear()
         for day in sorted({sector.axis.day(tick) for tick in self.unassessed}):
             levels = assess_day(self.caller, [sector], day, model)[sector.name].timeline

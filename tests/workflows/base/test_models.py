@@ -23,10 +23,11 @@ def active(caller):
 
 
 def test_a_model_that_nobody_promoted_gives_no_level(centre):
-    assert not models.model_for(centre, FOREIGN).reads(FOREIGN)
-    result = odm("timeline")
-    assert "Left out dots" in result.stderr and "dots" not in result.stdout
-    assert "odm model use" in odm("timeline", "dots", fails=True).stderr
+    assert active(centre) == ["starter", "image-starter"]
+    assert "Provisional levels" in odm("timeline").stderr
+    provisional = table("timeline", "dots")
+    assert provisional["level"].notna().all() and provisional["confidence"].isna().all()
+    assert "Left out dots" in odm("timeline", "--model", "tracks").stderr
     assert len(table("timeline", "dots", "--model", "pictures-1")) == 3
 
 
@@ -49,7 +50,7 @@ def test_the_released_list_of_promotions_is_rolled_back_kind_by_kind(centre):
     with pytest.raises(Refusal, match="meanwhile"):
         models.roll_back(centre, "pictures-2")
     assert models.roll_back(centre, "pictures-1") is None
-    assert active(centre) == ["tracks", "starter"]
+    assert active(centre) == ["tracks", "image-starter"]
     assert [models.roll_back(centre) for _ in range(3)] == ["starter", "tracks", "starter"]
 
 

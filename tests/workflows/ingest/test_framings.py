@@ -15,6 +15,7 @@ from odm.workflows.base.sectors import list_sectors
 from odm.workflows.ingest import framings, removal
 from odm.workflows.ingest.image_imports import import_images
 from odm.workflows.teach import datasets
+from odm.workflows.teach.export import dataset_zip
 from odm.workflows.voting import ballots, campaigns
 from tests.command import odm, table
 from tests.screenshots import CLOCK, SECRET, SIZE, sent, shows_clock, write_screenshots
@@ -39,7 +40,7 @@ def test_a_masked_clock_reaches_neither_rater_nor_model(caller, controller, tmp_
         assert not any(SECRET.encode() in content for content, _ in shown)
         words = json.dumps(view | {"pictures": [each | {"src": ""} for each in view["pictures"]]})
         assert not any(word in words for word in ("2026", "05-", replay.images[-1][:8]))
-        with zipfile.ZipFile(io.BytesIO(datasets.dataset_zip(caller, "set"))) as archive:
+        with zipfile.ZipFile(io.BytesIO(dataset_zip(caller, "set"))) as archive:
             files = [archive.read(n) for n in archive.namelist() if n != "labels.csv"]
         return [pixels for _, pixels in shown] + [Image.open(io.BytesIO(file)) for file in files]
 
