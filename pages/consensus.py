@@ -34,7 +34,7 @@ if pool != "people":
 
 summary = consensus.vote_summary(caller, pool)
 labels = summary.labels
-scenes, votes, alpha, spread = st.columns([1, 1, 1.2, 3], vertical_alignment="center")
+scenes, votes, alpha, spread = st.columns([0.8, 1.1, 1.6, 3], vertical_alignment="center")
 scenes.metric("Scenes", f"{len(labels):,}")
 votes.metric(f"Votes ({summary.raters} rater{'s' * (summary.raters != 1)})", f"{summary.votes:,}")
 alpha.metric(

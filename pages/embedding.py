@@ -5,6 +5,7 @@ import streamlit as st
 from odm.ui.drawing.text import plain
 from odm.ui.embedding import map_scope
 from odm.ui.embedding.map_view import map_view
+from odm.ui.embedding.parameters import OF_ONE_MAP
 from odm.ui.shell import choices, session
 from odm.workflows.base.sectors import days_of
 from odm.workflows.explain.mapped_scenes import map_scenes
@@ -22,7 +23,7 @@ if not (days := sorted({day for sector in sectors for day in days_of(caller, sec
 with day_boxes:
     days = map_scope.choose_days(days, len(sectors)) if sectors[0].axis.timed else days
 with model_box:
-    model = choices.choose_model(caller, sectors[0].encoding)
+    model = choices.choose_model(caller, sectors[0].encoding, resets=OF_ONE_MAP)
 
 note = st.empty()
 embedding_map = map_scope.await_map(caller, model)

@@ -4,6 +4,7 @@ import streamlit as st
 
 from odm.times import DAY_S
 from odm.ui.overview import clock, forms, screens
+from odm.ui.overview.sector_choice import choose_sectors
 from odm.ui.shell import session
 from odm.ui.shell.live import expects_clock, follow_live
 from odm.workflows.assess.periods import timed_days
@@ -32,7 +33,7 @@ else:
             day = clock.choose_day_or_live(caller, days)
         if day is not None:
             clock.replay_controls()
-        shown = forms.choose_sectors(timed)
+        shown = choose_sectors(caller, timed)
         wants_thresholds, wants_report = st.button("Thresholds"), st.button("Report")
     screen = st.container()
     with st.spinner("Assessing the day…"), screen:

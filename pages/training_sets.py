@@ -41,7 +41,7 @@ with st.form("build"):
 
 for dataset in reversed(existing):
     about, spread, download = st.container(border=True).columns(
-        [2, 2, 1], vertical_alignment="center"
+        [2, 2, 1.4], vertical_alignment="center"
     )
     about.markdown(f"**{plain(dataset.name)}**: {sum(dataset.scenes_per_level):,} scenes")
     about.caption(

@@ -87,6 +87,7 @@ class Sector:
 
     name: str
     volumes: tuple[Volume, ...]
+    centre: str = field(default="", compare=False)  # as its file says. No part of the airspace
 
     def __post_init__(self) -> None:
         for volume in self.volumes:

@@ -4,7 +4,10 @@ Like an occupancy monitoring value, a sector has a peak level that it may touch 
 sustained level that it may hold for a while. Whether a minute is hot depends on no later minute.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
+
+import numpy as np
 
 from odm.airspace.frame import Floats
 from odm.errors import Refusal
@@ -46,6 +49,27 @@ def stretches(level: Floats, rule: Thresholds) -> list[tuple[int, int]]:
             found.append((start, i))
             start = None
     return found if start is None else [*found, (start, len(level))]
+
+
+def minutes_to_go(level: Floats, rule: Thresholds) -> int | None:
+    """How much longer the last level must hold to raise a hotspot. None if it never would."""
+    waits = []
+    for limit, needed in ((rule.peak, rule.peak_min), (rule.sustained, rule.sustained_min)):
+        if held := int(np.append(level[::-1] >= limit, False).argmin()):
+            waits.append(max(needed - held, 0))
+    return min(waits, default=None)
+
+
+def strictest(rules: Collection[Thresholds]) -> Thresholds:
+    """It raises a hotspot no later than any of them."""
+    return Thresholds(
+        peak=min(rule.peak for rule in rules),
+        peak_min=min(rule.peak_min for rule in rules),
+        sustained=min(rule.sustained for rule in rules),
+        sustained_min=min(rule.sustained_min for rule in rules),
+        calm_min=max(rule.calm_min for rule in rules),
+        shortest_min=max(rule.shortest_min for rule in rules),
+    )
 
 
 def in_words(rule: Thresholds) -> str:

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from odm.airspace.sectors import combine
-from odm.imaging.layers import layers
+from odm.imaging.layers import band_title, layers, slices
 from odm.sources.demo import demo_sectors
 from odm.sources.sectors.features import read_sectors
 from tests.data import PUBLIC, needs_public
@@ -19,8 +19,17 @@ def test_stacked_and_combined_sectors_get_layers_of_their_own():
         {"AVALON", "BRIGADOON", "CAMELOT", "DORADO"},
         {"NIGHT"},
     ]
-    assert found[0].title == "FL375–FL660"
-    assert found[2].title.startswith("Combined")
+    assert band_title(*found[0].span_ft) == "FL375–FL660"
+    assert [layer.combined for layer in found] == [False, False, True]
+
+
+def test_a_slice_has_each_sectors_outline_at_that_height():
+    low, high = square(0, 0, 10_000, 20_000), square(0, 2, 15_000, 25_000)
+    stepped = combine("STEPPED", [low, high])
+    found = slices([stepped, square(0, 0, 30_000, 40_000)])
+    assert [layer.span_ft[0] for layer in found] == [10_000, 15_000, 20_000, 30_000]
+    squares = [{n: round(o.area / 120**2) for n, o in layer.outlines.items()} for layer in found]
+    assert squares == [{"STEPPED": 1}, {"STEPPED": 2}, {"STEPPED": 1}, {"SQUARE": 1}]
 
 
 def test_neighbours_across_the_antimeridian_touch():

@@ -184,6 +184,7 @@ def _assemble(features: list[_Feature], ground_elevation: str) -> tuple[list[Sec
     qualify = len({(f.centre, f.name) for f in features}) > len({f.name for f in features})
 
     volumes: dict[str, list[tuple[Volume, bool]]] = defaultdict(list)
+    centres = {}
     for feature in features:
         name = f"{feature.centre}-{feature.name}" if qualify and feature.centre else feature.name
         floor, ceiling = feature.floor or parse_limit("GND"), feature.ceiling or parse_limit("UNL")
@@ -194,6 +195,7 @@ def _assemble(features: list[_Feature], ground_elevation: str) -> tuple[list[Sec
         outline = shapely.normalize(feature.outline)
         volume = Volume(outline, floor_ft, ceiling_ft, separation_nm=feature.separation_nm)
         volumes[name].append((volume, feature.excluded))
+        centres[name] = feature.centre
         if feature.repairs:
             notes.append(f"{name}: repaired an invalid outline ({', '.join(feature.repairs)}).")
         if not feature.floor:
@@ -202,7 +204,7 @@ def _assemble(features: list[_Feature], ground_elevation: str) -> tuple[list[Sec
             notes.append(f"{name}: no ceiling (max_fl) is given, so it is unlimited.")
         if floor.above_ground or ceiling.above_ground:
             notes.append(f"{name}: heights above ground count from {ground_ft:,.0f} ft.")
-    return [_sector(name, stack) for name, stack in volumes.items()], notes
+    return [replace(_sector(n, stack), centre=centres[n]) for n, stack in volumes.items()], notes
 
 
 def _sector(name: str, stack: list[tuple[Volume, bool]]) -> Sector:

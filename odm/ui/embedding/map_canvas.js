@@ -2,6 +2,7 @@
 
 const COLUMNS = { x: Float32Array, y: Float32Array, tick: Float64Array, sector: Uint16Array, colour: Uint8Array, flags: Uint8Array, level: Uint8Array };
 const REACH_PX = 12, CLICK_PX = 4, MOST_ZOOM = 200;
+const AT_REST_MS = 350; // then a zoom goes into the address
 
 function unpack(text, Kind) {
   const letters = atob(text), bytes = new Uint8Array(letters.length);
@@ -22,7 +23,7 @@ class MapCanvas {
       ],
       tool("+", "Zoom in, as the wheel does", () => this.zoom(1.6)),
       tool("−", "Zoom out", () => this.zoom(1 / 1.6)),
-      tool("Fit", "Show the whole map", () => this.fit()));
+      tool("Fit", "Show the whole map", () => { this.fit(); this.link([]); }));
     this.root = parent.appendChild(h("div", { class: "map" }, stage, this.legend = h("div", { class: "legend" }), tools));
     this.use(false);
     stage.onpointerdown = (event) => this.press(event);
@@ -37,7 +38,7 @@ class MapCanvas {
   }
 
   show(data, send) {
-    const another = String(data.bounds) !== String(this.data?.bounds);
+    const another = `${data.bounds} ${data.zoom}` !== `${this.data?.bounds} ${this.data?.zoom}`;
     Object.assign(this, { data, send });
     this.points = Object.fromEntries(Object.entries(COLUMNS).map(([name, Kind]) => [name, unpack(data[name], Kind)]));
     const scrolled = this.legend.scrollTop;
@@ -45,7 +46,16 @@ class MapCanvas {
       { "aria-pressed": `${on}`, title: name, disabled: group === undefined, onclick: () => this.send("event", { group: on ? null : name }) },
       h("i", { style: `background:${colour}` }), h("span", {}, name), h("small", {}, count.toLocaleString("en")))));
     this.legend.scrollTop = scrolled;
-    another ? this.fit() : this.repaint();
+    if (another && !this.unlinked && !this.drag) {
+      this.fit();
+      if (data.zoom) this.view = { x: data.zoom[0], y: data.zoom[1], zoom: Math.max(0.7, Math.min(MOST_ZOOM, data.zoom[2])) };
+    }
+    this.repaint();
+  }
+
+  link(zoom = [this.view.x, this.view.y, this.view.zoom]) {
+    clearTimeout(this.unlinked);
+    this.unlinked = setTimeout(() => { this.unlinked = null; this.send("zoom", zoom); }, AT_REST_MS);
   }
 
   use(moving) {
@@ -78,6 +88,7 @@ class MapCanvas {
     const after = this.place.back(spot);
     this.view.x += before[0] - after[0];
     this.view.y += before[1] - after[1];
+    this.link();
     this.rest();
     this.repaint();
   }
@@ -169,7 +180,8 @@ class MapCanvas {
     if (!this.drag) return;
     const { spots, moving } = this.drag, { flags, sector, tick } = this.points;
     this.rest();
-    if (spots.length > 2) return moving || this.send("event", { lasso: spots.map(this.place.back) });
+    if (moving && spots.length > 1) return this.link();
+    if (spots.length > 2) return this.send("event", { lasso: spots.map(this.place.back) });
     const i = this.pointAt(this.spot(event));
     if (i < 0) this.send("event", { group: null });
     else if (flags[i] & ELSEWHERE) this.send("event", { training: tick[i] });

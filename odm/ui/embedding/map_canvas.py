@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from odm.ui.drawing.components import component
 from odm.ui.drawing.theme import NEUTRAL
 from odm.ui.embedding.colourings import NONE, Colouring, palette
+from odm.ui.embedding.parameters import ZOOM
 from odm.workflows.explain.mapped_scenes import MOST_DRAWN, MappedScenes, Rows
 
 _KEY = "map"
@@ -70,6 +71,7 @@ def map_canvas(
         "colours": colours,
         "legend": entries,
         "runs": runs,
+        "zoom": ZOOM.read(),
         "bounds": [*anchors.min(axis=0).tolist(), *anchors.max(axis=0).tolist()],
         "means": [{"level": n, "at": at.tolist()} for n, at in mapped.level_means.items()],
         "path": places(path),
@@ -78,5 +80,8 @@ def map_canvas(
     }
     files = "embedding/map_paint.js", "embedding/map_canvas.js", "embedding/map_canvas.css"
     component("MapCanvas", *files)(
-        data=data, key=_KEY, on_event_change=lambda: on_event(st.session_state[_KEY].event or {})
+        data=data,
+        key=_KEY,
+        on_event_change=lambda: on_event(st.session_state[_KEY].event or {}),
+        on_zoom_change=lambda: ZOOM.set(st.session_state[_KEY].zoom or None),
     )

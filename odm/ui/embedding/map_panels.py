@@ -10,10 +10,11 @@ import streamlit as st
 from odm.levels import LEVELS
 from odm.ui.drawing.text import plain
 from odm.ui.drawing.theme import LEVEL_COLOURS, LEVEL_INK, level_badge
+from odm.ui.embedding.parameters import DOUBTS, PANEL, SCENE, SELECTION, TRAINING_ROW
 from odm.ui.embedding.stretch_chart import stretch_chart
 from odm.ui.radar.thumbnails import Thumbnail, thumbnails, training_scene_panel
 from odm.ui.radar.view import radar
-from odm.ui.shell import choices, session
+from odm.ui.shell import address, choices, session
 from odm.ui.timeline import scene_panel
 from odm.workflows.assess.replays import replay_at
 from odm.workflows.base.caller import Caller
@@ -24,22 +25,28 @@ from odm.workflows.explain.mapped_scenes import MappedScenes, Rows
 from odm.workflows.explain.usual import WORDS, shared_traits
 from odm.workflows.voting.campaigns import MAX_SCENES
 
-SCENE, SELECTION, DOUBTS = "Scene", "Selection", "Doubtful labels"
 PER_PAGE = 8
 
 
 def choose_scene(mapped: MappedScenes, row: int) -> None:
-    st.session_state.pop("training_row", None)
+    TRAINING_ROW.set(None)
+    PANEL.set(None)
     choices.SECTOR.set(mapped.scenes["sector"].iloc[row])
     choices.TICK[mapped.axis].set(int(mapped.scenes["tick"].iloc[row]))
 
 
-def panels(caller: Caller, mapped: MappedScenes, chosen: int, selected: Rows | None) -> None:
-    st.session_state.setdefault("panel", SCENE)
-    panel = st.segmented_control(
+def panels(
+    caller: Caller,
+    mapped: MappedScenes,
+    chosen: int,
+    selected: Rows | None,
+    training_row: int | None,
+) -> None:
+    panel = address.select(
+        PANEL,
         "Panel",
         [SCENE, SELECTION, DOUBTS],
-        key="panel",
+        widget=st.segmented_control,
         required=True,
         label_visibility="collapsed",
         width="stretch",
@@ -49,8 +56,8 @@ def panels(caller: Caller, mapped: MappedScenes, chosen: int, selected: Rows | N
             _doubts(caller, mapped)
         elif panel == SELECTION:
             _selection(caller, mapped, selected)
-        elif (row := st.session_state.get("training_row")) is not None:
-            training_scene_panel(caller, training_scene(caller, mapped.model, row), 400)
+        elif training_row is not None:
+            training_scene_panel(caller, training_scene(caller, mapped.model, training_row), 400)
         else:
             _scene(caller, mapped, chosen, selected)
 
@@ -202,7 +209,6 @@ def _gallery(
 
     def on_click(card: int) -> None:
         choose_scene(mapped, int(rows[card]))
-        st.session_state["panel"] = SCENE
 
     thumbnails(caller, [Thumbnail(*c) for c in cards], key="gallery", height=92, on_click=on_click)
 

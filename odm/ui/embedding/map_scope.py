@@ -9,6 +9,7 @@ import streamlit as st
 from odm.analysis.embedding_map import EmbeddingMap
 from odm.times import DAY_S
 from odm.ui.drawing.text import plain
+from odm.ui.embedding.parameters import ENDS, ONLY, SHOW, TRACE
 from odm.ui.shell import address, choices
 from odm.ui.shell.job_status import follow_job
 from odm.workflows.base import jobs
@@ -19,10 +20,6 @@ from odm.workflows.explain.embedding_map import request_map
 from odm.workflows.explain.mapped_scenes import MOST_DRAWN
 
 _DAYS_AT_FIRST = 7
-ONLY = address.Parameter("only", "group", str)
-TRACE = address.Parameter("trace", "trace", str)
-_SHOW = address.Parameter("show", "choice of sectors", str)
-_ENDS = (choices.day_parameter("from"), choices.day_parameter("to"))
 
 
 def choose_sectors(caller: Caller) -> list[StoredSector]:
@@ -38,10 +35,10 @@ def choose_sectors(caller: Caller) -> list[StoredSector]:
     options |= {sector.name: [sector] for sector in sectors}
     linked = choices.SECTOR.get() or st.session_state.get("last_sector")
     fitting = (name for name, own in options.items() if linked in [s.name for s in own])
-    name = _SHOW.among(options, next(fitting, next(iter(options))))
+    name = SHOW.among(options, next(fitting, next(iter(options))))
 
     def choose(choice: str) -> None:
-        _SHOW.set(choice)
+        SHOW.set(choice)
         if choices.SECTOR.get() not in [sector.name for sector in options[choice]]:
             forget_scene()
 
@@ -55,17 +52,17 @@ def choose_days(recorded: Sequence[int], sectors: int) -> list[int]:
     last = len(recorded) - 1 if linked is None else recorded.index(linked)
     count = max(min(MOST_DRAWN // (sectors * DAY_S // 60), _DAYS_AT_FIRST), 1)
     defaults = recorded[max(last + 1 - count, 0)], recorded[last]
-    ends = sorted(end.among(recorded, day) for end, day in zip(_ENDS, defaults, strict=True))
+    ends = sorted(end.among(recorded, day) for end, day in zip(ENDS, defaults, strict=True))
 
     def choose(side: int, day: int) -> None:
         first, last = (day, max(day, ends[1])) if side == 0 else (min(day, ends[0]), day)
-        _ENDS[0].set(first)
-        _ENDS[1].set(last)
+        ENDS[0].set(first)
+        ENDS[1].set(last)
         if (tick := choices.TIME.get()) is not None and not first <= tick // DAY_S <= last:
             choices.TIME.set(None)
             TRACE.set(None)
 
-    for side, (box, end) in enumerate(zip(st.columns(2), _ENDS, strict=True)):
+    for side, (box, end) in enumerate(zip(st.columns(2), ENDS, strict=True)):
         label, days = f"{end.name.capitalize()} (UTC)", recorded[::-1]
         on_choice = partial(choose, side)
         address.show(

@@ -1,4 +1,4 @@
-"""The Embedding page's map and its choices. All but a lasso live in the URL."""
+"""The Embedding page's map and its choices."""
 
 from typing import Any
 
@@ -17,8 +17,18 @@ from odm.ui.embedding.colourings import (
     colourings,
 )
 from odm.ui.embedding.map_canvas import map_canvas
-from odm.ui.embedding.map_panels import SCENE, SELECTION, choose_scene
-from odm.ui.embedding.map_scope import ONLY, TRACE
+from odm.ui.embedding.map_panels import choose_scene
+from odm.ui.embedding.parameters import (
+    COLOUR,
+    LASSO,
+    ONLY,
+    PANEL,
+    SCENE,
+    SELECTION,
+    TRACE,
+    TRAINING_ROW,
+    Lasso,
+)
 from odm.ui.shell import address, choices
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import SOURCES
@@ -26,22 +36,25 @@ from odm.workflows.explain.mapped_scenes import MOST_DRAWN, MappedScenes, Rows
 
 _ALL, _NO_TRACE = "Everything", "None"
 _TRACED_SCENES = 60
-_COLOUR = address.Parameter("colour", "colouring", str)
 
 
 @st.fragment
 def map_view(caller: Caller, mapped: MappedScenes) -> None:
     """Redrawn by itself, so that a click or a new colour does not gather the scenes again."""
-    user, state, chosen = caller.user(), st.session_state, _chosen(mapped)
+    user, chosen = caller.user(), _chosen(mapped)
     left, right = st.columns([8, 5])
     with left:
-        colour_box, group_box, trace_box = st.columns([3, 4, 3])
+        colour_box, group_box, trace_box = st.columns([3.5, 3.3, 3.2])
         schemes = colourings(mapped)
         with colour_box:
-            scheme = address.select(_COLOUR, "Colour by", list(schemes), resets=[ONLY])
+            scheme = address.select(COLOUR, "Colour by", list(schemes), resets=[ONLY, TRAINING_ROW])
         colouring = schemes[scheme](mapped)
-        if scheme != TRAINING or state.get("training_row") not in mapped.elsewhere.index:
-            state.pop("training_row", None)
+        training_row = TRAINING_ROW.read()
+        if training_row is not None and not (
+            scheme == TRAINING and training_row in mapped.elsewhere.index
+        ):
+            TRAINING_ROW.refuse("is not on this map, so it is ignored")
+            training_row = None
         with group_box:
             if scheme == CLUSTER:
                 isolated = _choose_cluster(mapped, colouring.names, chosen)
@@ -60,13 +73,14 @@ def map_view(caller: Caller, mapped: MappedScenes) -> None:
         def on_event(event: dict[str, Any]) -> None:
             if "scene" in event and (row := mapped.row_of(*event["scene"])) is not None:
                 choose_scene(mapped, row)
-                state["panel"] = SCENE
                 if scheme == CLUSTER:
                     _isolate("cluster", SCENE)
             elif "training" in event:
-                state["training_row"], state["panel"] = event["training"], SCENE
+                TRAINING_ROW.set(int(event["training"]))
+                PANEL.set(None)
             elif "lasso" in event:
-                state["lasso"], state["panel"] = (mapped.model.digest, event["lasso"]), SELECTION
+                LASSO.set(Lasso.drawn(mapped.model.digest, event["lasso"]))
+                PANEL.set(SELECTION)
             elif "group" in event and scheme == CLUSTER:
                 _isolate_cluster(mapped, colouring.names, event["group"])
             elif "group" in event:
@@ -79,14 +93,14 @@ def map_view(caller: Caller, mapped: MappedScenes) -> None:
             elsewhere=scheme == TRAINING,
             isolated=isolated,
             selected=selected,
-            chosen=None if "training_row" in state else chosen,
+            chosen=chosen if training_row is None else None,
             path=path,
             on_event=on_event,
         )
         st.caption(_key(mapped, scheme, user.supervises))
     with right:
         rows = None if selected is None else np.flatnonzero(selected)
-        map_panels.panels(caller, mapped, chosen, rows)
+        map_panels.panels(caller, mapped, chosen, rows, training_row)
 
 
 def _chosen(mapped: MappedScenes) -> int:
@@ -109,8 +123,8 @@ def _chosen(mapped: MappedScenes) -> int:
 
 
 def _isolate(name: str | None, panel: str) -> None:
-    st.session_state.pop("lasso", None)
-    st.session_state["panel"] = SCENE if name in (None, _ALL) else panel
+    LASSO.set(None)
+    PANEL.set(SCENE if name in (None, _ALL) else panel, SCENE)
     ONLY.set(name, _ALL)
 
 
@@ -162,10 +176,13 @@ def _choose_trace(mapped: MappedScenes, chosen: int) -> Rows:
 
 def _lassoed(mapped: MappedScenes, isolated: NDArray[np.bool_] | None) -> NDArray[np.bool_] | None:
     """A lasso narrows an isolated group further. It means nothing on another model's map."""
-    digest, outline = st.session_state.get("lasso", (None, None))
-    if digest != mapped.model.digest:
+    if (lasso := LASSO.read()) is None:
         return isolated
-    return mapped.within(outline) if isolated is None else mapped.within(outline) & isolated
+    if not mapped.model.digest.startswith(lasso.model):
+        LASSO.refuse("was drawn on another model's map, so it is ignored")
+        return isolated
+    within = mapped.within(lasso.corners)
+    return within if isolated is None else within & isolated
 
 
 def _key(mapped: MappedScenes, scheme: str, supervises: bool) -> str:

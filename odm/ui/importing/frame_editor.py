@@ -24,6 +24,8 @@ def frame_editor(caller: Caller) -> None:
         s.name + " (removed, but has rated scenes)" * s.removed: s
         for s in framings.list_sequences(caller)
     }
+    if LINKED.get() not in [None, *(s.name for s in sequences.values())]:
+        LINKED.refuse("is not in this workspace")
     if not sequences:
         return
     st.subheader("Crop and mask", anchor=False)
@@ -31,7 +33,6 @@ def frame_editor(caller: Caller) -> None:
     unchecked = (title for title, s in sequences.items() if not (s.checked or s.removed))
     title = next(linked, None) or next(unchecked, None) or next(iter(sequences))
     sequence = sequences[title]
-    LINKED.among([s.name for s in sequences.values()], sequence.name)
     with st.container(width=420):
         choices.select(
             "Sequence to crop and mask",

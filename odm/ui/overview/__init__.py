@@ -1,1 +1,1 @@
-"""The Overview and Compare pages."""
+"""The Overview page."""

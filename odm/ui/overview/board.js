@@ -9,18 +9,20 @@ class Board {
     this.slider = h("input", { type: "range", step: 60, "aria-label": "Time (UTC)" });
     this.slider.oninput = () => { this.dragging = true; this.time.textContent = hhmm(+this.slider.value); };
     this.slider.onchange = () => { this.dragging = false; this.send("seek", +this.slider.value); };
+    this.open = (sector, tick) => this.send("open", { sector, tick });
+    this.map = new SectorMap(this.open, (span_ft) => this.send("band", span_ft));
     this.root = h("div", { class: "board", style: `--attention:${ATTENTION}` },
       h("div", { class: "status" }, part("time", "b"), part("date", "span"), part("mode", "span"), part("summary", "span"), part("legend", "span")),
       part("alerts"),
-      h("div", { class: "upper" }, part("map"), h("div", { class: "lists" }, part("strips"), part("notes"), part("hotspots"))),
+      h("div", { class: "upper" }, this.map.root, h("div", { class: "lists" }, part("strips"), part("notes"), part("hotspots"))),
       h("div", { class: "heat" },
         h("div", { class: "row axis" }, h("span", {}, "UTC"), h("div", {}, part("marks"), this.slider)),
         part("rows"), part("tip")));
     this.legend.append(...Object.keys(LEVELS).map((level) => h("span", {}, namedBadge(level))),
-      h("span", {}, h("i", { class: "blank" }), " No data"), h("span", {}, h("i", { class: "key" }), " Hotspot"));
+      h("span", {}, h("i", { class: "blank" }), " No data"), h("span", {}, h("i", { class: "key" }), " Hotspot"),
+      h("span", {}, h("i", { class: "key building" }), " Building up"));
     parent.append(this.root);
-    this.open = (sector, tick) => this.send("open", { sector, tick });
-    new ResizeObserver(() => this.drawMap()).observe(this.map);
+    for (const list of [this.strips, this.hotspots, this.rows]) list.tabIndex = 0; // they scroll
   }
 
   show(view, send) {
@@ -31,8 +33,8 @@ class Board {
     }
     this.view = view;
     const { first_s, last_s, tick } = view, live = view.mode === "Live" || view.mode === "No data";
-    this.root.classList.toggle("crowded", view.strips.length > 8);
-    this.root.classList.toggle("mapless", !view.layers.length);
+    this.root.classList.toggle("crowded", view.crowded);
+    this.root.classList.toggle("mapless", !view.map.layers.length);
     this.slider.hidden = live;
     if (!this.dragging) {
       Object.assign(this.slider, { min: first_s, max: last_s, value: tick });
@@ -40,24 +42,18 @@ class Board {
     }
     this.date.textContent = `UTC, ${new Date(tick * 1000).toISOString().slice(0, 10)}`;
     this.mode.textContent = this.mode.dataset.mode = view.mode;
-    const hot = view.strips.filter((strip) => strip.hot).length;
-    this.summary.textContent = hot ? `${hot} hotspot${hot > 1 ? "s" : ""} now` : "";
+    this.summary.textContent = tally(view.strips);
     this.alerts.replaceChildren(...view.alerts.map((text) => h("p", { role: "alert" }, text)));
     this.notes.replaceChildren(view.notes.join("\u2003"));
     this.strips.replaceChildren(stripTable(view, this.open));
     this.hotspots.replaceChildren(hotspotTable(view, this.open));
     this.marks.replaceChildren(...timeMarks(view));
     this.rows.replaceChildren(...heatRows(view, this.open, (...parts) => this.tip.replaceChildren(...parts)));
-    this.drawMap();
-  }
-
-  drawMap() {
-    const choose = (layer) => { this.layer = layer; this.drawMap(); };
-    if (this.view && this.map.clientWidth) sectorMap(this.view, this.map, this.layer, choose, this.open);
+    this.map.show(view);
   }
 
   forsake() {
-    const unknown = { level: null, hot: false, age_s: null, outlook: [], absence: "No data" };
+    const unknown = { level: null, hot: false, building_min: null, age_s: null, outlook: [], absence: "No data" };
     this.show({
       ...this.view, mode: "No data", notes: [], alerts: ["No data: the dashboard's server does not answer."],
       strips: this.view.strips.map((strip) => ({ ...strip, ...unknown })),

@@ -1,25 +1,24 @@
 """The Overview's instrument: what the browser needs to draw it, and the component that does."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-import shapely
 import streamlit as st
-from shapely.ops import polylabel
 
 from odm.analysis.outlook import AHEAD_MIN
 from odm.axis import Axis
-from odm.imaging.layers import layers
-from odm.store.cache import cached
 from odm.ui.drawing.components import component
 from odm.ui.overview import clock
+from odm.ui.overview.sector_choice import FLIGHT_LEVEL
+from odm.ui.overview.sector_map import layer_at, map_view
 from odm.ui.shell import choices
 from odm.workflows.assess.periods import SectorPeriod
 from odm.workflows.base.caller import Caller
-from odm.workflows.base.sectors import StoredSector
-from odm.workflows.monitor.hotspots import find_hotspots
+from odm.workflows.base.centres import centres_of
+from odm.workflows.monitor.hotspots import build_ups, find_hotspots, thresholds
 from odm.workflows.monitor.level_bars import level_bars
 from odm.workflows.monitor.outlook import outlooks
 from odm.workflows.monitor.overview import Strip, strip
@@ -27,7 +26,6 @@ from odm.workflows.monitor.overview import Strip, strip
 OUTLOOKS = 20  # sectors. Each costs three more scenes a minute
 SHORT_SIGHT = 0.8
 _IN_OWN_ORDER = 8  # more strips do not fit the screen, so the busiest come first
-_MAP_NM = 600
 _KEY = "board"
 _WIDER = {
     "*": "the recording does not reach far enough around the sector to see flights so early.",
@@ -48,8 +46,21 @@ def board_view(
     first_s = int(period[0].minutes[0])
     hotspots = find_hotspots(caller, period)
     strips = [strip(each, hotspots, tick, now_s, dead=dead) for each in period]
-    if len(strips) > _IN_OWN_ORDER:
-        strips.sort(key=lambda s: (not s.hot, -(s.level or 0), -(s.aircraft or 0)))
+    waits, rules = build_ups(caller, period, tick), thresholds(caller, [s.sector for s in strips])
+    building = {s.sector: waits.get(s.sector) for s in strips if s.level and not s.hot}
+    if crowded := len(strips) > _IN_OWN_ORDER:
+        strips.sort(
+            key=lambda s: (
+                not s.hot,
+                not building.get(s.sector),
+                -(s.level or 0),
+                -(s.aircraft or 0),
+            )
+        )
+    # In a long list, the sectors that the recording never reaches share one line.
+    folds = crowded and any(each.reached for each in period)
+    folded = {e.sector.name for e in period if folds and e.sector.volumes and not e.reached}
+    centres, minutes = centres_of(caller), (last_s - first_s) // 60 + 1
     ahead, notes = _outlook(caller, period, strips, tick)
     if any(each.partial for each in strips):
         notes.append("Partial: only part of the sector's area or height is covered.")
@@ -58,33 +69,58 @@ def board_view(
         "now_s": now_s,
         "first_s": first_s,
         "last_s": last_s,
-        "strips": [asdict(each) | {"outlook": ahead.get(each.sector, [])} for each in strips],
+        "strips": [
+            asdict(each)
+            | {"outlook": ahead.get(each.sector, []), "building_min": building.get(each.sector)}
+            | {"centre": centres.get(each.sector, ""), "folded": each.sector in folded}
+            for each in strips
+        ],
         "ahead_min": AHEAD_MIN,
         "notes": notes,
+        "crowded": crowded,
         "hotspots": [asdict(hotspot) for hotspot in hotspots],
         "heat": [
             {"sector": each.sector.name, "partial": each.partial, "levels": _digits(each)}
-            | {"bars": level_bars(each, hotspots, (last_s - first_s) // 60 + 1)}
-            for each in sorted(period, key=lambda each: not each.reached)
+            | {"bars": level_bars(each, hotspots, minutes, rules[each.sector.name].sustained)}
+            | {"centre": centres.get(each.sector.name, "")}
+            for each in sorted(
+                period, key=lambda e: (not e.reached, -crowded * np.nansum(e["score"]))
+            )
+            if each.sector.name not in folded
         ],
-        "layers": _map(_on_map(period)),
+        "map": map_view(period, strips),
     }
 
 
 def show(view: dict[str, Any], period: Sequence[SectorPeriod]) -> None:
-    """A click opens the Timeline, and the slider moves the Overview's clock."""
+    """A click opens the Timeline. The sliders set the Overview's clock and flight level."""
     files = ("board_parts.js", "board_map.js", "board.js", "board.css")
     result = component("Board", *(f"overview/{file}" for file in files))(
-        data=view,
+        data=view | {"map": view["map"] | {"shown": _linked_layer(view["map"])}},
         key=_KEY,
         on_open_change=lambda: None,
         on_seek_change=lambda: clock.seek(int(st.session_state[_KEY].seek)),
+        on_band_change=lambda: FLIGHT_LEVEL.set(_flight_level_in(*st.session_state[_KEY].band)),
     )
     for each in period:
         if result.open and result.open["sector"] == each.sector.name:
             st.session_state.pop("replay", None)
             link = choices.scene_link(each.sector.name, int(result.open["tick"]), Axis.TIME)
             st.switch_page("pages/timeline.py", query_params=link)
+
+
+def _linked_layer(drawn: dict[str, Any]) -> int:
+    if (flight_level := FLIGHT_LEVEL.read()) is not None:
+        if (layer := layer_at(drawn, flight_level)) is not None:
+            return layer
+        FLIGHT_LEVEL.refuse("lies in none of these sectors, so it is ignored")
+    return int(drawn["busiest"])
+
+
+def _flight_level_in(floor_ft: float, ceiling_ft: float) -> float:
+    """A whole one, unless the band is too thin for that."""
+    whole = math.ceil(max(floor_ft, 0) / 100)
+    return whole if 100 * whole < ceiling_ft else (floor_ft + ceiling_ft) / 200
 
 
 def _digits(levels: SectorPeriod) -> str:
@@ -114,38 +150,3 @@ def _outlook(
 
 def _mark(sight: float) -> str:
     return "†" if np.isnan(sight) else "*" if sight < SHORT_SIGHT else ""
-
-
-def _on_map(period: Sequence[SectorPeriod]) -> tuple[StoredSector, ...]:
-    """Not the sectors without data in another part of the world, which would shrink all to dots."""
-    drawn = [(each, each.sector.airspace.frame) for each in period if each.sector.airspace]
-    home = next((frame for each, frame in drawn if each.reached), None)
-    return tuple(
-        each.sector
-        for each, frame in drawn
-        if each.reached
-        or not home
-        or np.hypot(*home.to_xy(frame.latitude, frame.longitude)) < _MAP_NM
-    )
-
-
-@cached
-def _map(sectors: tuple[StoredSector, ...]) -> list[dict[str, Any]]:
-    airspaces = [sector.airspace for sector in sectors if sector.airspace]
-    return [
-        {"title": layer.title, "shapes": [_shape(*item) for item in layer.outlines.items()]}
-        for layer in layers(airspaces, {sector.name for sector in sectors if sector.parts})
-    ]
-
-
-def _shape(name: str, outline: shapely.Geometry) -> dict[str, Any]:
-    """In NM, with the roomiest spot for a label and how much room that is."""
-    parts = [p for p in shapely.get_parts(outline.simplify(0.2)) if p.geom_type == "Polygon"]
-    largest = max(parts, key=shapely.area)
-    spot = polylabel(largest, largest.length / 200)
-    return {
-        "sector": name,
-        "rings": [shapely.get_coordinates(r).round(1).tolist() for r in shapely.get_rings(parts)],
-        "spot": [spot.x, spot.y],
-        "room": spot.distance(largest.boundary),
-    }

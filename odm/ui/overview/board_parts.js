@@ -17,26 +17,58 @@ function opening(open, sector, tick) {
 
 const TRENDS = { rising: "↗ rising", falling: "↘ falling", steady: "→ steady", "": "–" };
 
+const attention = (strip) => (strip.hot ? "hot" : strip.building_min ? "building" : "");
+const counted = (count, thing) => `${count} ${thing}${count > 1 ? "s" : ""}`;
+
+function tally(strips) {
+  const [hot, building] = ["hot", "building"].map((kind) => strips.filter((strip) => attention(strip) === kind).length);
+  return [hot && `${counted(hot, "hotspot")} now`, building && `${building} building up`].filter(Boolean).join(", ");
+}
+
+// Each centre comes where its first strip is. A single one needs no title.
+function byCentre(strips) {
+  const centres = new Map(strips.map((strip) => [strip.centre, []]));
+  for (const strip of strips) centres.get(strip.centre).push(strip);
+  return [...centres].map(([centre, strips]) => ({ title: centres.size > 1 && (centre || "Other sectors"), strips }));
+}
+
+function trend(strip) {
+  if (!strip.building_min) return h("td", { class: strip.trend === "steady" && "quiet" }, TRENDS[strip.trend]);
+  return h("td", { class: "doubt", title: `Building up: a hotspot in ${strip.building_min} min if this level holds` },
+    `△ hotspot in ${strip.building_min} min`);
+}
+
 function stripTable(view, open) {
+  const ages = view.mode === "Live" || view.mode === "No data"; // a recorded minute has no age
+  // In a long list, what needs attention must not lie under another centre's quiet sectors.
+  const centres = byCentre(view.strips), urgent = view.crowded && centres.length > 1 ? view.strips.filter(attention) : [];
   const ahead = (outlook) => h("td", { class: "ahead" }, outlook ? [
     badge(outlook.level, "expected"),
     h("small", {}, outlook.low < outlook.high ? `${outlook.low}–${outlook.high}` : "", outlook.mark),
   ] : "–");
-  const row = (strip) => h("tr", { class: `strip ${strip.hot ? "hot" : ""}`, ...opening(open, strip.sector, view.tick) },
-    h("th", { title: strip.sector }, strip.sector),
+  const row = (strip) => h("tr", { class: `strip ${attention(strip)}`, ...opening(open, strip.sector, view.tick) },
+    h("th", { title: strip.sector }, strip.sector, urgent.includes(strip) && h("small", {}, strip.centre)),
     strip.level == null ? h("td", { colspan: 3, class: "absent" }, strip.absence) : [
       h("td", {}, namedBadge(strip.level),
         strip.partial && h("small", {}, "partial"),
         strip.unfamiliar && h("small", { class: "doubt", title: "Unlike anything the model was trained on" }, "doubtful")),
       h("td", { class: "number" }, strip.aircraft ?? "–"),
-      h("td", { class: strip.trend === "steady" && "quiet" }, TRENDS[strip.trend]),
+      trend(strip),
     ],
-    h("td", { class: "number quiet" }, age(strip.age_s)),
+    ages && h("td", { class: "number quiet" }, age(strip.age_s)),
     view.ahead_min.map((_, i) => ahead(strip.outlook[i])));
   const heads = h("tr", {}, h("th", {}, "Sector"), h("th", {}, "Level"), h("th", { class: "number" }, "Aircraft"),
-    h("th", {}, "Trend"), h("th", { class: "number" }, "Data age"),
+    h("th", {}, "Trend"), ages && h("th", { class: "number" }, "Data age"),
     view.ahead_min.map((minutes) => h("th", { title: "The outlook: the level expected, and its range" }, `+${minutes} min`)));
-  return h("table", {}, h("thead", {}, heads), h("tbody", {}, view.strips.map(row)));
+  const colspan = heads.children.length;
+  const group = ({ title, strips }) => {
+    const folded = strips.filter((strip) => strip.folded).map((strip) => strip.sector);
+    const unseen = folded.length > 0 && h("small", { title: folded.join(", ") }, `No data: ${counted(folded.length, "sector")} not in the recording`);
+    return h("tbody", {},
+      (title || unseen) && h("tr", { class: "centre" }, h("th", { colspan, scope: "rowgroup" }, title, unseen)),
+      strips.filter((strip) => !strip.folded && !urgent.includes(strip)).map(row));
+  };
+  return h("table", {}, h("thead", {}, heads), h("tbody", {}, urgent.map(row)), centres.map(group));
 }
 
 // Those under way, then the earlier ones from the latest back, then any later in a recorded day.
@@ -61,7 +93,7 @@ const minutesOf = (view) => (view.last_s - view.first_s) / 60 + 1;
 const across = (view, time_s) => (100 * (time_s - view.first_s)) / 60 / minutesOf(view);
 
 function heatRows(view, open, tell) {
-  return view.heat.map(({ sector, partial, levels, bars }) => {
+  const row = ({ sector, partial, levels, bars }) => {
     const pointed = (event) => {
       const { left, width } = lane.getBoundingClientRect(), count = minutesOf(view);
       const minute = Math.min(Math.max(Math.floor(((event.clientX - left) / width) * count), 0), count - 1);
@@ -79,7 +111,8 @@ function heatRows(view, open, tell) {
       h("div", { class: "cursor", style: `left:${across(view, view.tick + 30)}%` }));
     lane.insertAdjacentHTML("afterbegin", bars); // it holds nobody's text
     return h("div", { class: "row" }, h("span", { title: sector }, sector, partial && h("small", {}, "partial")), lane);
-  });
+  };
+  return byCentre(view.heat).flatMap(({ title, strips }) => [...(title ? [h("b", { class: "centre" }, title)] : []), ...strips.map(row)]);
 }
 
 function timeMarks(view) {

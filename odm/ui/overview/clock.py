@@ -3,17 +3,20 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import streamlit as st
 
-from odm.times import DAY_S, utc
-from odm.ui.shell import choices
+from odm.times import DAY_S, spoken
+from odm.ui.shell import address, choices
 from odm.ui.shell.live import expects_clock
 from odm.workflows.base.caller import Caller
 from odm.workflows.ingest.feeds import feed_states
 
 SPEEDS = (1, 10, 60, 300)
 _LIVE = "Live"
+_SPEED = address.Parameter("speed", "speed", int)
+_USUAL_SPEED = 60
 
 
 @dataclass(frozen=True)
@@ -35,10 +38,11 @@ def choose_day_or_live(caller: Caller, days: Sequence[int]) -> int | None:
     has_feed = any(feed.has_clock for feed in feed_states(caller).values())
     # A screen left on stays on "no data", however long its feed is dead.
     state["was_live"] = has_feed and (state.get("was_live") or expects_clock(caller))
-    labels = {f"{utc(day * DAY_S):%Y-%m-%d}": day for day in reversed(days)}
+    labels = {choices.day_label(day): day for day in reversed(days)}
     if (day := choices.linked_day(days)) is None and days and not state["was_live"]:
         day = days[-1]
-    if day is None or (running := running_clock()) is None or running.from_s // DAY_S != day:
+    running = running_clock()
+    if running is None or running.from_s // DAY_S != day or address.came_back():
         state.pop("replay", None)
 
     def move(label: str) -> None:
@@ -47,10 +51,11 @@ def choose_day_or_live(caller: Caller, days: Sequence[int]) -> int | None:
             state["was_live"] = True
             choices.TIME.set(None)
         else:
+            state["wants_nearest"] = True  # the other day may have no data at this time
             of_day_s = state.get("overview_tick", DAY_S // 2) % DAY_S
             choices.TIME.set(labels[label] * DAY_S + of_day_s)
 
-    shown = _LIVE if day is None else f"{utc(day * DAY_S):%Y-%m-%d}"
+    shown = _LIVE if day is None else choices.day_label(day)
     choices.select("Day (UTC)", [*[_LIVE] * has_feed, *labels], shown, move)
     return day
 
@@ -61,20 +66,27 @@ def running_clock() -> ReplayClock | None:
 
 def replay_controls() -> None:
     running = running_clock()
-    st.selectbox(
-        "Speed",
-        SPEEDS,
-        SPEEDS.index(60),
-        "{}×".format,
-        key="replay_speed",
-        on_change=_change_speed,
-        width=90,
-    )
+    speed = _SPEED.among(SPEEDS, _USUAL_SPEED)
+    style = {"options": SPEEDS, "format_func": "{}×".format, "width": 90}
+    address.show(st.selectbox, "Speed", speed, _change_speed, **style)
     st.button(
         "Pause" if running else "Replay",
         icon=":material/pause:" if running else ":material/play_arrow:",
-        on_click=pause if running else _play,
+        on_click=pause if running else partial(_play, speed),
     )
+
+
+def linked_minute(day: int, first_s: int, last_s: int) -> int | None:
+    """The linked minute of this day, or the nearest from `first_s` to `last_s`."""
+    linked, asked = choices.TIME.read(), st.session_state.pop("wants_nearest", False)
+    if linked is None or linked // DAY_S != day:
+        return None
+    minute = min(max(linked // 60 * 60, first_s), last_s)
+    if asked:
+        choices.TIME.set(minute)
+    elif minute != linked // 60 * 60:
+        choices.TIME.refuse(f"has no data for these sectors. Showing {spoken(minute)} instead")
+    return minute
 
 
 def seek(tick: int) -> None:
@@ -88,16 +100,16 @@ def pause() -> None:
     choices.TIME.set(st.session_state["overview_tick"])
 
 
-def _play() -> None:
+def _play(speed: int) -> None:
     state = st.session_state
     if "overview_tick" in state:
         first_s, last_s = state["overview_span"]
         start_s = first_s if state["overview_tick"] >= last_s else state["overview_tick"]
         choices.TIME.set(start_s)
-        state["replay"] = ReplayClock(start_s, time.monotonic(), state["replay_speed"])
+        state["replay"] = ReplayClock(start_s, time.monotonic(), speed)
 
 
-def _change_speed() -> None:
+def _change_speed(speed: int) -> None:
+    _SPEED.set(speed, _USUAL_SPEED)
     if running := running_clock():
-        speed = st.session_state["replay_speed"]
         st.session_state["replay"] = ReplayClock(running.now_s, time.monotonic(), speed)

@@ -1,4 +1,4 @@
-"""What opens from the Overview's top line: the choice of sectors, thresholds and the report."""
+"""What opens from the Overview's top line: the thresholds and the report."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, time
@@ -7,10 +7,11 @@ import streamlit as st
 
 from odm.analysis.hotspots import LONGEST_MIN, Thresholds
 from odm.levels import LEVELS
-from odm.times import utc
+from odm.times import spoken, utc
+from odm.ui.drawing.download import download
 from odm.ui.drawing.text import plain
 from odm.ui.drawing.theme import level_label
-from odm.ui.shell import address, choices, session
+from odm.ui.shell import choices, session
 from odm.workflows.assess.replays import recorded_ticks
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.sectors import StoredSector
@@ -18,15 +19,6 @@ from odm.workflows.monitor import hotspots
 from odm.workflows.monitor.report import shift_report
 
 SHIFT_H = 8
-ONLY = address.Parameter("only", "sector", str)
-
-
-def choose_sectors(sectors: Sequence[StoredSector]) -> list[StoredSector]:
-    """Kept in the URL, so that each screen in a room can have its own."""
-    by_name = {sector.name: sector for sector in sectors}
-    with st.popover("Sectors"):
-        linked = address.multiselect(ONLY, "Show only", list(by_name), placeholder="All", width=320)
-    return [by_name[name] for name in dict.fromkeys(linked or by_name)]
 
 
 @st.dialog("Hotspot thresholds", width="medium")
@@ -64,17 +56,21 @@ def thresholds_dialog(caller: Caller, sectors: Sequence[StoredSector]) -> None:
 def report_dialog(caller: Caller, sectors: Sequence[StoredSector], tick: int) -> None:
     """It offers the shift that leads up to the minute on screen."""
     offered = utc(tick - (SHIFT_H - 1) * 3600)
-    boxes = st.columns(3)
-    date = boxes[0].date_input("Day", offered.date(), format="YYYY-MM-DD")
-    start = boxes[1].time_input("From (UTC)", time(offered.hour), step=300)
-    hours = boxes[2].number_input("Hours", 1, 168, SHIFT_H)
-    start_s = int(datetime.combine(date, start, UTC).timestamp())
-    with session.refusals():
-        with st.spinner("Writing the report…"):
-            report = shift_report(caller, sectors, start_s, start_s + hours * 3600 - 1)
-        name = f"shift-report-{utc(start_s):%Y-%m-%d-%H%M}.html"
-        st.download_button("Download", report, name, "text/html", type="primary", on_click="ignore")
-    st.caption("One HTML file with the sectors on the page, to print or to send.")
+    with st.form("report", border=False):
+        boxes = st.columns([4, 3, 3])
+        date = boxes[0].date_input("Day", offered.date(), format="YYYY-MM-DD")
+        start = boxes[1].time_input("From (UTC)", time(offered.hour), step=300)
+        hours = boxes[2].number_input("Hours", 1, 168, SHIFT_H)
+        st.caption("One HTML file with the sectors on the page, to print or to send.")
+        wanted = st.form_submit_button("Download", type="primary")
+    if wanted:
+        start_s = int(datetime.combine(date, start, UTC).timestamp())
+        end_s = start_s + hours * 3600 - 1
+        with session.refusals():
+            with st.spinner("Writing the report…"):
+                report = shift_report(caller, sectors, start_s, end_s)
+            st.success(f"Downloaded {spoken(start_s)} to {spoken(end_s // 60 * 60)}.")
+            download(report, f"shift-report-{utc(start_s):%Y-%m-%d-%H%M}.html", "text/html")
 
 
 def numbered_images(caller: Caller, sectors: Sequence[StoredSector]) -> None:

@@ -9,7 +9,6 @@ from odm.times import DAY_S, spoken
 from odm.ui.drawing.text import plain
 from odm.ui.overview import clock
 from odm.ui.overview.board import board_view, show
-from odm.ui.shell import choices
 from odm.ui.shell.live import REFRESH_S, RETIRED_S
 from odm.workflows.assess.periods import SectorPeriod, levels_between, provenance
 from odm.workflows.base.caller import Caller
@@ -51,9 +50,7 @@ def _recorded(caller: Caller, sectors: Sequence[StoredSector], day: int) -> None
             clock.pause()
             st.rerun()
     else:
-        linked = choices.TIME.read()
-        now_s = linked if linked and linked // DAY_S == day else busiest_minute(whole) or first_s
-        now_s = min(max(now_s // 60 * 60, first_s), last_s)
+        now_s = clock.linked_minute(day, first_s, last_s) or busiest_minute(whole) or first_s
     tick = max(int(now_s) // 60 * 60, first_s)
     period = levels_between(caller, sectors, first_s, tick if running else last_s)
     view = board_view(caller, period, tick, now_s, last_s)

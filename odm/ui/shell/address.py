@@ -67,20 +67,21 @@ class Parameter(Generic[Value]):
             return default
         return value
 
-    def several(self, options: Collection[Value], default: Sequence[Value] = ()) -> list[Value]:
+    def several(self, options: Collection[Value]) -> list[Value]:
         """Of a parameter that is repeated. One without a value stands for an empty choice."""
         _drop_old_notice(self)
         values = {text: self._parsed(text) for text in self.texts if text}
         found = [value for value in values.values() if value is not None and value in options]
         if unknown := [text for text, value in values.items() if value not in found]:
             self.refuse("is not available here, so it is left out", unknown)
-        return list(dict.fromkeys(found if found or (self.texts and not unknown) else default))
+        return list(dict.fromkeys(found))
 
     def set(self, value: Value | None, default: Value | None = None) -> None:
         self._store([] if value is None or value == default else [self.write(value)])
 
-    def set_several(self, values: Sequence[Value], default: Sequence[Value] = ()) -> None:
-        self._store([] if list(values) == list(default) else [*map(self.write, values)] or [""])
+    def set_several(self, values: Sequence[Value], default: Sequence[Value] | None = ()) -> None:
+        usual = default is not None and list(values) == list(default)
+        self._store([] if usual else [*map(self.write, values)] or [""])
 
     def pin(self, *values: Value) -> None:
         """Write what is shown, unless the address names something already."""
@@ -179,15 +180,15 @@ def multiselect(
     parameter: Parameter[Value],
     label: str,
     options: Sequence[Value],
-    default: Sequence[Value] = (),
     *,
     most: int | None = None,
     **style: Any,
 ) -> list[Value]:
-    values = parameter.several(options, default)
+    """It has no default: `pin` the first choice."""
+    values = parameter.several(options)
     if most and len(values) > most:
         parameter.refuse(f"is left out: {most} fit at most", map(parameter.write, values[most:]))
         values = values[:most]
     style |= {"options": options, "max_selections": most, "format_func": parameter.write}
-    show(st.multiselect, label, values, lambda new: parameter.set_several(new, default), **style)
+    show(st.multiselect, label, values, lambda new: parameter.set_several(new, None), **style)
     return values

@@ -1,7 +1,7 @@
 """The choices that several pages share: a sector, a model, a day and a scene."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import streamlit as st
 
@@ -60,11 +60,13 @@ def choose_sector(caller: Caller) -> StoredSector:
     return sectors[name]
 
 
-def choose_model(caller: Caller, encoding: str) -> StoredModel:
+def choose_model(
+    caller: Caller, encoding: str, resets: Sequence[Parameter[Any]] = ()
+) -> StoredModel:
     """Those that read this encoding. If none does, the active one, which will say so."""
     default = model_for(caller, encoding)
     models = {m.name: m for m in list_models(caller) if m.reads(encoding) or m == default}
-    name = address.select(MODEL, "Model", list(models), default.name)
+    name = address.select(MODEL, "Model", list(models), default.name, resets=resets)
     models[name].require_whole()
     return models[name]
 

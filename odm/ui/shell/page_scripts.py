@@ -1,9 +1,11 @@
-"""Adds the scripts that must run before Streamlit's own: the default theme, and the history."""
+"""Adds the scripts that must run before Streamlit's own."""
 
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from odm.ui.drawing.components import source
+
+_SCRIPTS = [f"shell/scripts/{name}.js" for name in ("default_theme", "history", "menu_roles")]
 
 
 async def with_page_scripts(app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
@@ -13,7 +15,7 @@ async def with_page_scripts(app: ASGIApp, scope: Scope, receive: Receive, send: 
         if message["type"] == "http.response.start":
             del MutableHeaders(scope=message)["content-length"]
         elif message.get("body") and not message.get("more_body"):
-            scripts = source("shell/default_theme.js", "shell/history.js")
+            scripts = source(*_SCRIPTS)
             message["body"] += f"<script>{scripts}</script>".encode()
         await send(message)
 

@@ -69,7 +69,7 @@ def confusion_figure(name: str, confusion: Sequence[Sequence[int]]) -> go.Figure
         text=np.where(counts, counts.astype(str), ""),
         texttemplate="%{text}",
         textfont={"size": 13},
-        colorscale=[[0, "#22303f"], [1, "#2f7fb8"]],
+        colorscale=[[0, "#22303f"], [1, "#2b77ae"]],
         zmin=0,
         zmax=1,
         xgap=2,

@@ -18,6 +18,13 @@ def checked_name(name: str, kind: str) -> str:
     return name
 
 
+def is_name(text: str) -> bool:
+    try:
+        return bool(checked_name(text, "thing"))
+    except Refusal:
+        return False
+
+
 def find_name(name: str, known: Iterable[str], kind: str) -> str:
     """The known name that was meant, whatever its letter case."""
     known = list(known)

@@ -26,6 +26,8 @@ from odm.store.schema import Import
 from odm.store.tracks import NewSegments, joint_footprint, make_segments
 from odm.times import spoken
 from odm.workflows.base.caller import Caller
+from odm.workflows.base.centres import set_centres
+from odm.workflows.base.names import is_name
 from odm.workflows.base.sectors import list_sectors, save_sectors
 
 
@@ -130,7 +132,12 @@ def import_sectors(
     content = (
         f"{len(sectors)} sector{'s' * (len(sectors) > 1)} of {volumes} volume{'s' * (volumes > 1)}"
     )
-    return Summary(path.name, content, notes=save_sectors(caller, sectors, preview=preview) + notes)
+    # A `fir` may be any description, which is no reason to refuse its sector.
+    centres = {s.name: s.centre for s in sectors if is_name(s.centre)}
+    notes = save_sectors(caller, sectors, preview=preview) + notes
+    if not preview:
+        set_centres(caller, centres)
+    return Summary(path.name, content, notes=notes)
 
 
 def import_tracks(

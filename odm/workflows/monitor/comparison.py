@@ -2,19 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
-from odm.airspace.sectors import combine
+from odm.airspace.sectors import Sector, combine
 from odm.axis import Axis
 from odm.errors import Refusal
 from odm.imaging.encoding import ENCODING
 from odm.workflows.assess.periods import SectorPeriod, levels_between, runs
 from odm.workflows.base.caller import Caller
+from odm.workflows.base.centres import centres_of
 from odm.workflows.base.sectors import StoredSector
 from odm.workflows.monitor.hotspots import Hotspot
+from odm.workflows.monitor.watchlist import remembered
 
 CALM_MIN = 30
+_TOUCHING_DEGREES = 0.02  # about a mile, for boundaries that were drawn twice
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ def figures(levels: SectorPeriod, hotspots: Sequence[Hotspot]) -> Figures:
     peak = np.nanargmax(100 * level + levels["score"])
     own = [hotspot for hotspot in hotspots if hotspot.sector == levels.sector.name]
     hot = [np.arange(h.start_s, h.start_s + 60 * h.minutes, 60) for h in own]
+    with_data = levels.minutes[~np.isnan(level)]
     return Figures(
         levels.minutes_at,
         mean_level=float(np.nanmean(level)),
@@ -44,7 +49,37 @@ def figures(levels: SectorPeriod, hotspots: Sequence[Hotspot]) -> Figures:
         peak_s=int(levels.minutes[peak]),
         most_aircraft=None if np.isnan(aircraft).all() else int(np.nanmax(aircraft)),
         hotspots=len(own),
-        hot_minutes=sum(int(np.isin(minutes, levels.minutes).sum()) for minutes in hot),
+        hot_minutes=sum(int(np.isin(minutes, with_data).sum()) for minutes in hot),
+    )
+
+
+def busiest_watched(
+    caller: Caller, sectors: Sequence[StoredSector], start_s: int, end_s: int
+) -> list[StoredSector]:
+    """Those with data, the busiest first: of the user's watchlist, or else of all. Or else all."""
+    for offered in (remembered(caller).among(sectors, centres_of(caller)), sectors):
+        period = levels_between(caller, offered, start_s, end_s)
+        period.sort(key=lambda each: -np.nansum(each["score"]))
+        if with_data := [each.sector for each in period if any(each.minutes_at[1:])]:
+            return with_data
+    return list(sectors)
+
+
+def first_neighbours(sectors: Sequence[StoredSector]) -> list[StoredSector]:
+    """The first two that touch and are no combinations, or else simply the first two."""
+    drawn = [
+        (sector, sector.airspace) for sector in sectors if sector.airspace and not sector.parts
+    ]
+    pairs = ([a, b] for (a, one), (b, other) in combinations(drawn, 2) if _touch(one, other))
+    return next(pairs, list(sectors[:2]))
+
+
+def _touch(one: Sector, other: Sector) -> bool:
+    return any(
+        max(a.floor_ft, b.floor_ft) <= min(a.ceiling_ft, b.ceiling_ft)
+        and a.outline.distance(b.outline) < _TOUCHING_DEGREES
+        for a in one.volumes
+        for b in other.volumes
     )
 
 

@@ -6,13 +6,13 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from odm.airspace.indicators import DENSITY_WEIGHTS, INDICATORS
-from odm.analysis.hotspots import Thresholds, in_words, stretches
+from odm.analysis.hotspots import Thresholds, in_words, minutes_to_go, stretches, strictest
 from odm.analysis.lessons import CAUSE_WORDS
 from odm.store.workspace import read_setting, write_setting
 from odm.times import DAY_S
 from odm.workflows.assess.periods import SectorPeriod, levels_between
 from odm.workflows.base.caller import Caller, record
-from odm.workflows.base.sectors import find_sectors
+from odm.workflows.base.sectors import find_sectors, list_sectors
 
 _LEAD_IN_S = 6 * 3600
 _BEFORE_MIN = 60
@@ -43,7 +43,7 @@ _CAUSES = {
 class Hotspot:
     sector: str
     start_s: int  # when it was raised
-    minutes: int
+    minutes: int  # up to its last minute with data
     peak: int
     peak_s: int
     cause: str
@@ -51,9 +51,15 @@ class Hotspot:
     partial: bool
 
 
-def find_hotspots(caller: Caller, period: Sequence[SectorPeriod]) -> list[Hotspot]:
-    """Those under way at any time in the period, in order. One may have begun before it."""
-    rules, found = thresholds(caller, [each.sector.name for each in period]), []
+def find_hotspots(
+    caller: Caller, period: Sequence[SectorPeriod], instead: Thresholds | None = None
+) -> list[Hotspot]:
+    """Those under way at any time in the period, in order. One may have begun before it.
+
+    `instead` replaces the sectors' own thresholds.
+    """
+    names, found = [each.sector.name for each in period], []
+    rules = dict.fromkeys(names, instead) if instead else thresholds(caller, names)
     period = [each for each in period if len(each.minutes)]
     if not period:
         return []
@@ -70,10 +76,23 @@ def find_hotspots(caller: Caller, period: Sequence[SectorPeriod]) -> list[Hotspo
     earliest_s = start_s - _LEAD_IN_S if any(map(opens_busy, period)) else midnight_s
     for each in levels_between(caller, [each.sector for each in period], earliest_s, end_s):
         rule = rules[each.sector.name]
-        for first, stop in stretches(each["level"], rule):
+        for first, end in stretches(each["level"], rule):
+            stop = first + int(np.flatnonzero(~np.isnan(each["level"][first:end]))[-1]) + 1
             if each.minutes[stop - 1] >= start_s:
                 found.append(_described(each, rule, first, stop))
     return sorted(found, key=lambda hotspot: hotspot.start_s)
+
+
+def build_ups(caller: Caller, period: Sequence[SectorPeriod], tick: int) -> dict[str, int]:
+    """For each sector at its sustained level or above, the `minutes_to_go` as of `tick`."""
+    sectors = [each.sector for each in period]
+    rules = thresholds(caller, [sector.name for sector in sectors])
+    back_s = 60 * max(max(rule.peak_min, rule.sustained_min) for rule in rules.values())
+    return {
+        each.sector.name: wait
+        for each in levels_between(caller, sectors, tick - back_s, tick)
+        if (wait := minutes_to_go(each["level"], rules[each.sector.name])) is not None
+    }
 
 
 def _described(levels: SectorPeriod, rule: Thresholds, first: int, stop: int) -> Hotspot:
@@ -117,6 +136,16 @@ def thresholds(caller: Caller, sectors: Sequence[str]) -> dict[str, Thresholds]:
     caller.user()
     stored = caller.workspace.setting(_SETTING, {})
     return {name: Thresholds(**stored.get(name, {})) for name in sectors}
+
+
+def merged_thresholds(caller: Caller, parts: Sequence[str]) -> tuple[Thresholds, str]:
+    """Those of sectors worked as one, and in words where they come from."""
+    stored = caller.workspace.setting(_SETTING, {})
+    for sector in list_sectors(caller):
+        if set(sector.parts) == set(parts) and sector.name in stored:
+            return Thresholds(**stored[sector.name]), f"those of {sector.name}"
+    rules = set(thresholds(caller, parts).values())
+    return strictest(rules), "the strictest of the parts'" if len(rules) > 1 else "the parts' own"
 
 
 def set_thresholds(caller: Caller, sectors: Sequence[str], rule: Thresholds) -> None:

@@ -12,10 +12,16 @@ _HATCH = """<pattern id="hatch" width="6" height="6" patternUnits="userSpaceOnUs
 patternTransform="rotate(45)"><path d="M1 0v6" stroke="#8593a3" opacity=".6"/></pattern>"""
 
 
-def level_bars(levels: SectorPeriod, hotspots: Sequence[Hotspot] = (), minutes: int = 0) -> str:
+def level_bars(
+    levels: SectorPeriod,
+    hotspots: Sequence[Hotspot] = (),
+    minutes: int = 0,
+    sustained: float = np.inf,
+) -> str:
     """An SVG without text that fills its box. The box may span more `minutes` than `levels` has.
 
     Height rises with the level too, which keeps quiet hours quiet and needs no colour vision.
+    A thick line lies under hotspots, and a thin one under other minutes from `sustained` up.
     """
     level, minutes = levels["level"], minutes or len(levels.minutes)
     gaps = "".join(
@@ -33,7 +39,9 @@ def level_bars(levels: SectorPeriod, hotspots: Sequence[Hotspot] = (), minutes: 
         for spot in hotspots
         if spot.sector == levels.sector.name
     )
+    building = "".join(f"M{a} 5.9H{b}" for a, b in runs(level >= sustained).tolist())
     edges = "crispEdges" if minutes < 900 else "auto"  # or a bar thinner than a pixel could vanish
     return f"""<svg xmlns="http://www.w3.org/2000/svg" width="100%" height="100%">{_HATCH}{gaps}
 <svg viewBox="0 0 {minutes} 6.25" preserveAspectRatio="none" shape-rendering="{edges}">{bars}
+<path d="{building}" stroke="#e8961e" stroke-width="1" vector-effect="non-scaling-stroke"/>
 <path d="{hot}" stroke="#e8961e" stroke-width=".7"/></svg></svg>"""

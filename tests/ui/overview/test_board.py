@@ -1,7 +1,10 @@
+from dataclasses import replace
+
+from odm.sources.demo import demo_sectors
 from odm.ui.overview.board import board_view
 from odm.workflows.assess.periods import levels_between
 from odm.workflows.base.sectors import list_sectors, save_sectors
-from tests.centre import START_S
+from tests.centre import END_S, START_S
 from tests.traffic import square
 
 
@@ -9,5 +12,16 @@ def test_a_sector_without_data_on_another_continent_stays_off_the_map(centre):
     save_sectors(centre, [square(47, 8)])
     period = levels_between(centre, list_sectors(centre), START_S, START_S + 600)
     view = board_view(centre, period, START_S + 600, START_S + 600, START_S + 600)
-    drawn = {shape["sector"] for layer in view["layers"] for shape in layer["shapes"]}
+    drawn = {shape["sector"] for shape in view["map"]["shapes"]}
     assert drawn == {"AVALON", "BRIGADOON"} and len(view["strips"]) == 3
+
+
+def test_a_long_list_folds_the_sectors_out_of_range_and_the_map_fits_the_rest(centre):
+    frame = demo_sectors()[0].frame
+    far = square(frame.latitude + 8, frame.longitude)
+    save_sectors(centre, [replace(far, name=f"FAR{n}") for n in range(7)])
+    period = levels_between(centre, list_sectors(centre), END_S - 600, END_S - 60)
+    view = board_view(centre, period, END_S - 60, END_S - 60, END_S - 60)
+    listed = sorted(strip["sector"] for strip in view["strips"] if not strip["folded"])
+    assert listed == view["map"]["fit"] == sorted(row["sector"] for row in view["heat"])
+    assert listed == ["AVALON", "BRIGADOON"] and len(view["map"]["shapes"]) == 9

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from odm.analysis.hotspots import Thresholds, stretches
+from odm.analysis.hotspots import Thresholds, minutes_to_go, stretches, strictest
 from odm.errors import Refusal
 from odm.learning import checkpoint
 from odm.learning.networks.terms import FACTOR_TERMS
@@ -13,8 +13,15 @@ from odm.sources.demo import DEMO_START_S, demo_sectors
 from odm.times import DAY_S
 from odm.workflows.assess.periods import levels_between
 from odm.workflows.base import models
-from odm.workflows.base.sectors import list_sectors, save_sectors
-from odm.workflows.monitor.hotspots import find_hotspots, set_thresholds, thresholds
+from odm.workflows.base.sectors import combine_sectors, list_sectors, save_sectors
+from odm.workflows.monitor.comparison import figures
+from odm.workflows.monitor.hotspots import (
+    build_ups,
+    find_hotspots,
+    merged_thresholds,
+    set_thresholds,
+    thresholds,
+)
 from tests.centre import END_S, START_S, add_reports, reports
 from tests.traffic import NOON_S, SQUARE, flight, sky
 
@@ -58,6 +65,23 @@ def test_later_minutes_change_nothing_and_none_is_too_short(past, future, rule):
     assert all(len(hotspot) >= rule.shortest_min for hotspot in ended)
 
 
+@settings(derandomize=True, deadline=None)
+@given(st.text("12345", min_size=1, max_size=30), rules)
+def test_a_level_that_holds_raises_a_hotspot_just_when_the_build_up_said(past, rule):
+    wait = minutes_to_go(np.array([*past], float), rule)
+    assert (wait is None) == (int(past[-1]) < rule.sustained)
+    if marked(past, rule)[-1] == "-":
+        ahead = marked(past + past[-1] * 10, rule)[len(past) :]
+        assert ahead.find("#") + 1 == (wait or 0)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.text("12345.", max_size=40), rules, rules)
+def test_the_strictest_thresholds_are_never_the_later(levels, one, other):
+    first = [(marked(levels, r) + "#").index("#") for r in (strictest([one, other]), one, other)]
+    assert first[0] == min(first)
+
+
 @pytest.mark.parametrize("values", [{"peak": 3}, {"sustained": 1}, {"calm_min": 0}, {"peak": 6}])
 def test_senseless_thresholds_are_refused(values):
     with pytest.raises(Refusal):
@@ -82,6 +106,29 @@ def test_a_supervisor_sets_thresholds_for_one_sector(centre, controller):
         h for h in before if h.sector == "BRIGADOON"
     ]
     assert min(h.start_s for h in after if h.sector == "AVALON") < min(h.start_s for h in before)
+
+
+def test_merged_sectors_take_their_combinations_thresholds_or_else_the_strictest(centre):
+    parts = ["BRIGADOON", "AVALON"]
+    set_thresholds(centre, ["AVALON"], Thresholds(sustained=3, calm_min=2))
+    combine_sectors(centre, "NIGHT", parts[::-1])
+    assert merged_thresholds(centre, parts)[0] == Thresholds(sustained=3)
+    set_thresholds(centre, ["NIGHT"], Thresholds(sustained=5))
+    assert merged_thresholds(centre, parts) == (Thresholds(sustained=5), "those of NIGHT")
+
+
+def test_a_hotspot_ends_with_the_recording_and_a_build_up_counts_from_before_the_period(caller):
+    save_sectors(caller, demo_sectors()[1:2])
+    add_reports(caller, reports(END_S - 1800, END_S + 1801))
+    set_thresholds(caller, ["BRIGADOON"], Thresholds(sustained=2, sustained_min=1))
+    [levels] = levels_between(caller, list_sectors(caller), START_S, END_S + 7200)
+    [hotspot] = find_hotspots(caller, [levels])
+    assert (hotspot.minutes, hotspot.ending) == (61, "no data")
+    assert figures(levels, [hotspot]).hot_minutes == 61
+
+    set_thresholds(caller, ["BRIGADOON"], Thresholds(5, 60, 2, 60))
+    minute = levels_between(caller, list_sectors(caller), END_S, END_S)
+    assert build_ups(caller, minute, END_S) == {"BRIGADOON": 60 - 31}
 
 
 def test_a_hotspot_keeps_its_start_across_midnight(caller):

@@ -3,7 +3,7 @@
 // So only the first write after something the user did adds a step, and the others amend it.
 {
   let acted = false;
-  for (const kind of ["pointerup", "click", "keydown", "change", "wheel"]) {
+  for (const kind of ["pointerup", "click", "keydown", "input", "wheel"]) {
     addEventListener(kind, () => (acted = true), { capture: true, passive: true });
   }
   addEventListener("popstate", () => (acted = false));
