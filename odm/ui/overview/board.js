@@ -10,7 +10,7 @@ class Board {
     this.slider.oninput = () => { this.dragging = true; this.time.textContent = hhmm(+this.slider.value); };
     this.slider.onchange = () => { this.dragging = false; this.send("seek", +this.slider.value); };
     this.open = (sector, tick) => this.send("open", { sector, tick });
-    this.map = new SectorMap(this.open, (span_ft) => this.send("band", span_ft));
+    this.map = new SectorMap(this.open, (...event) => this.send(...event));
     this.root = h("div", { class: "board", style: `--attention:${ATTENTION}` },
       h("div", { class: "status" }, part("time", "b"), part("date", "span"), part("mode", "span"), part("summary", "span"), part("legend", "span")),
       part("alerts"),

@@ -14,7 +14,7 @@ from odm.ui.drawing.components import component
 from odm.ui.overview import clock
 from odm.ui.overview.sector_choice import FLIGHT_LEVEL
 from odm.ui.overview.sector_map import layer_at, map_view
-from odm.ui.shell import choices
+from odm.ui.shell import address, choices
 from odm.workflows.assess.periods import SectorPeriod
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.centres import centres_of
@@ -27,6 +27,7 @@ OUTLOOKS = 20  # sectors. Each costs three more scenes a minute
 SHORT_SIGHT = 0.8
 _IN_OWN_ORDER = 8  # more strips do not fit the screen, so the busiest come first
 _KEY = "board"
+_COMBINED = address.Parameter("combined", "choice of combined sectors", str)
 _WIDER = {
     "*": "the recording does not reach far enough around the sector to see flights so early.",
     "†": "too little traffic lately to tell how far the recording sees.",
@@ -95,9 +96,11 @@ def board_view(
 def show(view: dict[str, Any], period: Sequence[SectorPeriod]) -> None:
     """A click opens the Timeline. The sliders set the Overview's clock and flight level."""
     files = ("board_parts.js", "board_map.js", "board.js", "board.css")
+    linked = {"shown": _linked_layer(view["map"]), "combined": _COMBINED.get() == "1"}
     result = component("Board", *(f"overview/{file}" for file in files))(
-        data=view | {"map": view["map"] | {"shown": _linked_layer(view["map"])}},
+        data=view | {"map": view["map"] | linked},
         key=_KEY,
+        on_combined_change=lambda: _COMBINED.set("1" if st.session_state[_KEY].combined else None),
         on_open_change=lambda: None,
         on_seek_change=lambda: clock.seek(int(st.session_state[_KEY].seek)),
         on_band_change=lambda: FLIGHT_LEVEL.set(_flight_level_in(*st.session_state[_KEY].band)),

@@ -34,12 +34,12 @@ function layerMap(view, title, shapes, strips, width, height, open) {
 }
 
 class SectorMap {
-  constructor(open, choose) {
+  constructor(open, send) {
     this.open = open;
     this.slider = h("input", { type: "range", min: 0, "aria-label": "Flight level" });
     this.slider.oninput = () => { this.dragging = true; this.draw(); };
-    this.slider.onchange = () => { this.dragging = false; choose(this.view.map.layers[this.slider.value].span_ft); };
-    this.combined = h("input", { type: "checkbox", onchange: () => this.draw() });
+    this.slider.onchange = () => { this.dragging = false; send("band", this.view.map.layers[this.slider.value].span_ft); };
+    this.combined = h("input", { type: "checkbox", onchange: () => { send("combined", this.combined.checked); this.draw(); } });
     this.root = h("div", { class: "map" },
       this.pictures = h("div", { class: "pictures" }),
       this.title = h("b", { class: "band" }),
@@ -49,12 +49,13 @@ class SectorMap {
   }
 
   show(view) {
-    const { layers, shapes, sliced, shown } = view.map, told = `${layers.length} ${shown}`;
+    const { layers, shapes, sliced, shown, combined } = view.map, told = `${layers.length} ${shown} ${combined}`;
     this.view = view;
     this.rail.hidden = this.title.hidden = !sliced;
-    this.toggle.hidden = !(sliced && shapes.some((shape) => shape.combined));
+    this.toggle.hidden = !(sliced && new Set(shapes.map((shape) => shape.combined)).size > 1);
     // A refresh that was under way when the slider moved must not move it back.
     if (!this.dragging && told !== this.told) Object.assign(this.slider, { max: layers.length - 1, value: shown });
+    if (told !== this.told) this.combined.checked = combined;
     this.told = told;
     this.draw();
   }
