@@ -21,6 +21,7 @@ def main() -> None:
         "": [
             page("overview", "Overview", "dashboard"),
             page("timeline", "Timeline", "timeline"),
+            page("cases", "Cases", "bookmark"),
             page("compare", "Compare", "compare_arrows"),
             page("embedding", "Embedding", "scatter_plot"),
             page("annotate", "Annotate", "how_to_vote"),

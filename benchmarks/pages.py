@@ -1,6 +1,8 @@
 """How the pages' speed holds up with 30 sectors and 30 days stored, in a real browser.
 
 python -m benchmarks pages [start] [open] [click]
+
+`click` times a step to the next minute, and a click on the chart far from the last one.
 """
 
 import shutil
@@ -99,8 +101,8 @@ def opening_s(browser, server, name):
     return elapsed
 
 
-def click_ms(page, selectors, share):
-    box = page.locator(".js-plotly-plot .nsewdrag").first.bounding_box()
+def click_ms(page, target, share, selectors):
+    box = page.locator(target).first.bounding_box()
     page.mouse.move(box["x"] + share * box["width"], box["y"] + 0.85 * box["height"], steps=3)
     page.wait_for_timeout(400)
     page.evaluate(STOPWATCH, selectors)
@@ -149,16 +151,21 @@ def measure_click(browser):
     with ExitStack() as stack:
         ours = stack.enter_context(Server(root))
         bare = stack.enter_context(Server(root, *local, script="bare.py", cwd=folder))
-        pages = new_page(browser), new_page(browser)
-        visit(pages[0], f"{ours.url}/timeline?sector=U32")
-        visit(pages[1], bare.url)
-        watched = [".odm-headline", ".radar svg"], [".answer"]
+        page, bare_page = new_page(browser), new_page(browser)
+        visit(page, f"{ours.url}/timeline?sector=U32")
+        visit(bare_page, bare.url)
+        scene = [".odm-headline", ".radar > svg"]
         times = [
-            [click_ms(page, seen, share) for page, seen in zip(pages, watched, strict=True)]
+            [
+                click_ms(page, ".chart .band", share, scene),
+                click_ms(page, "[aria-label=Later]", 0.5, scene),
+                click_ms(bare_page, ".js-plotly-plot .nsewdrag", share, [".answer"]),
+            ]
             for share in np.linspace(0.25, 0.8, CLICKS)
         ]
-    timeline, plain = np.median(times, axis=0)
-    print(f"A click: Timeline {timeline:.0f} ms, bare page {plain:.0f} ms, {timeline / plain:.2f}×")
+    *timeline, plain = np.median(times, axis=0)
+    for name, ms in zip(("A click on the chart", "A step"), timeline, strict=True):
+        print(f"{name}: Timeline {ms:.0f} ms, bare page {plain:.0f} ms, {ms / plain:.2f}×")
 
 
 if __name__ == "__main__":

@@ -3,15 +3,20 @@
 A scene's place in its sequence is its **tick**: whole seconds since 1970, or an image's number.
 """
 
+import re
+from contextlib import suppress
 from enum import Enum
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from odm.errors import Refusal
 from odm.times import DAY_S, parse_time, spoken, touches_day, utc
 
 Ticks = NDArray[np.int64]
+
+_CLOCK = re.compile(r"([01]?\d|2[0-3])(?:[:.H ]?([0-5]\d)(?::([0-5]\d))?)?Z?")
 
 
 class Axis(Enum):
@@ -73,6 +78,21 @@ class Axis(Enum):
 
     def parse(self, text: str) -> int:
         return parse_time(text) if self.timed else int(text)
+
+    def typed(self, text: str, day: int) -> int:
+        """What a person types for a scene: 14:20 or 1420 on this day, a full time, or a number."""
+        text = text.strip().upper().removesuffix("UTC").strip()
+        if not self.timed:
+            if re.fullmatch(r"[0-9]{1,18}", text):
+                return int(text)
+            raise Refusal(f"'{text}' is not an image's number.")
+        if clock := _CLOCK.fullmatch(text):
+            hours, minutes, seconds = (int(part or 0) for part in clock.groups())
+            return int(day) * DAY_S + 3600 * hours + 60 * minutes + seconds
+        if re.match(r"[12]\d{3}-\d\d-\d\d", text):
+            with suppress(Refusal):
+                return parse_time(text)
+        raise Refusal(f"'{text}' is not a time. Write it like 14:20, or 2018-08-01 14:20.")
 
     def plotted(self, ticks: Any) -> Any:
         """For Plotly. Times go as text, since it would show numbers in the browser's own zone."""

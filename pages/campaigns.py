@@ -4,14 +4,14 @@ import streamlit as st
 
 from odm.levels import LEVELS
 from odm.ui.drawing.text import plain
-from odm.ui.drawing.theme import level_label
 from odm.ui.importing.frame_editor import LINKED
 from odm.ui.shell import session
 from odm.ui.teaching.period_picker import choose_period
+from odm.workflows.base import wording
 from odm.workflows.base.accounts import list_accounts
 from odm.workflows.base.sectors import days_of, list_sectors
 from odm.workflows.ingest.framings import CLOCK_WARNING, unchecked_names
-from odm.workflows.voting import ballots, campaigns
+from odm.workflows.voting import campaigns
 
 caller = session.caller()
 people = [account.name for account in list_accounts(caller) if account.active]
@@ -74,11 +74,15 @@ with st.expander("Start a campaign", expanded=not existing), st.form("campaign",
             session.done("The campaign is open on the Annotate page.")
 
 with st.expander("What each level means in this centre"), st.form("wording", border=False):
-    descriptions = [
-        st.text_input(level_label(level), text, max_chars=ballots.MAX_DESCRIPTION)
-        for level, text in zip(LEVELS, ballots.level_descriptions(caller), strict=True)
-    ]
+    own, names, descriptions = wording.level_wording(caller), [], []
+    for level in LEVELS:
+        left, right = st.columns([1, 3])
+        name, meaning = own.names[level], own.descriptions[level]
+        names.append(left.text_input(f"Name of level {level}", name, wording.MAX_LEVEL_NAME))
+        descriptions.append(
+            right.text_input(f"What {level} means", meaning, wording.MAX_DESCRIPTION)
+        )
     if st.form_submit_button("Save the wording"):
         with session.refusals():
-            ballots.describe_levels(caller, descriptions)
-            session.done("Saved. Voters see the new wording with their next scene.")
+            wording.word_levels(caller, names, descriptions)
+            session.done("Saved. Every page now uses this wording.")

@@ -74,7 +74,7 @@ with stored_tab:
     if not (stored or known):
         st.info("Nothing yet. Start with your sectors, then add tracks.")
         st.stop()
-    st.caption("Votes cast here and training sets stay: they keep their own copy of each scene.")
+    st.caption("Votes cast here and training sets keep their own scenes, and cases their notes.")
     left, right = st.columns(2)
     if known:
         by_label = {f"{s.name} ({s.description})": s for s in known}

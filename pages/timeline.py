@@ -5,11 +5,12 @@ import streamlit as st
 from odm.spreadsheet import to_csv
 from odm.times import DAY_S, utc
 from odm.ui.drawing.text import plain
-from odm.ui.shell import choices, session
+from odm.ui.shell import address, choices, session
 from odm.ui.shell.live import follow_live
-from odm.ui.timeline.chart import timeline_chart
-from odm.ui.timeline.chosen_scene import chosen_scene
-from odm.workflows.assess.assessment import assess_day
+from odm.ui.timeline.answering import answer
+from odm.ui.timeline.day import Day, draw_day, feed_of
+from odm.ui.timeline.position import check_link
+from odm.workflows.assess.assessment import StoredDay, assess_day
 from odm.workflows.assess.timeline import export_table
 from odm.workflows.base.names import file_stem
 from odm.workflows.base.sectors import days_of
@@ -30,9 +31,9 @@ with day_box:
 with model_box:
     model = choices.choose_model(caller, sector.encoding)
 
+stored = StoredDay.of(caller, day)
 with st.spinner("Assessing the day…"):
     assessed = assess_day(caller, [sector], day, model)[sector.name]
-timeline = assessed.timeline
 if assessed.scenes.empty:
     st.info(
         f"No data: this day's recording never reaches {plain(sector.name)}. "
@@ -41,7 +42,7 @@ if assessed.scenes.empty:
     st.stop()
 download.download_button(
     "CSV",
-    lambda: to_csv(export_table(sector, timeline)),
+    lambda: to_csv(export_table(sector, assessed.timeline)),
     f"{file_stem(sector.name)}{f'-{utc(day * DAY_S):%Y-%m-%d}' if sector.axis.timed else ''}.csv",
     "text/csv",
     icon=":material/download:",
@@ -53,5 +54,9 @@ st.caption(
     plain(model.provenance_in([sector])) + (partial if assessed.coverage == "partial" else "")
 )
 
-timeline_chart(timeline, sector.axis)
-chosen_scene(caller, sector, day, model, assessed)
+shown = Day(caller, sector, model, stored, assessed, feed_of(caller, sector, days[-1]))
+check_link(shown)
+answers = st.container(key="answers")  # above the rest, where an error cannot be missed
+draw_day(shown)
+with answers:
+    answer(shown, address.snapshot())

@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from odm.axis import Axis
+from odm.errors import Refusal
 
 NOON_S = 1_533_124_800  # on 1 August 2018
 
@@ -32,3 +33,14 @@ def test_numbers_lie_on_day_0_and_in_every_period():
     assert Axis.NUMBER.day(ticks).tolist() == [0, 0]
     assert Axis.NUMBER.within(ticks, 10, 20).all()
     assert Axis.TIME.within(ticks, NOON_S, NOON_S).tolist() == [False, True]
+
+
+def test_a_typed_time_is_on_the_day_shown_unless_it_has_a_date():
+    for text in ("14:20", "1420", " 14.20 utc", "14h20", "1420z", "1970-01-02 14:20"):
+        assert Axis.TIME.typed(text, 1) == 86_400 + 14 * 3600 + 20 * 60
+    assert [Axis.TIME.typed(text, 0) for text in ("9", "905", "0:00:07")] == [32_400, 32_700, 7]
+    assert Axis.NUMBER.typed("1420", 0) == 1420
+    for axis in Axis:
+        for text in ("", "24:00", "14:60", "noon", "-1", "2026-13-01", "9" * 30):
+            with pytest.raises(Refusal):
+                axis.typed(text, 0)

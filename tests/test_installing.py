@@ -24,5 +24,5 @@ def test_the_wheel_serves_pages_theme_and_starter(browser, centre, tmp_path, mon
     page, serve = new_page(browser), [sys.executable, "-m", "odm", "serve"]
     with Server(centre.home.root, command=serve, cwd=tmp_path) as server:
         visit(page, f"{server.url}/timeline")
-        expect(page.locator(".odm-headline")).to_contain_text("confidence")
+        expect(page.locator(".odm-headline")).to_contain_text("aircraft")
         expect(page.get_by_test_id("stApp")).to_have_css("background-color", "rgb(15, 21, 28)")

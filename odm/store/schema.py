@@ -248,6 +248,21 @@ class ModelRow(Dated):
     encoding: Mapped[str | None]  # for when the checkpoint is too damaged to say. None: tracks
 
 
+class CaseRow(Dated):
+    """A marked stretch with its note. It names its sector, so that the note outlasts a removal."""
+
+    __tablename__ = "cases"
+    sector: Mapped[str]
+    axis: Mapped[Axis] = mapped_column("timed", _Timed)
+    first_tick: Mapped[int] = mapped_column(BigInteger)
+    last_tick: Mapped[int] = mapped_column(BigInteger)
+    title: Mapped[str]
+    note: Mapped[str]
+    author: Mapped[str]
+    editor: Mapped[str | None]  # the last one
+    edits: Mapped[int] = mapped_column(default=0)  # so that nobody overwrites what they never saw
+
+
 class Job(Dated):
     __tablename__ = "jobs"
     key: Mapped[str] = mapped_column(index=True)

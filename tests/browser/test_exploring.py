@@ -75,19 +75,19 @@ def test_from_a_point_to_its_reasons_and_from_a_lasso_to_a_campaign(browser, cen
         page.get_by_role("link", name="Open on the Timeline").click()
         expect(page.locator(".odm-headline")).to_contain_text(re.compile(f"^{when} UTC"))
         settle(page)
-        why = page.locator(".st-key-why")
-        expect(why).to_contain_text(f"{busiest['aircraft']:.0f} aircraft, more than")
+        why = page.locator(".why")
+        expect(why).to_contain_text(f"{busiest['aircraft']:.0f} aircraft, far more than")
         ringed = page.locator(".radar .chosen title").all_text_contents()
-        assert {t.split()[0] for t in ringed} == set(why.locator("th").all_inner_texts()) != set()
+        assert (
+            {t.split()[0] for t in ringed}
+            == set(why.locator(".ringed th").all_inner_texts())
+            != set()
+        )
         expect(why.locator(".thumbnail").last).to_be_in_viewport(ratio=1)
-        chart = page.locator(".st-key-timeline_chart .nsewdrag").last
-        middle = {"x": chart.bounding_box()["width"] / 2, "y": 2}  # far from any level's marker
-        chart.click(position=middle, force=True)
-        expect(page.locator(".odm-headline")).to_contain_text(re.compile("^05:(29|30) UTC"))
-        settle(page)
         why.locator(".thumbnail").first.click()
         expect(page.get_by_role("dialog")).to_contain_text("labelled by formula")
         page.keyboard.press("Escape")
+        settle(page)
 
         removal.remove_import(centre, 1)
         page.get_by_role("button", name="Later").click()
@@ -121,6 +121,6 @@ def test_imported_images_have_a_map_and_precedents(browser, caller, tmp_path, ti
         page.locator(".thumbnail").first.click()
         settle(page)
         page.get_by_role("link", name="Open on the Timeline").click()
-        expect(page.locator(".st-key-why .thumbnail").first).to_contain_text("imported label")
+        expect(page.locator(".why .thumbnail").first).to_contain_text("imported label")
         settle(page)
         expect(page.get_by_test_id("stAlertContentError")).to_have_count(0)

@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 from odm.sources.demo import demo_sectors
 from odm.sources.recording import ReadOptions
 from odm.workflows.base import models, sectors
+from odm.workflows.base.wording import word_levels
+from odm.workflows.cases.cases import Draft, mark_case
 from odm.workflows.ingest import imports
 from odm.workflows.teach import datasets
 from odm.workflows.voting import ballots, campaigns
@@ -129,10 +131,11 @@ def test_users_text_stays_text_on_every_page(browser, caller):
     sectors.save_sectors(caller, [replace(demo_sectors()[0], name=text)])
     add_reports(caller, reports().assign(callsign="<b>![x](y)"), text)
     chief, other = signed_in(caller, text, "supervisor"), signed_in(caller, "other")
-    ballots.describe_levels(chief, [text] * 5)
+    word_levels(chief, list("abcde"), [text] * 5)
     campaign = campaigns.start_campaign(chief, text, [text], 3)
     for voter, level in ((chief, 1), (other, 4)):
         ballots.vote(voter, ballots.next_ballot(voter, campaign)[0].task_id, level, text)
+    mark_case(chief, sectors.list_sectors(chief)[0], Draft(START_S, START_S + 600, text, text))
     datasets.build_dataset(chief, text)
     models.promote(chief, models.import_model(chief, models.STARTER, text))
     page, fetched = new_page(browser), []
@@ -142,6 +145,7 @@ def test_users_text_stays_text_on_every_page(browser, caller):
         for name in (
             "",
             "timeline",
+            "cases",
             "annotate",
             "campaigns",
             "consensus",

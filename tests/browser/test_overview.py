@@ -95,10 +95,7 @@ def test_open_pages_follow_a_feed_and_notice_that_its_follower_has_died(caller, 
         deliver(END_S - 60, END_S)
         expect(page.locator(".board .time")).to_have_text("06:30")
         expect(page.locator(".strip .level:not(.expected)")).to_have_count(2)
-        chart.wait_for_function(
-            "end => document.querySelector('.js-plotly-plot')?.layout?.xaxis.range[1] === end",
-            arg="2026-06-01T06:30",
-        )
+        expect(chart.locator(".odm-headline")).to_contain_text("06:30 UTC")
 
         deliver(END_S, END_S, ago_s=feeds.DEAD_S - 3)  # and nothing is written after that
         expect(page.locator(".board .mode")).to_have_text("No data")

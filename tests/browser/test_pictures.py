@@ -11,7 +11,10 @@ from tests.workflows.ingest.test_sequences import zipped
 
 pytestmark = pytest.mark.slow
 
-ADD_HEAT = "({ parentNode: { component } }, heat) => component.show({ ...component.view, heat })"
+ADD_HEAT = """(node, heat) => {
+  const { radar } = node.getRootNode().component;
+  radar.show({ ...radar.view, heat });
+}"""
 OPACITY = "(c, x) => c.getContext('2d').getImageData(x * c.width, c.height / 2, 1, 1).data[3]"
 
 

@@ -40,9 +40,7 @@ def test_a_new_user_sees_the_demo_and_a_vote_outlasts_a_restart(browser, tmp_pat
         expect(page.get_by_text("learnt a formula on simulated traffic").first).to_be_visible()
         expect(page.locator(".radar .flight.inside").first).to_be_attached()
         headline = page.locator(".odm-headline")
-        page.locator(".st-key-timeline_chart .nsewdrag").first.click(
-            position={"x": 30, "y": 85}, force=True
-        )
+        page.locator(".chart .band").first.click(position={"x": 20, "y": 2}, force=True)
         expect(headline).to_contain_text(re.compile(r"^00:\d\d UTC"))
         clicked = headline.inner_text()
         page.get_by_role("button", name="Later").click()

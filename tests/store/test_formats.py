@@ -13,6 +13,8 @@ from odm.workflows.assess.replays import replay_at
 from odm.workflows.assess.timeline import timeline_tables
 from odm.workflows.base import accounts, models, sectors
 from odm.workflows.base.caller import Caller
+from odm.workflows.base.wording import level_wording
+from odm.workflows.cases.cases import list_cases
 from odm.workflows.teach.examples import examples_of
 from odm.workflows.voting import ballots, campaigns, consensus
 from tests.centre import PASSWORD, add_reports
@@ -38,6 +40,13 @@ def test_a_released_workspace_opens_whole(caller, revision):
         caller.home, caller.home, accounts.sign_in(caller.home, "controller-1", PASSWORD)
     )
     assert ballots.next_ballot(voter, *campaigns.own_campaigns(voter))[1] == ballots.Progress(1, 1)
+
+    cases = [(case.stretch, case.draft.title, case.draft.note) for case in list_cases(caller)]
+    assert cases == (revision >= "0003") * [
+        ("2026-06-01 06:00–06:03 UTC", "An overload", "Two lines\nof a note"),
+        ("images 1–2", "Two images", ""),
+    ]
+    assert level_wording(caller).names[5] == ("Overload" if revision >= "0003" else "High")
 
 
 def test_an_adjusted_sector_and_tracks_with_their_optional_columns_open_whole(caller):

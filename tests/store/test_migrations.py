@@ -80,7 +80,9 @@ def test_a_released_backup_keeps_every_row_and_file_when_all_tables_are_rebuilt(
     with zipfile.ZipFile(RELEASED) as archive:
         archive.extractall(released := tmp_path / "released")
     with closing(sqlite3.connect(released / "odm.sqlite")) as before:
-        for table, after in rows(caller.workspace).items():
+        tables = rows(caller.workspace)
+        assert tables.pop("cases") == []  # a later table
+        for table, after in tables.items():
             assert before.execute(f"SELECT count(*) FROM {table}").fetchone() == (len(after),)
     files = [
         {path.name: path.read_bytes() for path in (root / "files").iterdir()}
@@ -125,7 +127,7 @@ def overwritten(tmp_path, database_url):
     with zipfile.ZipFile(RELEASED.with_name("0001-overwritten-votes.zip")) as archive:
         archive.extractall(root := tmp_path / "old")
     source = database.connect(database.sqlite_url(root / "odm.sqlite"))
-    (tables := MetaData()).reflect(source, only=list(Base.metadata.tables))
+    (tables := MetaData()).reflect(source, only=lambda name, _: name in Base.metadata.tables)
     with source.connect() as old:
         identity = old.scalar(select(Setting.value).filter_by(key="identity"))
         (root / "workspace.id").write_text(identity)

@@ -7,13 +7,10 @@ from typing import Any
 
 import streamlit as st
 
-from odm.levels import LEVEL_COLOURS, LEVEL_INK, LEVEL_NAMES
-from odm.ui.drawing.theme import ATTENTION
+from odm.levels import LEVEL_COLOURS, LEVEL_INK, LEVELS
+from odm.ui.drawing.theme import ATTENTION, wording
 
-_LEVELS = {
-    n: {"name": name, "colour": LEVEL_COLOURS[n], "ink": LEVEL_INK[n]}
-    for n, name in LEVEL_NAMES.items()
-}
+_LEVELS = {n: {"colour": LEVEL_COLOURS[n], "ink": LEVEL_INK[n]} for n in LEVELS}
 
 
 @cache
@@ -26,6 +23,11 @@ def component(name: str, *files: str) -> Any:
     files = ("drawing/dom.js", "drawing/shapes.js", "drawing/shapes.css", *files)
     js, css = (source(*(f for f in files if f.endswith(kind))) for kind in (".js", ".css"))
     module = f"""const LEVELS = {json.dumps(_LEVELS)}, ATTENTION = "{ATTENTION}";\n{js}
-        export default ({{ data, parentElement: parent, setTriggerValue }}) =>
-          (parent.component ??= new {name}(parent)).show(data, setTriggerValue);"""
-    return st.components.v2.component(name.lower(), js=module, css=css)
+        export default ({{ data: {{ words, data }}, parentElement: parent, setTriggerValue }}) => {{
+          for (const level in LEVELS) Object.assign(LEVELS[level], words[level]);
+          return (parent.component ??= new {name}(parent)).show(data, setTriggerValue);
+        }};"""
+    mount, own = st.components.v2.component(name.lower(), js=module, css=css), wording()
+    # The script is the same for all visitors, and the demo has another wording than the centre.
+    words = {n: {"name": own.names[n], "description": own.descriptions[n]} for n in LEVELS}
+    return lambda data, **options: mount(data={"words": words, "data": data}, **options)

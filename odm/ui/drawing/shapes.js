@@ -1,7 +1,7 @@
 // What several components draw. components.py supplies LEVELS.
 
 const levelStyle = (level) => `--colour:${LEVELS[level].colour};--ink:${LEVELS[level].ink}`;
-const badge = (level, kind = "") => h("b", { class: `level ${kind}`, style: levelStyle(level) }, level);
+const badge = (level, kind = "") => h("b", { class: `level ${kind}`, style: levelStyle(level), title: `${LEVELS[level].name}: ${LEVELS[level].description}` }, level);
 const outline = (rings, place) => rings.map((ring) => `M${ring.map(place).join("L")}Z`).join("");
 
 // [[west, east], [south, north]]

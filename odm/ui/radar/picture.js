@@ -6,6 +6,11 @@ const HEAT_RADIUS = 0.04; // of the picture's longer side
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
+function wheelFactor({ deltaY, deltaMode, ctrlKey }) {
+  const pixels = deltaY * (deltaMode ? 30 : 1) * (ctrlKey ? 4 : 1); // a pinch on a touchpad
+  return Math.exp(-clamp(pixels, -150, 150) / 350);
+}
+
 class Picture {
   zoom = 1; // 1 fits the room
   centre = [0.5, 0.5]; // in shares of the picture
@@ -103,8 +108,7 @@ class Picture {
   onWheel(event) {
     if (this.zoom <= 1 && event.deltaY >= 0 && !event.ctrlKey) return; // the page scrolls
     event.preventDefault();
-    const pixels = event.deltaY * (event.deltaMode ? 30 : 1) * (event.ctrlKey ? 4 : 1); // a pinch on a touchpad
-    this.zoomBy(Math.exp(-clamp(pixels, -150, 150) / 350), event);
+    this.zoomBy(wheelFactor(event), event);
   }
 
   onDrag(event) {

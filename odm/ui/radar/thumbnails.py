@@ -9,8 +9,9 @@ import streamlit as st
 from odm.ui.drawing.components import component
 from odm.ui.drawing.text import plain
 from odm.ui.drawing.theme import level_badge
-from odm.ui.radar.view import radar, still_view
+from odm.ui.radar.view import radar
 from odm.workflows.assess.pictures import thumbnail_of
+from odm.workflows.assess.radar_views import still_view
 from odm.workflows.assess.replays import Replay
 from odm.workflows.base.caller import Caller
 from odm.workflows.explain.explanations import TrainingScene
@@ -34,6 +35,16 @@ def thumbnails(
     height: int,
     on_click: Callable[[int], None],
 ) -> None:
+    def clicked() -> None:
+        if st.session_state[key].card in range(len(shown)):
+            on_click(st.session_state[key].card)
+
+    grid = component("Thumbnails", "radar/radar.js", "radar/thumbnails.js", "radar/thumbnails.css")
+    grid(data=thumbnail_grid(caller, shown) | {"height": height}, key=key, on_card_change=clicked)
+
+
+def thumbnail_grid(caller: Caller, shown: Sequence[Thumbnail]) -> dict[str, Any]:
+    """What thumbnails.js draws."""
     cards = [
         {
             "view": card.replay and _view(caller, card.replay),
@@ -43,14 +54,7 @@ def thumbnails(
         }
         for card in shown
     ]
-
-    def clicked() -> None:
-        if st.session_state[key].card in range(len(shown)):
-            on_click(st.session_state[key].card)
-
-    grid = component("Thumbnails", "radar/radar.js", "radar/thumbnails.js", "radar/thumbnails.css")
-    data = {"cards": cards, "height": height, "missing": NO_PICTURE}
-    grid(data=data, key=key, on_card_change=clicked)
+    return {"cards": cards, "missing": NO_PICTURE}
 
 
 def _view(caller: Caller, replay: Replay) -> dict[str, Any]:

@@ -127,6 +127,16 @@ def clear() -> None:
     st.query_params.clear()
 
 
+def snapshot() -> dict[str, list[str]]:
+    return {name: st.query_params.get_all(name) for name in st.query_params}
+
+
+def restore(held: Mapping[str, list[str]]) -> None:
+    """For a fragment that may be asked before the browser has heard of the last change."""
+    if held != snapshot():
+        st.query_params.from_dict(held)
+
+
 def came_back() -> bool:
     """Whether the browser's Back or Forward caused this run."""
     context = get_script_run_ctx()

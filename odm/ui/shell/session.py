@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from html import escape
 
 import streamlit as st
 
@@ -9,8 +10,10 @@ from odm.store.faults import explain
 from odm.store.workspace import Workspace
 from odm.ui.drawing.components import source
 from odm.ui.drawing.text import plain, without_options
+from odm.ui.drawing.theme import level_badge, use_wording
 from odm.ui.shell import address, gate
 from odm.workflows.base.caller import LOCAL, Caller, SignedOut
+from odm.workflows.base.wording import level_wording
 from odm.workflows.ingest.demo import has_own_data, open_demo
 
 # Streamlit's own links and buttons stay inside the app, and these two must reach the gate.
@@ -67,8 +70,17 @@ def sidebar() -> None:
             _to_the_gate("sign_out", _SIGN_OUT)
     address.DEMO.set("1" if in_demo else None)
     address.begin()
+    _five_levels()
     if message := state.pop("flash", None):
         st.toast(plain(message), icon=":material/check:", duration="long")
+
+
+def _five_levels() -> None:
+    use_wording(own := level_wording(caller()))
+    lines = (f"<p>{level_badge(n)}: {escape(text)}</p>" for n, text in own.descriptions.items())
+    st.sidebar.html(
+        f"<details class='odm-wording'><summary>The five levels</summary>{''.join(lines)}</details>"
+    )
 
 
 def _to_the_gate(name: str, html: str) -> None:

@@ -64,7 +64,7 @@ class Ballot {
 
   show(data, send) {
     this.send = send;
-    this.levels.forEach((button, i) => (button.title = button.lastChild.textContent = data.descriptions[i]));
+    this.levels.forEach((button, i) => (button.title = button.lastChild.textContent = LEVELS[i + 1].description));
     this.comment.maxLength = data.maxComment;
     this.undo.disabled = !data.canUndo;
     this.bar.hidden = data.left === null;

@@ -6,11 +6,12 @@ from typing import Any
 
 import streamlit as st
 
-from odm.levels import LEVEL_NAMES
 from odm.store.faults import explain
 from odm.ui.drawing.components import component
 from odm.ui.drawing.text import plain
-from odm.ui.radar.view import RADAR_FILES, replay_view
+from odm.ui.drawing.theme import level_label
+from odm.ui.radar.view import RADAR_FILES
+from odm.workflows.assess.radar_views import replay_view
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.sectors import StoredSector
 from odm.workflows.voting import ballots
@@ -66,7 +67,6 @@ def booth(caller: Caller, campaign_id: int, refill_from: StoredSector | None = N
     data: dict[str, Any] = {
         "token": state.token,
         "view": replay_view(caller, state.ballot.replay),
-        "descriptions": list(ballots.level_descriptions(caller)),
         "voted": progress.voted,
         "left": None if refill_from else max(progress.left, 1),
         "status": state.status,
@@ -88,7 +88,7 @@ def _answer(caller: Caller, state: _Booth, action: str, comment: str) -> None:
             level = None if action == "skip" else int(action)
             state.answered.append(ballots.vote(caller, state.ballot.task_id, level, comment))
             state.ballot = None
-            state.status = f"Saved: {level} {LEVEL_NAMES[level]}." if level else "Skipped."
+            state.status = f"Saved: {level_label(level)}." if level else "Skipped."
     except ballots.Outdated as refusal:
         state.ballot, state.answered, state.status = None, [], f"{_NOT_SAVED} {refusal}"
     except Exception as error:

@@ -9,21 +9,18 @@ from odm.store.cache import cached
 from odm.store.images import framing_of
 from odm.store.integrity import read_whole
 from odm.store.workspace import Workspace
-from odm.workflows.assess.replays import PRECEDING_IMAGES, Replay
+from odm.workflows.assess.replays import Replay
 from odm.workflows.base.caller import Caller
 
 # The longest side in pixels, and the bytes, of each picture.
 FULL = 5120, 800_000
 THUMBNAIL = 320, 25_000
-_FILM_PX, _FILM_BYTES = 1280, 8_000_000  # the bytes are for the whole stretch
 _THREADS = 4
 
 
 def pictures_of(caller: Caller, replay: Replay) -> list[Shown]:
-    """The scene, after the images that precede it. A long stretch comes in a lesser quality."""
-    count = len(replay.images)
-    film = _FILM_PX, min(_FILM_BYTES // count, FULL[1])
-    return _pictures(caller, replay, replay.images, FULL if count <= PRECEDING_IMAGES + 1 else film)
+    """The scene, after the images that precede it."""
+    return _pictures(caller, replay, replay.images, FULL)
 
 
 def thumbnail_of(caller: Caller, replay: Replay) -> Shown:
@@ -39,6 +36,6 @@ def _pictures(
         return list(pool.map(lambda file: _shown(caller.workspace, file, framing, limits), files))
 
 
-@cached  # a step along the Timeline shows four of the five again
+@cached  # the next scene shows four of the five again
 def _shown(workspace: Workspace, file: str, framing: Framing, limits: tuple[int, int]) -> Shown:
     return for_screen(framed(read_whole(workspace, file), framing), *limits)

@@ -74,19 +74,6 @@ def replays(
                 )
 
 
-def stretch_replay(caller: Caller, sector: StoredSector, ticks: Sequence[int]) -> Replay:
-    """The last of a day's consecutive scenes, with a replay that reaches back to the first."""
-    caller.user()
-    if sector.airspace is None:
-        images = tuple(replay.images[-1] for replay in replays(caller, sector, ticks))
-        return Replay(sector.name, ticks[-1], sector.axis, images=images, encoding=sector.encoding)
-    frames = np.arange(ticks[0], ticks[-1] + 1, FRAME_S)
-    states, _ = _states(
-        caller.workspace, recorded_day(caller.workspace, ticks[0] // DAY_S), sector.airspace, frames
-    )
-    return Replay(sector.name, ticks[-1], airspace=sector.airspace, states=states)
-
-
 def recorded_ticks(caller: Caller, sector: StoredSector, day: int) -> NDArray[np.int64]:
     """The scenes that a day may have, found without a model. Some may turn out to lack data."""
     caller.user()

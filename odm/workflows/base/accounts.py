@@ -9,7 +9,7 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from odm.errors import Refusal
-from odm.store.schema import Account, Campaign, SignIn, SignInFailure, Vote, now_s
+from odm.store.schema import Account, Campaign, CaseRow, SignIn, SignInFailure, Vote, now_s
 from odm.store.workspace import Workspace
 from odm.workflows.base.caller import (
     LOCAL,
@@ -184,6 +184,8 @@ def _existing(db: Session, name: str) -> Account:
 def _adopt_local_votes(db: Session, name: str) -> None:
     """The local user and the first supervisor are one person, who must not count twice."""
     db.execute(update(Vote).filter_by(rater=LOCAL.name).values(rater=name))
+    db.execute(update(CaseRow).filter_by(author=LOCAL.name).values(author=name))
+    db.execute(update(CaseRow).filter_by(editor=LOCAL.name).values(editor=name))
     for campaign in db.scalars(select(Campaign).where(Campaign.solo)):
         if campaign.members == [LOCAL.name]:
             campaign.members = [name]

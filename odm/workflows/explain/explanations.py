@@ -1,4 +1,4 @@
-"""Why a scene has its level: the flights behind it, what is unusual about it, and precedents."""
+"""Why a scene has its level: the scenes that voted for it, and the heat of an image."""
 
 from dataclasses import dataclass, replace
 
@@ -7,10 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sqlalchemy import select
 
-from odm.airspace.indicators import aircraft_terms
-from odm.airspace.scenes import Scenes
-from odm.airspace.states import steady_rate_fpm
-from odm.analysis.attribution import contributions, heat
+from odm.analysis.attribution import heat
 from odm.analysis.precedents import tally_of
 from odm.axis import Axis
 from odm.imaging.backdrop import Backdrop, Pixels
@@ -25,11 +22,10 @@ from odm.workflows.assess.sequences import backdrops_on
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel, starters
 from odm.workflows.base.sectors import StoredSector, list_sectors
+from odm.workflows.explain.flights import LEAST_CONTRIBUTION
 from odm.workflows.voting.consensus import RULING
 
-TOP_FLIGHTS = 3
 PRECEDENTS = 4
-_LEAST_CONTRIBUTION = 0.005  # of a level
 _FULL_HEAT = 0.5  # of a level, so that a quiet scene glows less than a busy one
 _SAME_SCENE = 0.999  # cosine similarity
 
@@ -43,14 +39,6 @@ LABELLERS = {
 
 
 @dataclass(frozen=True)
-class Flight:
-    identity: str
-    callsign: str
-    contribution: float  # in levels
-    doing: list[str]
-
-
-@dataclass(frozen=True)
 class TrainingScene:
     sector: str
     tick: int
@@ -59,30 +47,6 @@ class TrainingScene:
     labelled_by: str
     simulated: bool  # one of the starter's, whose sector and time mean nothing to anybody
     replay: Replay | None  # None if neither the workspace nor the simulator has it
-
-
-def top_flights(caller: Caller, model: StoredModel, scene: Scenes) -> list[Flight]:
-    """Those without which the level would fall the most."""
-    caller.user()
-    ranked = contributions(model.load(), scene).head(TOP_FLIGHTS)
-    identities = scene.aircraft["icao24"].tolist()
-    names = [c or i for c, i in zip(scene.aircraft["callsign"], identities, strict=True)]
-    terms, rates = aircraft_terms(scene), steady_rate_fpm(scene.aircraft["vertical_rate"])
-    conflicts = sorted(scene.conflicts[["loss_s", "first", "second"]].to_numpy().tolist())
-
-    def doing(row: int) -> list[str]:
-        rivals = [names[int(a + b) - row] for _, a, b in conflicts if row in (a, b)]
-        notes = [f"conflict with {', '.join(rivals)}"] if rivals else []
-        notes += ["climbing" if rates[row] > 0 else "descending"] if rates[row] else []
-        notes += ["turning"] if terms["turning"][row] else []
-        notes += ["about to enter"] if terms["inbound"][row] else []
-        return notes or ["level flight"]
-
-    return [
-        Flight(identities[row], names[row], float(fall), doing(row))
-        for row, fall in ranked.items()
-        if fall >= _LEAST_CONTRIBUTION
-    ]
 
 
 def heat_of(
@@ -95,7 +59,7 @@ def heat_of(
     picture, backdrops = _as_read(caller, model, sector, replay)
     found = heat(model.load(), picture, sector.name, backdrops)
     most = max([_FULL_HEAT, *(fall for _, _, fall in found)])
-    return [(x, y, fall / most) for x, y, fall in found if fall >= _LEAST_CONTRIBUTION]
+    return [(x, y, fall / most) for x, y, fall in found if fall >= LEAST_CONTRIBUTION]
 
 
 def precedents(

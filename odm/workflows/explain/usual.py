@@ -25,7 +25,7 @@ WORDS = {
     "crossings": ("crossing", "crossings"),
 }
 _ALWAYS = ("aircraft", "conflicts", "changing_level")
-_HIGH, _LOW = 0.75, 0.25
+_QUANTILES = 0.25, 0.75, 0.95  # the middle half of all minutes is usual, and above the last is rare
 _NOTABLE = 0.5  # standard deviations
 
 
@@ -48,33 +48,32 @@ def _day_counts(stored: StoredDay, sector: StoredSector) -> pd.DataFrame:
 
 
 def sentence(counts: Mapping[str, float], usual: pd.DataFrame) -> str:
-    """Such as "14 aircraft, more than 90% of the time; 3 predicted conflicts; 4 changing level"."""
+    """Such as "14 aircraft, far more than the usual 5 to 9; 3 predicted conflicts; ..."."""
     parts, extras = [], []
     for name, (one, several) in WORDS.items():
         count, history = round(counts[name]), usual[name].to_numpy().round()
         text = f"{count or 'no' if name != 'changing_level' else count or 'none'} "
         text += one if count == 1 else several
-        above = below = 0.0
-        if len(history) >= FEWEST_MINUTES:
-            above, below = (history < count).mean(), (history > count).mean()
+        if len(history) < FEWEST_MINUTES:
+            parts += [text] * (name in _ALWAYS)
+            continue
+        low, high, rare = np.quantile(history, _QUANTILES, method="inverted_cdf").astype(int)
+        span = " to ".join(dict.fromkeys(map(str, (low, high))))
+        more = (
+            f"{'far ' * int(count > rare + 1)}more than the usual {span}"
+            if high
+            else "usually none"
+        )
         if name not in _ALWAYS:
-            extras += [(above, text)] if above >= 0.9 else []
-        elif above >= _HIGH:
-            parts.append(f"{text}, more than {_percent(above)} of the time")
-        elif name == "aircraft" and count and below >= 1 - _LOW:
-            parts.append(f"{text}, fewer than {_percent(below)} of the time")
-        elif name == "aircraft" and count and len(history) >= FEWEST_MINUTES:
-            parts.append(f"{text}, about as usual")
+            extras += [((history < count).mean(), f"{text}, {more}")] * int(count > rare)
+        elif count > high:
+            parts.append(f"{text}, {more}")
+        elif name == "aircraft" and count:
+            parts.append(f"{text}, {f'fewer than the usual {span}' if count < low else 'as usual'}")
         else:
             parts.append(text)
-    parts += [f"{text}, unusually many" for _, text in sorted(extras)[-1:]]
+    parts += [text for _, text in sorted(extras)[-1:]]
     return "; ".join(parts).capitalize() + "."
-
-
-def _percent(share: float) -> str:
-    """Rounded down, so that it is never more than the truth."""
-    whole = int(share * 100 + 1e-9)
-    return f"{min(whole, 99) if whole > 95 else whole // 5 * 5}%"
 
 
 def shared_traits(chosen: pd.DataFrame, everything: pd.DataFrame) -> pd.DataFrame:

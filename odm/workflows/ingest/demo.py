@@ -5,7 +5,7 @@ from sqlalchemy import select
 
 from odm.sources.demo import demo_reports, demo_sectors
 from odm.sources.tracks.formats import Recording
-from odm.store.schema import Dataset, Import, ModelRow, SectorRow, Vote
+from odm.store.schema import CaseRow, Dataset, Import, ModelRow, SectorRow, Vote
 from odm.store.workspace import Workspace
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.sectors import save_sectors
@@ -14,7 +14,7 @@ from odm.workflows.ingest.imports import add_recordings, list_imports
 
 def has_own_data(home: Workspace) -> bool:
     with home.read() as db:
-        kinds = (SectorRow, Import, Vote, Dataset, ModelRow)
+        kinds = (SectorRow, Import, Vote, Dataset, ModelRow, CaseRow)
         return any(db.scalar(select(kind.id).limit(1)) for kind in kinds)
 
 

@@ -1,4 +1,4 @@
-"""Taking imports and sectors out again. Votes cast here and training sets keep their own scenes."""
+"""Taking imports and sectors out again. Votes cast here, training sets and cases stay."""
 
 import shutil
 

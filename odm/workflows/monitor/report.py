@@ -8,11 +8,12 @@ import jinja2
 
 from odm.analysis.hotspots import in_words
 from odm.errors import Refusal
-from odm.levels import LEVEL_COLOURS, LEVEL_INK, LEVEL_NAMES
+from odm.levels import LEVEL_COLOURS, LEVEL_INK
 from odm.times import DAY_S, spoken, utc
 from odm.workflows.assess.periods import levels_between, provenance
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.sectors import StoredSector
+from odm.workflows.base.wording import level_wording
 from odm.workflows.monitor.comparison import figures
 from odm.workflows.monitor.hotspots import find_hotspots, thresholds
 from odm.workflows.monitor.level_bars import level_bars
@@ -57,7 +58,7 @@ def shift_report(caller: Caller, sectors: Sequence[StoredSector], start_s: int, 
         length=len(minutes),
         marks=minutes[minutes % step_s == 0],
         clock=clock,
-        names=LEVEL_NAMES,
+        names=level_wording(caller).names,
         colours=LEVEL_COLOURS,
         ink=LEVEL_INK,
     )

@@ -10,20 +10,12 @@ from sqlalchemy.orm import Session
 from odm.errors import Refusal
 from odm.levels import LEVELS
 from odm.store.schema import IMPORTED, Campaign, FrozenScene, Lease, Task, Vote, VoteChange, now_s
-from odm.store.workspace import write_setting
 from odm.workflows.assess.replays import Replay, frozen, keep, replay_at, thawed
-from odm.workflows.base.caller import Caller, record
+from odm.workflows.base.caller import Caller
 from odm.workflows.base.sectors import StoredSector
 
 PEOPLE = "people"
-MAX_COMMENT, MAX_DESCRIPTION = 500, 120
-DESCRIPTIONS = (
-    "Little or no traffic, nothing to resolve",
-    "Light traffic, routine monitoring",
-    "Steady work, a few things to plan",
-    "Busy, several problems at once",
-    "At the limit, no spare capacity",
-)
+MAX_COMMENT = 500
 
 
 LEASE_S = 120
@@ -174,21 +166,6 @@ def cast(
     db.flush()
     db.add(VoteChange(vote_id=row.id, level=level, comment=comment, import_id=import_id))
     return row
-
-
-def level_descriptions(caller: Caller) -> list[str]:
-    caller.user()
-    return caller.workspace.setting("level_descriptions", list(DESCRIPTIONS))
-
-
-def describe_levels(caller: Caller, descriptions: list[str]) -> None:
-    user = caller.supervisor()
-    texts = [" ".join(text.split()) for text in descriptions]
-    if len(texts) != len(LEVELS) or not all(0 < len(text) <= MAX_DESCRIPTION for text in texts):
-        raise Refusal(f"Describe each of the five levels in 1 to {MAX_DESCRIPTION} characters.")
-    with caller.workspace.write() as db:
-        write_setting(db, "level_descriptions", texts)
-        record(db, user, "Reworded the levels")
 
 
 def takes_part(campaign: Campaign, name: str) -> bool:

@@ -7,6 +7,7 @@ from odm.errors import Refusal
 from odm.learning.settings import Settings
 from odm.workflows.base import accounts, jobs, models, sectors
 from odm.workflows.base.caller import LOCAL, Caller, SignedOut, audit_log
+from odm.workflows.base.wording import word_levels
 from odm.workflows.ingest import framings, imports, removal
 from odm.workflows.ingest.image_imports import import_images
 from odm.workflows.ingest.samples import import_switzerland
@@ -137,7 +138,7 @@ def test_a_controller_can_do_nothing_of_a_supervisors(controller):
         (removal.remove_sector, "A"),
         (training.start_training, "set", "model", Settings()),
         (training.train_model, "set", "model", Settings()),
-        (ballots.describe_levels, list("abcde")),
+        (word_levels, list("abcde"), list("abcde")),
     ]:
         with pytest.raises(Refusal, match="Only a supervisor"):
             action(controller, *arguments)

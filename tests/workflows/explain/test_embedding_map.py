@@ -44,7 +44,9 @@ def test_the_starters_map_needs_no_fit(caller):
 
 
 def test_no_page_loads_umap():
-    modules = "odm.ui.embedding.map_view, odm.ui.embedding.map_scope, odm.ui.timeline.why, sys"
+    modules = (
+        "odm.ui.embedding.map_view, odm.ui.embedding.map_scope, odm.ui.timeline.answering, sys"
+    )
     check = f"import {modules}; print({{'umap', 'numba', 'sklearn', 'torch'}} & set(sys.modules))"
     assert (
         subprocess.check_output([sys.executable, "-c", check], text=True, timeout=60).strip()

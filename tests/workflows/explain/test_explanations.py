@@ -14,7 +14,8 @@ from odm.workflows.assess.replays import pixels_of
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import find_model, import_model, starter
 from odm.workflows.base.sectors import list_sectors, save_sectors
-from odm.workflows.explain.explanations import precedents, top_flights, training_scene
+from odm.workflows.explain.explanations import precedents, training_scene
+from odm.workflows.explain.flights import scene_flights, weightiest
 from odm.workflows.explain.usual import WORDS, sentence, shared_traits, usual_counts
 from odm.workflows.ingest import removal
 from odm.workflows.ingest.vote_imports import import_votes
@@ -39,14 +40,18 @@ def explained(caller, model):
     return scenes
 
 
+def top_flights(caller, model, scene):
+    return weightiest(scene_flights(caller, model, scene))
+
+
 def test_the_flights_in_conflict_come_first(caller):
     calm = [flight(-40 + 25 * i, 40, altitude=27_000 + 4000 * i) for i in range(4)]
-    head_on = flight(-15, -30, name="east"), flight(15, -30, heading=270, name="west")
+    head_on = flight(-14.7, -30, name="east"), flight(14.7, -30, heading=270, name="west")
     falling = flight(-40, 0, altitude=43_000, rate=-1500, name="down")
     flights = top_flights(caller, starter(), scene_at_noon(*calm, *head_on, falling))
     assert {f.callsign: f.doing for f in flights} == {
-        "EAST": ["conflict with WEST"],
-        "WEST": ["conflict with EAST"],
+        "EAST": ["conflict with WEST (0.0 NM in 1 min 50 s)"],
+        "WEST": ["conflict with EAST (0.0 NM in 1 min 50 s)"],
         "DOWN": ["descending"],
     }
     assert flights[2].callsign == "DOWN" and flights[1].contribution > flights[2].contribution > 0
@@ -114,18 +119,19 @@ def history(**columns):
         (
             {"aircraft": 14, "conflicts": 3, "changing_level": 4},
             history(conflicts=3, changing_level=5),
-            "14 aircraft, more than 90% of the time; 3 predicted conflicts; 4 changing level.",
+            "14 aircraft, more than the usual 7 to 12; 3 predicted conflicts; 4 changing level.",
         ),
         (
             {"aircraft": 9, "conflicts": 1, "turning": 2},
             history(),
-            "9 aircraft, about as usual; 1 predicted conflict, more than 99% of the time; "
-            "none changing level; 2 turning, unusually many.",
+            "9 aircraft, as usual; 1 predicted conflict, usually none; "
+            "none changing level; 2 turning, usually none.",
         ),
         (
             {"aircraft": 6},
             history(),
-            "6 aircraft, fewer than 80% of the time; no predicted conflicts; none changing level.",
+            "6 aircraft, fewer than the usual 7 to 12; no predicted conflicts; "
+            "none changing level.",
         ),
         ({}, history(), "No aircraft; no predicted conflicts; none changing level."),
         (

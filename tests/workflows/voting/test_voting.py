@@ -10,7 +10,7 @@ from odm.errors import Refusal
 from odm.sources.demo import demo_sectors
 from odm.spreadsheet import to_csv
 from odm.store.schema import VoteChange
-from odm.ui.radar.view import replay_view
+from odm.workflows.assess.radar_views import replay_view
 from odm.workflows.base import sectors
 from odm.workflows.base.caller import audit_log
 from odm.workflows.ingest import removal

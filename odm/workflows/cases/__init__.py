@@ -1,0 +1,1 @@
+"""Cases: stretches that somebody has marked for review, and their export."""
