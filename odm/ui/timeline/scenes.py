@@ -110,8 +110,8 @@ def search(day: Day, airspace: Sector, text: str) -> dict[str, Any]:
         return answer | {"words": f"No flight '{text}' came near this sector on this day."}
     if len(found) > 1:
         others = [
-            [flight.identity, f"{flight.callsign} {utc(flight.path['time_s'].iloc[0]):%H:%M}"]
-            for flight in found[:_MOST_MATCHES]
+            [f"{f.callsign}@{f.identity}", f"{f.callsign} {utc(f.path['time_s'].iloc[0]):%H:%M}"]
+            for f in found[:_MOST_MATCHES]
         ]
         more = f", of which the first {len(others)} are" * (len(found) > len(others))
         return answer | {"words": f"{len(found)} flights match{more}:", "others": others}

@@ -89,19 +89,19 @@ def passages_during(caller: Caller, airspace: Sector, first_s: int, last_s: int)
 def find_flights(caller: Caller, airspace: Sector, day: int, text: str) -> list[FoundFlight]:
     """The day's flights in or near the sector with this callsign or address.
 
-    If there is none, those whose callsign contains the text.
+    If there is none, those whose callsign contains the text. An aircraft flies under several
+    callsigns in a day, and two may share one, so CALLSIGN@ADDRESS names one flight exactly.
     """
-    wanted, hours = (
-        "".join(text.split()).upper(),
-        _hours(caller, day * DAY_S, (day + 1) * DAY_S - 1),
-    )
+    wanted = "".join(text.split()).upper()
+    named, _, aircraft = wanted.rpartition("@")
+    hours = _hours(caller, day * DAY_S, (day + 1) * DAY_S - 1)
     heard = [_heard(hour) for hour in hours]
     # Cleaning adds a suffix to an address that several flights share.
     addresses = {
         address
         for pairs in heard
         for address, callsign in pairs
-        if wanted in callsign or wanted.startswith(address.upper())
+        if wanted in callsign or aircraft.startswith(address.upper())
     }
     parts = [
         _states(hour, airspace)[0]
@@ -111,8 +111,12 @@ def find_flights(caller: Caller, airspace: Sector, day: int, text: str) -> list[
     if not (wanted and parts):
         return []
     states = pd.concat(parts, ignore_index=True)
+    # A track's first reports often lack the callsign.
+    known = states["callsign"].mask(states["callsign"] == "").groupby(states["icao24"]).bfill()
+    states["callsign"] = known.fillna(states["icao24"])
     callsigns = states["callsign"].str.replace(" ", "").str.upper()
-    matches = (callsigns == wanted) | (states["icao24"].str.upper() == wanted)
+    of_aircraft = states["icao24"].str.replace(" ", "").str.upper() == aircraft
+    matches = (of_aircraft & (callsigns == named)) if named else of_aircraft | (callsigns == wanted)
     if not matches.any():
         matches = callsigns.str.contains(wanted, regex=False)
     return [
@@ -130,7 +134,7 @@ def _found(caller: Caller, airspace: Sector, identity: str, path: pd.DataFrame) 
         for passage in passages_during(caller, airspace, start_s, start_s)
         if passage.identity == identity
     }
-    return FoundFlight(identity, path["callsign"].iloc[0] or identity, list(passages), path)
+    return FoundFlight(identity, path["callsign"].iloc[0], list(passages), path)
 
 
 def _hours(caller: Caller, first_s: int, last_s: int) -> list[_Hour]:

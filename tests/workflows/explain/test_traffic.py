@@ -48,3 +48,14 @@ def test_a_whole_callsign_wins_over_those_that_contain_it(caller):
     assert found(" swr 1") == {"SWR1": 1} and found("wr") == {"SWR1": 1, "SWR12": 1}
     assert found("b") == {"SWR12": 1} and found("near") == {"NEAR": 0}
     assert found("far") == found("(") == found(" ") == {}
+
+
+def test_an_aircraft_with_two_callsigns_is_two_flights_that_can_each_be_named(caller):
+    save_sectors(caller, [SQUARE])
+    out, back = flight(name="out"), flight(name="back", heading=270)
+    out.loc[:5, "callsign"] = ""
+    back["time_ms"] += 3 * 3600 * 1000
+    add_reports(caller, pd.concat([out, back]).assign(icao24="4b1234"))
+    for text, callsigns in {"4b1234": ["BACK", "OUT"], "OUT@4b1234": ["OUT"], "OUT@4b": []}.items():
+        found = find_flights(caller, SQUARE, NOON_S // DAY_S, text)
+        assert [(f.callsign, len(f.passages)) for f in found] == [(c, 1) for c in callsigns]

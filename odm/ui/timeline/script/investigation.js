@@ -152,11 +152,14 @@ class Investigation {
   }
 
   pickedIn({ flight }) {
-    return this.found?.text === flight ? this.found?.identity : flight;
+    return this.found?.text === flight ? this.found?.identity : flight.split("@").at(-1);
   }
 
   pick(identity) {
-    if (this.ready) this.ask({ flight: identity === this.pickedIn(this.state) ? "" : identity, seek: false });
+    if (!this.ready) return;
+    const { labels, identities } = this.radar.view, callsign = labels[identities.indexOf(identity)];
+    const flight = !callsign || callsign === identity ? identity : `${callsign}@${identity}`;
+    this.ask({ flight: identity === this.pickedIn(this.state) ? "" : flight, seek: false });
   }
 
   act(action, more = {}) {
