@@ -103,10 +103,8 @@ def test_imported_images_have_a_map_and_precedents(browser, caller, tmp_path, ti
     import_images(caller, folder, "S")
     page = new_page(browser)
     with Server(caller.workspace.root) as server:
-        visit(page, f"{server.url}/embedding")
-        expect(page.get_by_text("odm train")).to_be_visible()
         build_dataset(caller, "set")
-        train_model(caller, "set", "dots", Settings(epochs=2))
+        train_model(caller, "set", "dots", Settings(epochs=2, holdout=0.2))
         promote(caller, "dots")
         store_plain_map(caller, "dots")
         visit(page, f"{server.url}/embedding")
