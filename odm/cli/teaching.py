@@ -110,7 +110,7 @@ def _print_comparison(comparison: dict[str, Any]) -> None:
     help="'paper' is the paper's exact recipe.",
 )
 @click.option(
-    "--backbone", type=click.Choice(BACKBONES), help="'auto' fine-tunes the starter if it can."
+    "--backbone", type=click.Choice(BACKBONES), help="'auto' fine-tunes a starter."
 )
 @click.option(
     "--pretrained", metavar="torchvision|FILE", help="ImageNet weights, for GoogLeNet or ResNet-18."

@@ -64,7 +64,7 @@ class Model:
     gallery: Gallery
     weights: Weights
     calibration: Calibration
-    voted_sectors: tuple[Sector, ...] = ()  # those that the cell network has a map of
+    voted_sectors: tuple[Sector, ...] = ()  # those that the default model has a map of
 
     @property
     def has_head(self) -> bool:

@@ -46,7 +46,7 @@ def jury(
 ) -> tuple[NDArray[np.int64], Floats]:
     """Each embedding's nearest rows of the gallery, and the weight of each one's vote.
 
-    The cell network sets the levels well apart. There all who are about as near as the nearest
+    The default model sets the levels well apart. There all who are about as near as the nearest
     have an `equal` vote, so that a rare level is not outvoted from afar.
     Else nearer ones count more.
     """
@@ -74,7 +74,7 @@ def vote(
 
 
 def levels_without_support(gallery: NDArray[Any], levels: NDArray[Any]) -> list[int]:
-    """The cell network's corners that the scenes labelled with their level do not lead."""
+    """The default model's corners that the scenes labelled with their level do not lead."""
     corner = corner_of(gallery)
     counts = [np.bincount(levels[corner == level], minlength=len(LEVELS) + 1) for level in LEVELS]
     return [
@@ -85,7 +85,7 @@ def levels_without_support(gallery: NDArray[Any], levels: NDArray[Any]) -> list[
 def elect(
     embeddings: NDArray[Any], gallery: NDArray[Any], levels: NDArray[Any]
 ) -> tuple[NDArray[np.int64], Floats]:
-    """The cell network's levels, and the distance to each one's nearest neighbour.
+    """The default model's levels, and the distance to each one's nearest neighbour.
 
     Where too few voted scenes have a level, the scale that it has from the starter stands in.
     There, and between two levels, a lack of neighbours says nothing of the traffic, and

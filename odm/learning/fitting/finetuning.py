@@ -1,4 +1,4 @@
-"""Teaching the cell network an opinion. Its reader stays as simulated traffic made it."""
+"""Teaching the default model an opinion. Its reader stays as simulated traffic made it."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -60,7 +60,7 @@ def one_thread() -> Iterator[None]:
 
 
 class FineTuning:
-    """Fits of the cell network to a training set, or to parts of it."""
+    """Fits of the default model to a training set, or to parts of it."""
 
     def __init__(self, examples: Examples, settings: Settings, starter: Weights) -> None:
         self.examples, self.settings, self.starter = examples, settings, starter

@@ -1,4 +1,4 @@
-"""The cell network's taught weights as one vector, with its prior, and the score that it gives."""
+"""The default model's taught weights as one vector, with its prior, and the score that it gives."""
 
 import numpy as np
 from scipy.sparse import csr_array

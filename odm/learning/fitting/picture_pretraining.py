@@ -1,5 +1,8 @@
 """Teaching the picture reader to find aircraft, on simulated traffic drawn in random styles."""
 
+from collections.abc import Collection
+from odm.airspace.frame import Floats
+from odm.imaging.backdrop import Pixels
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -63,10 +66,20 @@ def lessons(seeds: Sequence[int], displays: int) -> Iterator[Lesson]:
             empty = None if rng.random() < _WITHOUT_MAP else display.empty()
             backdrop = Backdrop.of([pixels for pixels, _ in drawn], empty)
             for pixels, truth in drawn:
-                tiles = sparse.tiles_of(pixels, backdrop)
-                targets = _targets(tiles, truth, tiles.size[0] / pixels.shape[1])
-                tables = {name: rows.astype(np.uint16) for name, rows in tiles.tables.items()}
-                yield Lesson(replace(tiles, tables=tables), backdrop.contrast, targets)  # type: ignore[arg-type]
+                ink = backdrop.ink(pixels)
+                points = np.append(truth.at, truth.sign_at) * (ink.shape[1] / pixels.shape[1])
+                yield lesson_of(ink, backdrop.floor, backdrop.contrast, points, _values(truth))
+
+
+def lesson_of(ink: Pixels, floor: int, contrast: float, points: Points, values: Floats) -> Lesson:
+    """`values` are the `OUTPUTS` that belong at each of the `points`."""
+    tiles = sparse.tiles_of(ink, floor)
+    squares = np.abs(tiles.at[:, None] - points) ** 2 / _SPLAT_PX**2
+    shares = np.exp(-np.nan_to_num(squares, nan=np.inf).clip(max=80) / 2)
+    shares /= shares.sum(axis=0) + 1e-3  # a point that left no ink counts for nothing
+    targets = np.pad(shares @ values, [(1, 0), (0, 0)]).astype(np.float16)
+    tables: dict[str, Any] = {name: rows.astype(np.uint16) for name, rows in tiles.tables.items()}
+    return Lesson(replace(tiles, tables=tables), contrast, targets)
 
 
 def _varied(minutes: list[pd.DataFrame], rng: np.random.Generator) -> pd.DataFrame:
@@ -77,53 +90,55 @@ def _varied(minutes: list[pd.DataFrame], rng: np.random.Generator) -> pd.DataFra
     return flights.assign(climb=np.where(kept & (flights["climb"] != 0), flights["climb"], more))
 
 
-def _targets(tiles: sparse.Tiles, truth: Truth, zoom: float) -> NDArray[np.float16]:
-    def splat(points: Points) -> Any:
-        squares = np.abs(tiles.at[:, None] - zoom * points) ** 2 / _SPLAT_PX**2
-        shares = np.exp(-np.nan_to_num(squares, nan=np.inf).clip(max=80) / 2)
-        return shares / (shares.sum(axis=0) + 1e-3)  # one that left no ink counts for nothing
-
-    flights, ahead = splat(truth.at), truth.own * truth.ahead
-    columns = [flights.sum(axis=1), flights @ truth.own, splat(truth.sign_at) @ truth.own]
-    columns += [flights @ ahead.real, flights @ ahead.imag]
-    return np.pad(np.column_stack(columns), [(1, 0), (0, 0)]).astype(np.float16)
+def _values(truth: Truth) -> Floats:
+    """A row for each flight, and then one for each flight's sign."""
+    own, ahead, none = truth.own, truth.own * truth.ahead, np.zeros(len(truth.own))
+    flights = np.column_stack([none + 1, own, none, ahead.real, ahead.imag])
+    return np.vstack([flights, np.column_stack([none, none, own, none, none])])
 
 
 def pretrain(pool: Sequence[Lesson], steps: int, seed: int) -> Weights:
-    rng, generator = np.random.default_rng(seed), torch.Generator().manual_seed(seed)
+    generator = torch.Generator().manual_seed(seed)
     weights = {
-        name: torch.randn(shape, generator=generator) * (len(shape) > 1) / shape[0] ** 0.5
+        name: (torch.randn(shape, generator=generator) * (len(shape) > 1) / shape[0] ** 0.5).numpy()
         for name, shape in sparse.SHAPES.items()
     }
     weights["reader.output_bias"][:3] = -3
+    return practise(weights, pool, tqdm(range(steps), "Learning"), _LEARNING_RATE, seed, recolour=True)
+
+
+def practise(
+    reader: Weights, pool: Sequence[Lesson], steps: Collection[int], rate: float, seed: int, *, recolour: bool
+) -> Weights:
+    """To `recolour` is to shuffle each picture's channels, for a reader of any display."""
+    rng = np.random.default_rng(seed)
+    weights = {name: torch.tensor(reader[name]) for name in sparse.SHAPES}
     # Muon is for the hidden matrices only.
     matrices = [w for name, w in weights.items() if w.ndim == 2 and "output" not in name]
     rest = [w for name, w in weights.items() if w.ndim == 1 or "output" in name]
     optimisers = [
         torch.optim.Muon(
             [w.requires_grad_() for w in matrices],
-            _LEARNING_RATE,
+            rate,
             weight_decay=0.03,
             adjust_lr_fn="match_rms_adamw",
         ),
-        torch.optim.Adam([w.requires_grad_() for w in rest], _LEARNING_RATE),
+        torch.optim.Adam([w.requires_grad_() for w in rest], rate),
     ]
     kind = torch.bfloat16 if has_bfloat16(torch.device("cpu")) else torch.float32
-    progress, recent = tqdm(range(steps), "Learning", mininterval=10), 0.0
-    for step in progress:
-        ink, tables, targets = _batch([pool[i] for i in rng.integers(len(pool), size=_BATCH)], rng)
+    for step in steps:
+        chosen = [pool[i] for i in rng.integers(len(pool), size=_BATCH)]
+        ink, tables, targets = _batch(chosen, rng, recolour)
         cast = {name: values.to(kind) for name, values in weights.items()}
         outputs = sparse.convolve(cast, ink.to(kind), tables, _gather, torch.relu)[1].float()
         loss = _loss(outputs, targets, tables["to coarse"])
         loss.backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), 2.0)
         for optimiser in optimisers:
-            rate = min((step + 1) / 100, 1, 1.4 * (1 - step / steps))
-            optimiser.param_groups[0]["lr"] = _LEARNING_RATE * rate
+            share = min((step + 1) / min(100, len(steps) / 10), 1, 1.4 * (1 - step / len(steps)))
+            optimiser.param_groups[0]["lr"] = rate * share
             optimiser.step()
             optimiser.zero_grad()
-        recent += (loss.item() - recent) / min(step + 1, 200)
-        progress.set_postfix(loss=recent, refresh=False)
     return {name: values.detach().numpy() for name, values in weights.items()}
 
 
@@ -132,11 +147,11 @@ def _gather(values: Tensor, table: Tensor) -> Tensor:
 
 
 def _batch(
-    chosen: list[Lesson], rng: np.random.Generator
+    chosen: list[Lesson], rng: np.random.Generator, recolour: bool
 ) -> tuple[Tensor, dict[str, Tensor], Tensor]:
-    """Several pictures as one, each with its channels shuffled and its contrast misjudged."""
+    """Several pictures as one, each with its contrast a little misjudged."""
     inks = [
-        each.tiles.ink.reshape(-1, 3).take(rng.permutation(3), axis=1)
+        each.tiles.ink.reshape(-1, 3).take(rng.permutation(3) if recolour else range(3), axis=1)
         * np.float32(rng.uniform(0.85, 1.15) / each.contrast)
         for each in chosen
     ]

@@ -1,4 +1,4 @@
-"""Teaching the cell network to read every factor off an image, on simulated traffic."""
+"""Teaching the cell reader to read every factor off an image, on simulated traffic."""
 
 from collections.abc import Iterable
 from dataclasses import replace

@@ -31,7 +31,7 @@ Progress = Callable[[dict[str, Any]], None]
 @dataclass(frozen=True)
 class Training:
     model: Model
-    # The cell network's cross-validated levels, by the number of voted scenes. The last is all.
+    # The default model's cross-validated levels, by the number of voted scenes. The last is all.
     unseen_levels: dict[int, NDArray[np.int64]]
 
 

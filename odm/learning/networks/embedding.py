@@ -1,4 +1,4 @@
-"""The cell network's last layer: from a score and the factors to the embedding.
+"""The head's last layer: from a score and the factors to the embedding.
 
 Five dimensions step from one level's corner to the next as the score passes a cut. Eleven smaller
 ones say what the traffic looks like, so that a scene's neighbours resemble it too.

@@ -79,7 +79,7 @@ def read_pictures(weights: Weights, pictures: Images, backdrops: Sequence[Backdr
 
 def find_marks(weights: Weights, picture: Pixels, backdrops: Sequence[Backdrop]) -> Marks:
     backdrop = fitting(backdrops, picture)
-    tiles = sparse.tiles_of(picture, backdrop)
+    tiles = sparse.tiles_of(backdrop.ink(picture), backdrop.floor)
     ink = tiles.ink * np.float32(1 / backdrop.contrast)
     features, outputs = sparse.convolve(weights, ink, tiles.tables)
     densities = np.logaddexp(0, outputs[1:, :3], dtype=float)

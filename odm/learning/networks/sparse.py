@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from odm.imaging.backdrop import Backdrop, Pixels
+from odm.imaging.backdrop import Pixels
 
 TILE_PX = 8  # of the tiles that the outputs belong to
 FEATURES = 64
@@ -56,13 +56,13 @@ class Tiles:
     size: tuple[int, int]  # the picture's width and height, as it was read
 
 
-def tiles_of(picture: Pixels, backdrop: Backdrop) -> Tiles:
-    ink = backdrop.ink(picture)
+def tiles_of(ink: Pixels, floor: int) -> Tiles:
+    """Those in which some pixel's ink is above the `floor`."""
     height, width = ink.shape[:2]
     if height % 16 or width % 16:
         ink = np.pad(ink, [(0, -height % 16), (0, -width % 16), (0, 0)])
     # Twelve bytes of a row are three words, which is the quick way to ask whether any is set.
-    words = (ink > backdrop.floor).reshape(len(ink) // _FINE_PX, _FINE_PX, -1).view(np.uint32)
+    words = (ink > floor).reshape(len(ink) // _FINE_PX, _FINE_PX, -1).view(np.uint32)
     words = np.bitwise_or.reduce(words, axis=1)
     inked = [(words[:, 0::3] | words[:, 1::3] | words[:, 2::3]) > 0]
     for _ in range(2):
