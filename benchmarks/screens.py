@@ -1,7 +1,7 @@
 """The Swiss day as screenshots of two made-up radar displays that pretraining has not seen.
 
-They share no code with `odm.imaging.displays`, and their fonts, symbols and labels do not occur
-there. `tower` may be used to choose settings. `centre` is for the final figures alone.
+They share no code with `odm.imaging.displays`, and their fonts and symbols do not occur there.
+Settings were chosen on `tower`. `centre` is for the final figures alone.
 """
 
 from pathlib import Path

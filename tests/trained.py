@@ -76,4 +76,4 @@ def screens():
 
 @pytest.fixture(scope="session")
 def screen_model(screens, image_starter):
-    return train(screens.take(np.arange(110)), Settings(epochs=2), image_starter).model
+    return train(screens.take(np.arange(110)), Settings(epochs=3), image_starter).model

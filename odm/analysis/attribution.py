@@ -34,7 +34,7 @@ def heat(
 
     Places are shares of the picture's width and height.
     """
-    marks = find_marks(model.weights, picture, backdrops)
+    marks = find_marks(model.reader_for(name, backdrops), picture, backdrops)
     marks = marks.take(np.argsort(-(marks.own + marks.changing_level))[:_MOST_MARKS])
     rows = np.arange(len(marks.at))
     lacking = [marks.take(rows != row) for row in rows]

@@ -109,9 +109,7 @@ def _print_comparison(comparison: dict[str, Any]) -> None:
     default="default",
     help="'paper' is the paper's exact recipe.",
 )
-@click.option(
-    "--backbone", type=click.Choice(BACKBONES), help="'auto' fine-tunes a starter."
-)
+@click.option("--backbone", type=click.Choice(BACKBONES), help="'auto' fine-tunes a starter.")
 @click.option(
     "--pretrained", metavar="torchvision|FILE", help="ImageNet weights, for GoogLeNet or ResNet-18."
 )
@@ -137,10 +135,14 @@ def train(caller: "Caller", dataset_name: str, name: str, preset: str, **changes
 
         def on_epoch(point: dict[str, Any]) -> None:
             bar.total = point["epochs"]
+            bar.set_description(refresh=False)
             bar.set_postfix(loss=point["loss"], refresh=False)
             bar.update()
 
-        model = train_model(caller, dataset_name, name, settings, on_epoch)
+        def on_practice(done: float) -> None:
+            bar.set_description(f"Learning to read this display: {done:.0%}")
+
+        model = train_model(caller, dataset_name, name, settings, on_epoch, on_practice)
     _print_comparison(model.comparison)
     note(f"Saved the model {model.name}. `odm model use` puts it in use.")
 

@@ -10,6 +10,7 @@ from PIL import Image
 Pixels = NDArray[np.uint8]
 
 SAMPLE = 21  # pictures, for a median
+COLOURS = 27
 _FEWEST = 7  # with fewer, traffic would stay in the median
 # Longer sides. A small picture is enlarged so that its marks, single pixels, can be told apart.
 _SMALL_PX, _LARGE_PX = 400, 2048
@@ -23,6 +24,7 @@ class Backdrop:
     contrast: float  # how far the boldest marks differ from it, from 0 to 255
     floor: int  # how far a pixel must differ to count
     shrink: int  # by which a large picture, or one with thick strokes, is reduced
+    palette: NDArray[np.float64]  # the share of its bold ink in each of `COLOURS`
     shape: tuple[int, ...]  # of its pictures as they come
     glimpse: Pixels  # of one of them
 
@@ -40,16 +42,18 @@ class Backdrop:
             pixels = _median(pictures)
         else:
             pixels = np.full_like(pictures[0], np.median(_glimpse(pictures[0]), axis=(0, 1)))
-        counts = sum(_histogram(_difference(picture, pixels)) for picture in pictures)
+        inks = [_difference(picture, pixels) for picture in pictures]
+        counts = sum(_histogram(ink) for ink in inks)
         noise = 3 * _quantile(counts, 0.6)
         marked = np.where(np.arange(256) > max(2 * _FAINTEST, noise), counts, 0)
         contrast = max(_quantile(marked, 0.97), 40) if marked.any() else 255
         if not chosen and (most := side // _SHRUNK_PX) > shrink:
-            bold = _boldest(np.concatenate([_difference(p, pixels) for p in pictures[::5]]))
+            bold = _boldest(np.concatenate(inks[::5]))
             if (stroke := _stroke_px(bold > contrast / 2)) > 1:
                 return cls.of(sample, empty, min(shrink * stroke, most))
         floor = min(max(_FAINTEST, noise, round(contrast / 10)), 254)
-        return cls(pixels, contrast, floor, shrink, sample[0].shape, _glimpse(sample[0]))
+        palette = _palette(inks[::3], contrast)
+        return cls(pixels, contrast, floor, shrink, palette, sample[0].shape, _glimpse(sample[0]))
 
     def ink(self, picture: Pixels) -> Pixels:
         """How far each channel differs from the backdrop, so that light and dark look alike."""
@@ -117,6 +121,12 @@ def _difference(one: Pixels, other: Pixels) -> Pixels:
 
 def _boldest(ink: Pixels) -> Pixels:
     return np.maximum(np.maximum(ink[:, :, 0], ink[:, :, 1]), ink[:, :, 2])
+
+
+def _palette(inks: list[Pixels], contrast: float) -> NDArray[np.float64]:
+    bold = np.concatenate([ink[_boldest(ink) > contrast / 2] for ink in inks])
+    hues = np.rint(2 * (bold / bold.max(axis=1, keepdims=True))).astype(np.int64)
+    return np.bincount(hues @ [9, 3, 1], minlength=COLOURS) / max(len(hues), 1)
 
 
 def _histogram(ink: Pixels) -> NDArray[np.int64]:

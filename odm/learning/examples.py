@@ -1,6 +1,6 @@
 """Labelled scenes, as training and evaluation take them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -15,7 +15,7 @@ from odm.errors import Refusal
 from odm.imaging.backdrop import SAMPLE, Backdrop, backdrops_of
 from odm.imaging.encoding import ENCODING, Cells, cells_of, find_cells
 from odm.imaging.images import Images
-from odm.learning.networks.cell_reader import read_cells
+from odm.learning.networks.cell_reader import READER_SHAPES, read_cells
 from odm.learning.networks.picture_reader import read_pictures
 from odm.learning.networks.reading import Reading, Weights
 from odm.learning.networks.terms import LEAD_IN
@@ -91,29 +91,29 @@ class Examples:
             evaluable=self.evaluable[index],
         )
 
-    def sequences(self, reader: Weights) -> Iterator[Sequence]:
-        """As the reader for their encoding sees them."""
+    def sequences(self, reader: Callable[[str, list[Backdrop]], Weights]) -> Iterator[Sequence]:
+        """`reader` gives the weights that read a sector of this name, with these backdrops."""
         for name in np.unique(self.sectors).tolist():
             rows = np.flatnonzero(self.sectors == name)
             ticks, images, sector = self.ticks[rows], self.images.take(rows), Sector(name, ())
-            reading, backdrops = read(reader, images, self.encoding)
+            backdrops = [] if self.encoding == ENCODING else backdrops_of(images.spread(SAMPLE))
+            reading = read(reader(name, backdrops), images, backdrops)
             if context := self.contexts.get(name):
                 wanted = np.setdiff1d(minutes_before(ticks), ticks)
                 more = np.flatnonzero(np.isin(context.ticks, wanted))
-                reading = Reading.joined([reading, read_cells(reader, context.cells.take(more))])
+                reading = Reading.joined(
+                    [reading, read_cells(reader(name, []), context.cells.take(more))]
+                )
                 sector, ticks = context.sector, np.append(ticks, context.ticks[more])
             yield Sequence(sector, rows, ticks, reading, backdrops)
 
 
-def read(
-    reader: Weights, images: Images, encoding: str, backdrops: list[Backdrop] | None = None
-) -> tuple[Reading, list[Backdrop]]:
-    """Of one sector. Without `backdrops`, pictures have theirs from themselves."""
-    if encoding == ENCODING:
-        cells = (find_cells(batch.squares()) for batch in images.batches())
-        return Reading.joined([read_cells(reader, each) for each in cells]), []
-    backdrops = backdrops or backdrops_of(images.spread(SAMPLE))
-    return read_pictures(reader, images, backdrops), backdrops
+def read(reader: Weights, images: Images, backdrops: list[Backdrop]) -> Reading:
+    """Of one sector, by whichever reader these weights are."""
+    if not READER_SHAPES.keys() <= reader.keys():
+        return read_pictures(reader, images, backdrops)
+    cells = (find_cells(batch.squares()) for batch in images.batches())
+    return Reading.joined([read_cells(reader, each) for each in cells])
 
 
 def minutes_before(ticks: Ticks) -> Ticks:

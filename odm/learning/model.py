@@ -13,14 +13,14 @@ from odm.airspace.scenes import Scenes
 from odm.airspace.sectors import Sector
 from odm.axis import Axis, Ticks
 from odm.errors import Refusal
-from odm.imaging.backdrop import Backdrop, Pixels
+from odm.imaging.backdrop import SAMPLE, Backdrop, Pixels, backdrops_of
 from odm.imaging.encoding import ENCODING, SIZE_PX, cells_of, shows
 from odm.imaging.images import Images
 from odm.learning import neighbours
 from odm.learning.calibration import Calibration, level_range
 from odm.learning.card import READERS, Gallery, ModelCard
 from odm.learning.examples import Examples, read
-from odm.learning.networks import displays, head
+from odm.learning.networks import displays, head, sparse
 from odm.learning.networks.cell_reader import read_cells
 from odm.learning.networks.reading import Reading, Weights
 from odm.learning.networks.scale import probabilities_of
@@ -115,7 +115,9 @@ class Model:
         images = Images.of(images)
         if not self.has_head:
             return self._by_convolutions(images)
-        reading, backdrops = read(self.weights, images, encoding, backdrops)
+        if not (backdrops := backdrops or []) and self.reads_pictures:
+            backdrops = backdrops_of(images.spread(SAMPLE))
+        reading = read(self.reader_for(name, backdrops), images, backdrops)
         return self.judge(reading, self._shown(images, name), backdrops, ticks, axis)
 
     def assess_scenes(self, scenes: Scenes, *, in_sequence: bool) -> Prediction:
@@ -131,7 +133,7 @@ class Model:
         if not (self.has_head and len(examples)):
             return self.assess(examples.images, examples.encoding)
         parts, rows = [], []
-        for own in examples.sequences(self.weights):
+        for own in examples.sequences(self.reader_for):
             sector = own.sector
             if not sector.volumes:
                 sector = self._shown(examples.images.take(own.rows), sector.name)
@@ -139,6 +141,12 @@ class Model:
             parts.append(found.take(slice(len(own.rows))))
             rows.append(own.rows)
         return Prediction.joined(parts).take(np.argsort(np.concatenate(rows)))
+
+    def reader_for(self, name: str, backdrops: Sequence[Backdrop]) -> Weights:
+        """A reader that has practised on one display is worse on others than it was before."""
+        if backdrops and self._sources(Sector(name, ()), backdrops) is None:
+            return {each: self.weights[head.FALLBACK + each] for each in sparse.SHAPES}
+        return self.weights
 
     def judge(
         self,

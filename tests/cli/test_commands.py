@@ -31,7 +31,7 @@ def test_a_labelled_folder_goes_through_training_and_evaluation_to_the_timeline(
     assert "Provisional levels" in odm("timeline").stderr
     odm("dataset", "build", "set")
     assert table("dataset", "list")[["scenes", "source"]].to_numpy().tolist() == [[100, "file"]]
-    odm("train", "set", "--name", "dots", "--holdout", "0.3", "--epochs", "8")
+    odm("train", "set", "--name", "dots", "--holdout", "0.3", "--epochs", "1")
 
     scores = table("evaluate", "dots", "set").set_index("model")
     assert scores["scenes"].tolist() == [30, 30]

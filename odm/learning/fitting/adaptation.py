@@ -4,8 +4,9 @@ The reader is right about flights that stand alone, and errs where labels overla
 which it is sure are cut out and pasted over each other, and it practises on those crowds.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 from scipy import ndimage
@@ -17,18 +18,21 @@ from odm.learning.examples import Examples
 from odm.learning.fitting.picture_pretraining import Lesson, lesson_of, practise
 from odm.learning.networks.picture_reader import find_marks
 from odm.learning.networks.reading import Weights
+from odm.learning.networks.sparse import FINE_PX, with_ink
+from odm.learning.settings import Settings
 
 _PICTURES = 300
-_GAP_PX = 8  # ink that is nearer belongs together
-_LARGEST_PX = 200
+_LARGEST_PX = 200  # of a cutting
 _MOST_AIRCRAFT = 2  # in one cutting
-_DOUBT = 0.1  # of an aircraft
+_DOUBT, _SIGN_DOUBT = 0.1, 0.25  # of an aircraft
 _FEWEST_CUTTINGS = 50
-_CANVAS_PX = 320
-_CROWDS = 1500
-_STEPS = 400
+_MOST_CUTTINGS, _MOST_CROWDS = 8000, 3000  # for the memory's sake
+# How often a crowd takes other sectors' flights, the sector's own, and own ones with a sign.
+_CHANCES = np.array([0.3, 0.55, 0.15])
+_CROWD, _CANVAS_PX, _CONTRAST = 14, 320, 200
+_ROUNDS = 2  # in the second, the reader is sure of more flights
+_STEPS_AN_EPOCH, _CROWDS_A_STEP = 20, 4
 _LEARNING_RATE = 6e-4
-_CONTRAST = 200
 
 
 @dataclass(frozen=True)
@@ -38,46 +42,67 @@ class Cutting:
     values: Floats  # their `OUTPUTS`
 
 
-def adapted(reader: Weights, examples: Examples, seed: int) -> Weights:
-    """The weights that have changed: none, if too few flights stand alone."""
+def adapted(
+    reader: Weights, examples: Examples, settings: Settings, progress: Callable[[float], None]
+) -> Weights:
+    """The reader stays as it is if too few flights stand alone."""
+    rng, steps = np.random.default_rng(settings.seed), _STEPS_AN_EPOCH * settings.epochs
+    for done in range(_ROUNDS):
+        cuttings = _collected(reader, examples)
+        kinds = np.array([_kind(cutting) for cutting in cuttings], np.int64)
+        if np.count_nonzero(kinds) < _FEWEST_CUTTINGS:
+            break
+        chances = _CHANCES[kinds] / np.bincount(kinds)[kinds].clip(min=20)
+        crowds = min(_CROWDS_A_STEP * steps, _MOST_CROWDS)
+        drawn = rng.choice(len(cuttings), (crowds, _CROWD), p=chances / chances.sum())
+        pool = [_crowd([cuttings[i] for i in crowd], rng) for crowd in drawn]
+        practice = practise(reader, pool, steps, _LEARNING_RATE, rng, recolour=False)
+        for step, changed in enumerate(practice):
+            reader = {**reader, **changed}
+            if step % _STEPS_AN_EPOCH == 0:
+                progress((done + step / steps) / _ROUNDS)
+    return reader
+
+
+def _collected(reader: Weights, examples: Examples) -> list[Cutting]:
     cuttings: list[Cutting] = []
     for name in np.unique(examples.sectors):
         own = examples.images.take(examples.sectors == name)
         backdrops = backdrops_of(own.spread(SAMPLE))
-        for picture in own.spread(-(-_PICTURES * len(own) // len(examples))):
-            cuttings += _cuttings(reader, picture, fitting(backdrops, picture))
-    if sum(each.values[:, 1].any() for each in cuttings) < _FEWEST_CUTTINGS:
-        return {}
-    rng = np.random.default_rng(seed)
-    # Signs of a climb are rare, and other sectors' flights matter least.
-    kinds = np.array([np.any(c.values[:, 1]) + 2 * np.any(c.values[:, 2]) for c in cuttings]).clip(max=2)
-    chances = np.array([0.3, 0.55, 0.15])[kinds] / np.bincount(kinds)[kinds].clip(min=20)
-    crowds = [
-        _crowd([cuttings[i] for i in rng.choice(len(cuttings), 14, p=chances / chances.sum())], rng)
-        for _ in range(_CROWDS)
-    ]
-    print(np.bincount(kinds))
-    return practise(reader, crowds, range(_STEPS), _LEARNING_RATE, seed, recolour=False)
+        for picture in own.spread(ceil(_PICTURES * len(own) / len(examples))):
+            if len(cuttings) < _MOST_CUTTINGS:
+                cuttings += _cuttings(reader, picture, fitting(backdrops, picture))
+    return cuttings
+
+
+def _kind(cutting: Cutting) -> int:
+    """An index into `_CHANCES`."""
+    return 2 if cutting.values[:, 2].any() else int(cutting.values[:, 1].any())
 
 
 def _cuttings(reader: Weights, picture: Pixels, backdrop: Backdrop) -> Iterator[Cutting]:
     marks, ink = find_marks(reader, picture, [backdrop]), backdrop.ink(picture)
-    height, width = ink.shape[:2]
-    at = marks.at * max(width, height) + complex(width, height) / 2
-    marked = ndimage.maximum_filter(ink.max(axis=2) > backdrop.floor, _GAP_PX + 1)
-    patches, _ = ndimage.label(marked)
-    patch_of = patches[at.imag.astype(int).clip(max=height - 1), at.real.astype(int).clip(max=width - 1)]
+    at = marks.at * max(ink.shape[:2]) + complex(ink.shape[1], ink.shape[0]) / 2
+    ink, inked = with_ink(ink, backdrop.floor)
+    patches, _ = ndimage.label(ndimage.binary_dilation(inked), np.ones((3, 3)))
+    patch_of = patches[at.imag.astype(int) // FINE_PX, at.real.astype(int) // FINE_PX]
+
     counts = np.column_stack([marks.aircraft, marks.own, marks.changing_level])
-    ahead = marks.own.round() * np.array([np.sin(marks.course), -np.cos(marks.course)])
-    for number, (rows, columns) in enumerate(ndimage.find_objects(patches), 1):
-        own, whole = patch_of == number, counts.round()
-        sure = (np.abs(counts - whole)[own] < _DOUBT).all()
-        if sure and whole[own, 0].sum() <= _MOST_AIRCRAFT and max(marked[rows, columns].shape) < _LARGEST_PX:
-            cut = ink[rows, columns] * (patches[rows, columns, None] == number)
+    whole = counts.round()
+    doubt = np.abs(counts - whole)
+    # A sign of which the reader is unsure stays so, or it would learn to overlook it.
+    whole[:, 2] = np.where(doubt[:, 2] < _SIGN_DOUBT, whole[:, 2], counts[:, 2])
+    ahead = whole[:, 1] * np.array([np.sin(marks.course), -np.cos(marks.course)])
+    values = np.column_stack([whole, *ahead])
+    for number, tiles in enumerate(ndimage.find_objects(patches), 1):
+        own, mask = patch_of == number, patches[tiles] == number
+        clear = (doubt[own, :2] < _DOUBT).all() and whole[own, 0].sum() <= _MOST_AIRCRAFT
+        if clear and FINE_PX * max(mask.shape) <= _LARGEST_PX:
+            rows, columns = (slice(FINE_PX * each.start, FINE_PX * each.stop) for each in tiles)
+            mask = mask.repeat(FINE_PX, axis=0).repeat(FINE_PX, axis=1)[:, :, None]
+            cut = (ink[rows, columns] * mask * (_CONTRAST / backdrop.contrast)).clip(max=255)
             yield Cutting(
-                (cut * (_CONTRAST / backdrop.contrast)).clip(max=255).astype(np.uint8),
-                at[own] - complex(columns.start, rows.start),
-                np.column_stack([whole, *ahead])[own],
+                cut.astype(np.uint8), at[own] - complex(columns.start, rows.start), values[own]
             )
 
 

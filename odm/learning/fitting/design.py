@@ -56,7 +56,7 @@ class Design:
     """Its rows are the labelled scenes and the minutes before them. No label goes into it."""
 
     def __init__(self, examples: Examples, reader: Weights) -> None:
-        sequences = list(examples.sequences(reader))
+        sequences = list(examples.sequences(lambda *_: reader))
         self.sectors = tuple(sequence.sector for sequence in sequences)
         self._displays = [each.backdrops[0] for each in sequences if each.backdrops]
         reading = Reading.joined([sequence.reading for sequence in sequences])

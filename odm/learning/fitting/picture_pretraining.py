@@ -1,8 +1,6 @@
 """Teaching the picture reader to find aircraft, on simulated traffic drawn in random styles."""
 
-from collections.abc import Collection
-from odm.airspace.frame import Floats
-from odm.imaging.backdrop import Pixels
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,10 +14,11 @@ from torch import Tensor
 from torch.nn import functional
 from tqdm import tqdm
 
+from odm.airspace.frame import Floats
 from odm.airspace.sectors import Sector
 from odm.airspace.simulator import SIMULATED_TIMES_S, random_airspace
 from odm.airspace.states import states_at, steady_rate_fpm
-from odm.imaging.backdrop import Backdrop
+from odm.imaging.backdrop import Backdrop, Pixels
 from odm.imaging.displays.drawing import Display, Points, Truth
 from odm.imaging.displays.styles import random_style
 from odm.learning.fitting.descent import has_bfloat16
@@ -104,14 +103,21 @@ def pretrain(pool: Sequence[Lesson], steps: int, seed: int) -> Weights:
         for name, shape in sparse.SHAPES.items()
     }
     weights["reader.output_bias"][:3] = -3
-    return practise(weights, pool, tqdm(range(steps), "Learning"), _LEARNING_RATE, seed, recolour=True)
+    rng = np.random.default_rng(seed)
+    practice = practise(weights, pool, steps, _LEARNING_RATE, rng, recolour=True)
+    return deque(tqdm(practice, "Learning", steps), maxlen=1).pop()
 
 
 def practise(
-    reader: Weights, pool: Sequence[Lesson], steps: Collection[int], rate: float, seed: int, *, recolour: bool
-) -> Weights:
-    """To `recolour` is to shuffle each picture's channels, for a reader of any display."""
-    rng = np.random.default_rng(seed)
+    reader: Weights,
+    pool: Sequence[Lesson],
+    steps: int,
+    rate: float,
+    rng: np.random.Generator,
+    *,
+    recolour: bool,
+) -> Iterator[Weights]:
+    """The weights after each step. To `recolour` is to shuffle each picture's channels."""
     weights = {name: torch.tensor(reader[name]) for name in sparse.SHAPES}
     # Muon is for the hidden matrices only.
     matrices = [w for name, w in weights.items() if w.ndim == 2 and "output" not in name]
@@ -126,7 +132,7 @@ def practise(
         torch.optim.Adam([w.requires_grad_() for w in rest], rate),
     ]
     kind = torch.bfloat16 if has_bfloat16(torch.device("cpu")) else torch.float32
-    for step in steps:
+    for step in range(steps):
         chosen = [pool[i] for i in rng.integers(len(pool), size=_BATCH)]
         ink, tables, targets = _batch(chosen, rng, recolour)
         cast = {name: values.to(kind) for name, values in weights.items()}
@@ -135,11 +141,11 @@ def practise(
         loss.backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), 2.0)
         for optimiser in optimisers:
-            share = min((step + 1) / min(100, len(steps) / 10), 1, 1.4 * (1 - step / len(steps)))
+            share = min((step + 1) / min(100, steps / 10), 1, 1.4 * (1 - step / steps))
             optimiser.param_groups[0]["lr"] = rate * share
             optimiser.step()
             optimiser.zero_grad()
-    return {name: values.detach().numpy() for name, values in weights.items()}
+        yield {name: values.detach().numpy() for name, values in weights.items()}
 
 
 def _gather(values: Tensor, table: Tensor) -> Tensor:

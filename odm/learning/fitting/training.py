@@ -16,11 +16,13 @@ from odm.learning import neighbours
 from odm.learning.calibration import Calibration, calibrate
 from odm.learning.card import READERS, Gallery, ModelCard
 from odm.learning.examples import Examples, check_trainable
+from odm.learning.fitting.adaptation import adapted
 from odm.learning.fitting.descent import Objective, descend
 from odm.learning.fitting.finetuning import FineTuning, one_thread
 from odm.learning.fitting.sampler import stretches
 from odm.learning.model import Model
-from odm.learning.networks import backbones
+from odm.learning.networks import backbones, sparse
+from odm.learning.networks.head import FALLBACK
 from odm.learning.networks.reading import Weights
 from odm.learning.settings import Settings
 from odm.levels import LEVELS
@@ -42,18 +44,23 @@ def train(
     on_epoch: Progress | None = None,
     *,
     learning_curve: bool = False,
+    on_practice: Callable[[float], None] = lambda _: None,
 ) -> Training:
     """Learn from all of `examples`: fine-tune the `starter` that reads them, or start afresh.
 
     `on_epoch` gets `epoch`, `epochs`, `loss`, and the `accuracy` of the nearest class mean on the
-    scenes being learnt.
+    scenes being learnt. Before that, `on_practice` gets how far the picture reader has come.
     """
     check_trainable(examples.levels, all_levels=not settings.fine_tunes)
     if not settings.fine_tunes:
         fitted = _from_scratch(examples, settings, on_epoch)
         return Training(_assembled(examples, settings, settings.backbone, *fitted), {})
     with one_thread():
-        tuning = FineTuning(examples, settings, starter.weights)
+        start = starter.weights
+        if starter.reads_pictures:
+            kept = {FALLBACK + name: start[name] for name in sparse.SHAPES}
+            start = {**adapted(start, examples, settings, on_practice), **kept}
+        tuning = FineTuning(examples, settings, start)
         unseen_levels = tuning.smaller_sets() if learning_curve else {}
         unseen_levels[len(examples)] = tuning.unseen.levels
         return Training(tuned_model(tuning, on_epoch), unseen_levels)

@@ -67,6 +67,8 @@ def shapes(reader: str, sectors: int) -> dict[str, tuple[int, ...]]:
     opinion = _OPINION | {"flights": (traits,)}
     opinions = {kind + name: opinion[name] for kind in (TAUGHT, FALLBACK) for name in opinion}
     maps = {name: (sectors, *shape) for name, shape in (sector_maps.SHAPES | by_sector).items()}
+    if reader == "pictures" and sectors:  # as it was before it practised on their display
+        own = own | {FALLBACK + name: shape for name, shape in own.items()}
     return {**own, **opinions, **maps, **_SEEN, **embedding.SHAPES}
 
 

@@ -22,13 +22,13 @@ from odm.imaging.images import Images
 from odm.learning.networks import sparse, terms
 from odm.learning.networks.reading import Flights, Reading, Weights
 
-_SHADES = 4  # of each channel of the ink
+_SHADES = 6  # of each channel of the ink
 _COLOURS = _SHADES**3
 # What a flight looks like. Votes can so teach signs that the reader has never seen.
 LOOKS = {
     "symbols": sparse.FEATURES,
     "shapes": sparse.FEATURES,
-    "symbols' colours": _COLOURS,
+    "colours beside": _COLOURS,
     "colours": _COLOURS,
 }
 _LOOKS = sum(LOOKS.values())
@@ -36,6 +36,7 @@ TRAITS = terms.DIRECTION_TERMS.stop + _LOOKS
 
 _LEAST_MARK = 0.12  # of an aircraft
 _MOST_MARKS = 500  # more are noise, and their pairs would fill the memory
+_BESIDE_PX = 14
 _REACH_PX = 90  # ink that is further from any mark, such as a clock, belongs to no flight
 # A picture has no scale, so pairs are counted at several widths, as shares of its longer side.
 _PAIRS = {"close_pairs": 0.02, "tight_neighbours": 0.035, "neighbours": 0.06, "clutter": 0.11}
@@ -102,8 +103,8 @@ def find_marks(weights: Weights, picture: Pixels, backdrops: Sequence[Backdrop])
     colours = _colours(ink, tiles.owner, len(mass))[1:]
     on_symbol = member * densities[:, 0]
     around = nearest * (own / aircraft.clip(min=_LEAST_MARK) + changing_level).clip(max=1)[:, None]
-    shades = colours / colours.sum(axis=1, keepdims=True).clip(min=1)
-    looks = [on_symbol @ features[1:], around @ features[1:], on_symbol @ shades, around @ colours]
+    beside = np.exp(-(np.minimum(apart / _BESIDE_PX, 6) ** 2)) * own[:, None]
+    looks = [on_symbol @ features[1:], around @ features[1:], beside @ colours, around @ colours]
     return Marks(
         (at - complex(*tiles.size) / 2) / max(tiles.size),
         _nearly_whole(aircraft),
@@ -156,7 +157,9 @@ def _factors(marks: Marks) -> list[float]:
 
 def _colours(ink: NDArray[np.float32], owner: NDArray[np.int32], tiles: int) -> Floats:
     """For each tile, how many of its pixels have each colour of ink."""
-    shades = (ink * np.float32(_SHADES) + np.float32(0.5)).astype(np.uint8).clip(max=_SHADES - 1)
+    shades = (
+        (ink * np.float32(_SHADES - 1) + np.float32(0.5)).astype(np.uint8).clip(max=_SHADES - 1)
+    )
     colour = (shades[:, 0::3] * _SHADES + shades[:, 1::3]) * _SHADES + shades[:, 2::3]
     counts = np.bincount((owner[:, None] * _COLOURS + colour).ravel(), minlength=tiles * _COLOURS)
     return counts.reshape(tiles, _COLOURS) * (np.arange(_COLOURS) > 0).astype(float)

@@ -17,7 +17,7 @@ TILE_PX = 8  # of the tiles that the outputs belong to
 FEATURES = 64
 OUTPUTS = ("aircraft", "own", "changing_level", "rightward", "downward")
 
-_FINE_PX, _FINE_VALUES, _FINE_FEATURES = 4, 48, 32
+FINE_PX, _FINE_VALUES, _FINE_FEATURES = 4, 48, 32
 # Each table: the tiles that it serves, those that it gathers (0 is the finest), and the offsets.
 _TABLES = {
     "fine": (0, 0, (-1, 0, 1)),
@@ -56,15 +56,21 @@ class Tiles:
     size: tuple[int, int]  # the picture's width and height, as it was read
 
 
-def tiles_of(ink: Pixels, floor: int) -> Tiles:
-    """Those in which some pixel's ink is above the `floor`."""
+def with_ink(ink: Pixels, floor: int) -> tuple[Pixels, NDArray[np.bool_]]:
+    """The ink, padded to whole tiles, and in which of the finest some pixel is above the floor."""
     height, width = ink.shape[:2]
     if height % 16 or width % 16:
         ink = np.pad(ink, [(0, -height % 16), (0, -width % 16), (0, 0)])
     # Twelve bytes of a row are three words, which is the quick way to ask whether any is set.
-    words = (ink > floor).reshape(len(ink) // _FINE_PX, _FINE_PX, -1).view(np.uint32)
+    words = (ink > floor).reshape(len(ink) // FINE_PX, FINE_PX, -1).view(np.uint32)
     words = np.bitwise_or.reduce(words, axis=1)
-    inked = [(words[:, 0::3] | words[:, 1::3] | words[:, 2::3]) > 0]
+    return ink, (words[:, 0::3] | words[:, 1::3] | words[:, 2::3]) > 0
+
+
+def tiles_of(ink: Pixels, floor: int) -> Tiles:
+    height, width = ink.shape[:2]
+    ink, finest = with_ink(ink, floor)
+    inked: list[Any] = [finest]
     for _ in range(2):
         rows = inked[-1][0::2] | inked[-1][1::2]
         inked.append(rows[:, 0::2] | rows[:, 1::2])
@@ -82,7 +88,7 @@ def tiles_of(ink: Pixels, floor: int) -> Tiles:
         found = numbers[source].take(row[:, :, None] * numbers[source].shape[1] + column[:, None])
         tables[name] = _after_empty(found.reshape(len(row), len(offsets) ** 2))
     row, column = spots[0]
-    values = ink.reshape(len(inked[0]), _FINE_PX, -1, 3 * _FINE_PX)[row, :, column]
+    values = ink.reshape(len(inked[0]), FINE_PX, -1, 3 * FINE_PX)[row, :, column]
     return Tiles(
         _after_empty(values.reshape(len(row), _FINE_VALUES)),
         tables,

@@ -30,6 +30,7 @@ def train_model(
     name: str,
     settings: Settings,
     on_epoch: Callable[[dict[str, Any]], None] | None = None,
+    on_practice: Callable[[float], None] = lambda _: None,
 ) -> StoredModel:
     """The default model learns from the whole set, and is scored by cross-validation.
 
@@ -48,7 +49,12 @@ def train_model(
         held = f" The latest {holdout:.0%} of the set are kept for scoring and do not count."
         raise Refusal(f"{refusal}{held * bool(holdout)}") from None
     trained = train(
-        earlier, settings, starter(earlier.encoding).load(), on_epoch, learning_curve=True
+        earlier,
+        settings,
+        starter(earlier.encoding).load(),
+        on_epoch,
+        learning_curve=True,
+        on_practice=on_practice,
     )
     if tuned and not holdout:
         unseen = trained.unseen_levels[len(earlier)]
@@ -83,8 +89,11 @@ def _job(
         done, epochs = point["epoch"], point["epochs"]
         report(0.5 + 0.45 * done / epochs, f"Epoch {done} of {epochs}", point)
 
+    def on_practice(done: float) -> None:
+        report(0.05 + 0.4 * done, "Learning to read this display")
+
     report(0.03, "Reading the scenes and their votes")
-    train_model(caller, dataset, name, Settings(**settings), on_epoch)
+    train_model(caller, dataset, name, Settings(**settings), on_epoch, on_practice)
     return f"The model {name} is ready."
 
 

@@ -78,6 +78,8 @@ def test_votes_hold_under_another_name_but_not_on_another_display(screen_model, 
     assert not next_door.by_formula.any() and not np.array_equal(own.score, next_door.score)
     other, untaught = (assessed(m, "Other", theme=LIGHT) for m in (screen_model, image_starter))
     assert other.by_formula.all() and other.score == pytest.approx(untaught.score)
+    recoloured = DARK | {"ink": (255, 200, 0), "odd": (0, 255, 0)}
+    assert assessed(screen_model, "Other", theme=recoloured).by_formula.all()
 
 
 def test_a_result_depends_on_the_backdrops_and_on_no_other_picture(screen_model, tmp_path):
@@ -130,3 +132,14 @@ def test_pretraining_learns_to_count():
         return np.abs(np.subtract(found, [each.targets[:, 0].sum() for each in pool])).mean()
 
     assert error(pretrain(pool, 120, seed=0)) < error(pretrain(pool, 1, seed=0)) / 2
+
+
+def test_practice_on_a_display_improves_the_count_in_its_crowds(screen_model, image_starter):
+    rng = np.random.default_rng(0)
+    crowds = [screen(rng.integers(120, 250, (10, 2)).tolist()) for _ in range(40)]
+    backdrops = backdrops_of(sequence())
+    before, after = (
+        np.abs([find_marks(m.weights, crowd, backdrops).own.sum() - 10 for crowd in crowds]).mean()
+        for m in (image_starter, screen_model)
+    )
+    assert after < 0.8 * before
