@@ -22,8 +22,8 @@ from odm.imaging.images import Images
 from odm.learning.networks import sparse, terms
 from odm.learning.networks.reading import Flights, Reading, Weights
 
-_SHADES = 6  # of each channel of the ink
-_COLOURS = _SHADES**3
+_SHADES, _TONES = 4, 8  # of a channel of the ink: together with the other two, and by itself
+_COLOURS = _SHADES**3 + 3 * _TONES
 # What a flight looks like. Votes can so teach signs that the reader has never seen.
 LOOKS = {
     "symbols": sparse.FEATURES,
@@ -100,7 +100,7 @@ def find_marks(weights: Weights, picture: Pixels, backdrops: Sequence[Backdrop])
     # Ink belongs to the nearest mark.
     apart = np.abs(tiles.at - at[:, None])
     nearest = apart == apart.min(axis=0, initial=_REACH_PX)
-    colours = _colours(ink, tiles.owner, len(mass))[1:]
+    colours = _colours(tiles.ink, tiles.owner, len(mass))[1:]
     on_symbol = member * densities[:, 0]
     around = nearest * (own / aircraft.clip(min=_LEAST_MARK) + changing_level).clip(max=1)[:, None]
     beside = np.exp(-(np.minimum(apart / _BESIDE_PX, 6) ** 2)) * own[:, None]
@@ -155,14 +155,20 @@ def _factors(marks: Marks) -> list[float]:
     return [sums[name] / _UNITS[name] if name in sums else 0.0 for name in FACTORS]
 
 
-def _colours(ink: NDArray[np.float32], owner: NDArray[np.int32], tiles: int) -> Floats:
-    """For each tile, how many of its pixels have each colour of ink."""
-    shades = (
-        (ink * np.float32(_SHADES - 1) + np.float32(0.5)).astype(np.uint8).clip(max=_SHADES - 1)
-    )
-    colour = (shades[:, 0::3] * _SHADES + shades[:, 1::3]) * _SHADES + shades[:, 2::3]
-    counts = np.bincount((owner[:, None] * _COLOURS + colour).ravel(), minlength=tiles * _COLOURS)
-    return counts.reshape(tiles, _COLOURS) * (np.arange(_COLOURS) > 0).astype(float)
+def _colours(ink: Pixels, owner: NDArray[np.int32], tiles: int) -> Floats:
+    """For each tile, how many of its pixels have each colour of ink.
+
+    Not as shares of the contrast, which moves with the traffic and would change a colour's bin.
+    """
+    pixels = ink.reshape(-1, 3)
+    drawn = np.flatnonzero((pixels[:, 0] | pixels[:, 1] | pixels[:, 2]) >= 256 // _TONES)
+    channels = pixels.take(drawn, axis=0).T.astype(np.int64)
+    red, green, blue = channels // (256 // _SHADES)
+    tones = _SHADES**3 + _TONES * np.arange(3)[:, None] + channels // (256 // _TONES)
+    bins = np.vstack([(red * _SHADES + green) * _SHADES + blue, tones])
+    tile = owner[drawn // sparse.FINE_PX**2]
+    counts = np.bincount((tile * _COLOURS + bins).ravel(), minlength=tiles * _COLOURS)
+    return counts.reshape(tiles, _COLOURS).astype(float)
 
 
 def _nearly_whole(count: Floats) -> Floats:
