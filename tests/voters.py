@@ -58,7 +58,7 @@ class Tab:
             self.finished |= element.alert.body.startswith("Nothing is left")
             if element.bidi_component.component_name == "ballot":
                 self.component, self.fragment = element.bidi_component.id, reply.delta.fragment_id
-                self.ballot = json.loads(element.bidi_component.json)
+                self.ballot = json.loads(element.bidi_component.json)["data"]
         assert self.ballot or self.finished, "the page shows an error"
 
 

@@ -34,11 +34,15 @@ def test_a_labelled_folder_goes_through_training_and_evaluation_to_the_timeline(
     odm("train", "set", "--name", "dots", "--holdout", "0.3", "--epochs", "1")
 
     scores = table("evaluate", "dots", "set").set_index("model")
-    assert scores["scenes"].tolist() == [30, 30]
+    assert scores["scenes"].to_dict() == {
+        "dots": 30,
+        "image-starter": 30,
+        "the commonest level": 30,
+    }
     assert scores.loc["dots", "accuracy"] >= 0.8 > scores.loc["the commonest level", "accuracy"]
     odm("import", "images", tmp_path / "images", "--sector", "again")
     odm("dataset", "build", "again", "--sector", "again")
-    assert table("evaluate", "dots", "again", "--holdout", "0.9")["scenes"].tolist() == [30, 30]
+    assert table("evaluate", "dots", "again", "--holdout", "0.9")["scenes"].tolist() == [30] * 3
     odm("sector", "remove", "again")
     odm("model", "export", "dots", tmp_path / "copy.safetensors")
     odm("model", "import", tmp_path / "copy.safetensors")

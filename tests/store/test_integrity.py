@@ -47,7 +47,7 @@ def levels(caller):
 def test_a_lost_file_is_an_error_that_names_it_and_is_not_remembered(centre, harm, fault):
     expected = levels(centre)
     shutil.rmtree(centre.workspace.cache)
-    readers = {".parquet": levels, ".png": lambda c: examples_of(c, "images")}
+    readers = {".parquet": levels, ".png": lambda c: examples_of(c, "images").images.squares()}
     for suffix, read in readers.items():
         content = (path := stored(centre, suffix)).read_bytes()
         harm(path)
@@ -138,7 +138,7 @@ def test_a_flipped_bit_anywhere_in_a_backup_is_found_unless_it_changes_nothing(t
 
 
 def test_checking_a_backup_needs_no_workspace_and_a_mistyped_one_is_not_sound(tmp_path):
-    for specimen in SPECIMEN.parent.iterdir():
+    for specimen in SPECIMEN.parent.glob("*.zip"):
         assert "is sound" in odm("check", specimen).stdout
     assert not (tmp_path / "workspace").exists()
     assert "is empty" in odm("check", fails=True).stderr

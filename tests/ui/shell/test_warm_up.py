@@ -24,4 +24,4 @@ def test_the_demo_is_assessed_before_any_visit(caller, monkeypatch):
 def test_one_process_can_create_several_workspaces_at_once(tmp_path):
     with ThreadPoolExecutor(4) as pool:
         made = list(pool.map(Workspace, [tmp_path / name for name in "abcd"]))
-    assert all(database.is_current(workspace.engine) for workspace in made)
+    assert {database.revision_of(each.engine) for each in made} == {max(database.REVISIONS)}

@@ -36,7 +36,7 @@ def outcome(caller, model):
 def image_model(caller, tmp_path):
     import_images(caller, write_dotted_images(tmp_path / "images", 45), "S")
     build_dataset(caller, "set")
-    return train_model(caller, "set", "dots", Settings(epochs=2))
+    return train_model(caller, "set", "dots", Settings(epochs=1, holdout=0.2))
 
 
 def test_the_starters_map_needs_no_fit(caller):

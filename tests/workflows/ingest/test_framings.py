@@ -8,9 +8,9 @@ from PIL import Image
 
 from odm.errors import Refusal
 from odm.imaging.framing import UNFRAMED, Box, Framing
-from odm.ui.radar.view import replay_view
 from odm.workflows.assess.assessment import levels_folder
 from odm.workflows.assess.pictures import thumbnail_of
+from odm.workflows.assess.radar_views import replay_view
 from odm.workflows.base.sectors import list_sectors
 from odm.workflows.ingest import framings, removal
 from odm.workflows.ingest.image_imports import import_images
