@@ -22,15 +22,17 @@ _UNIT = "|".join(sorted(_UNITS, key=len, reverse=True))
 _OPENAIP_UNITS = {"0": "m", "1": "ft", "6": "fl"}
 _SURFACE = ("gnd", "sfc", "ground", "surface", "msl")
 _UNLIMITED = ("unl", "unlim", "unltd", "unlimited", "inf", "infinity")
-_ABOVE_GROUND = ("agl", "asfc", "sfc", "gnd")
+# Above ground level, the surface, aerodrome level or field elevation.
+_HEIGHT = "agl|asfc|aal|afe|qfe"
+_ABOVE_GROUND = rf"{_HEIGHT}|sfc|gnd|above (?:the )?(?:ground(?: level)?|surface)"
 # As a reference of its own, also in AIXM's and openAIP's codes.
-_GROUND_REFERENCES = (*_ABOVE_GROUND, "ground", "surface", "hei", "height", "qfe")
-_REFERENCE = "(?:ref|reference|referencedatum|datum|code)"
+_GROUND_REFERENCE = re.compile(rf"\b(?:{_ABOVE_GROUND}|ground|surface|hei|height)\b")
+_REFERENCE = "(?:ref|reference|datum|code|type|units?|uom)+"
 _ELEVATION = "(?:ground|field|terrain|airport|airfield|aerodrome)elev(?:ation)?"
 _ELEVATIONS_FT = (-1_500, 29_000)
 _LIMIT = re.compile(
     rf"(fl|f)?\s*(-?\d+(?:[ ,.'’]\d{{3}})*)([.,]\d+)?\s*({_UNIT}|')?\s*"
-    r"(amsl|msl|alt|std|qnh|agl|asfc|sfc|gnd)?"
+    rf"(?:amsl|msl|alt|std|qnh|({_ABOVE_GROUND}))?"
 )
 
 
@@ -45,27 +47,38 @@ def find_limit(properties: dict[str, Any], side: Side) -> Limit | None:
     """The limit among properties whose keys are reduced to lower-case letters and digits."""
     stem = rf"({_UNIT})?{_FILLER}(?:{_SIDES[side]}){_FILLER}"
     units = (v for k, v in properties.items() if re.fullmatch(f"{stem}(units?|uom)|units?", k))
-    stated = _UNITS.get(str(next(units, "")).lower())
+    stated = _unit_in(next(units, ""))
     found = [
         (_UNITS.get(match[1] or match[2] or match[4], stated), value, match[3])
         for key, value in properties.items()
-        if (match := re.fullmatch(rf"{stem}({_UNIT})?(agl|amsl|msl)?({_UNIT})?", key))
+        if (match := re.fullmatch(rf"{stem}({_UNIT})?(?:({_HEIGHT})|amsl|msl)?({_UNIT})?", key))
         and key not in ("from", "to")
     ]
     if not found:
         return None
     unit, value, datum = min(found, key=lambda candidate: candidate[0] is None)
-    reference = rf"{stem}{_REFERENCE}|{_REFERENCE}{stem}"
-    datums = [datum, *(v for k, v in properties.items() if re.fullmatch(reference, k))]
+    own = rf"{stem}{_REFERENCE}|{_REFERENCE}{stem}"
+    shared = rf"(?:altitude|alt|height|vertical|limits?){_REFERENCE}|units?"
+    datums = [datum, *(v for k, v in properties.items() if re.fullmatch(f"{own}|{shared}", k))]
     if isinstance(value, dict):
-        code, datum = str(value.get("unit")).lower(), value.get("referenceDatum")
-        unit, value = _OPENAIP_UNITS.get(code) or _UNITS.get(code), value.get("value")
-        datums.append("gnd" if datum == 0 else datum)
+        datums += [v for k, v in value.items() if k != "value"]
+        datums.append("gnd" if value.get("referenceDatum") == 0 else None)
+        code, value = value.get("unit"), value.get("value")
+        unit = _OPENAIP_UNITS.get(str(code)) or _unit_in(code)
     limit = parse_limit(value, unit)
-    if limit.unit != "fl" and 0 < limit.value < UNLIMITED_FT:
-        above_ground = any(str(datum).strip().lower() in _GROUND_REFERENCES for datum in datums)
+    if limit.unit != "fl" and 0 < limit.value < UNLIMITED_FT and "msl" not in _words(value):
+        above_ground = any(_GROUND_REFERENCE.search(_words(datum)) for datum in datums)
         return replace(limit, above_ground=limit.above_ground or above_ground)
     return limit
+
+
+def _words(value: object) -> str:
+    return " ".join(re.findall("[a-z]+", str(value).lower()))
+
+
+def _unit_in(value: object) -> str | None:
+    """A unit may come with its reference, as in `ft AGL`."""
+    return _UNITS.get(_words(value).partition(" ")[0])
 
 
 def find_elevation_ft(properties: dict[str, Any]) -> float | None:
@@ -103,7 +116,7 @@ def parse_limit(value: object, unit: str | None = None) -> Limit:
     prefix, whole, fraction, suffix, datum = match.groups()
     number = float(re.sub(r"[^\d-]", "", whole) + (fraction or "").replace(",", "."))
     unit = "fl" if prefix else "ft" if suffix == "'" else _UNITS.get(suffix, unit)
-    return Limit(number, unit, above_ground=number > 0 and datum in _ABOVE_GROUND)
+    return Limit(number, unit, above_ground=number > 0 and bool(datum))
 
 
 def unit_of_bare_numbers(limits: list[Limit]) -> str | None:

@@ -32,6 +32,8 @@ def read(folder, *features, **answers):
         ({"level_min": 0, "level_max": 999}, SURFACE_FT, UNLIMITED_FT),
         ({"LOWER": "GND", "Upper Limit": "UNL"}, SURFACE_FT, UNLIMITED_FT),
         ({"floor": "2,500 ft AMSL", "ceiling": "FL 095"}, 2_500, 9_500),
+        ({"floor": "700 ft", "floor_ref": "MSL", "type": "Surface", "top": "FL95"}, 700, 9_500),
+        ({"floor": "700 ft AMSL", "altitude_ref": "AGL", "top": "FL95"}, 700, 9_500),
         ({"bottom": "1500'", "top": "F195"}, 1_500, 19_500),
         ({"minAltitudeFt": 500.0, "maxAltitudeFt": "900"}, 500, 900),
         ({"lower_m": 304.8, "upper_m": "3 048"}, 1_000, 10_000),
@@ -69,6 +71,12 @@ def test_assumptions_are_reported(tmp_path):
         {"LOWER_VAL": 700, "LOWER_UOM": "FT", "LOWER_CODE": "SFC"},
         {"lowerLimit": "700 ft", "lowerLimitReference": "SFC"},
         {"lowerLimit": {"value": 700, "unit": 1, "referenceDatum": 0}},
+        {"floor": "700 ft above ground"},
+        {"floor": "700 ft", "floor_ref": "AAL"},
+        {"floor": "700 ft", "floor_type": "above_ground"},
+        {"floor": 700, "floor_unit": "ft AGL"},
+        {"floor": "700 ft", "altitude_reference": "AGL"},
+        {"floor": {"value": 700, "unit": "ft", "reference": "AGL"}},
     ],
 )
 def test_a_limit_above_ground_is_asked_about(tmp_path, floor):
