@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from odm.airspace.frame import Floats, advance
 from odm.airspace.sectors import Sector, prepared
-from odm.airspace.states import HISTORY_S, Integers, states_at
+from odm.airspace.states import HISTORY_S, LEVEL_FLIGHT_FPM, Integers, states_at
 
 Coverage = Literal["none", "partial", "full"]
 
@@ -25,7 +25,7 @@ _SQUARES_A_ROW = 100_000
 _NEIGHBOURS = np.add.outer([-_SQUARES_A_ROW, 0, _SQUARES_A_ROW], [-1, 0, 1]).ravel()
 _REGION_CELLS = 300
 _USUAL_FT = (5_000, 39_000)  # outside these, missing traffic says nothing about the receiver
-_HORIZON_FT = 10_000  # lower flights land, or sink below a receiver's horizon, anywhere
+_HORIZON_FT = 10_000  # lower flights land, or sink below a receiver's horizon, one by one
 _DEAF = 4  # lost at once: four flights, or two that were coming closer, or one within the sector
 
 
@@ -130,7 +130,11 @@ def deaf(heard: pd.DataFrame, sector: Sector, alive_s: ArrayLike) -> NDArray[np.
     frame = sector.frame
     away_nm, later_nm = (np.hypot(*frame.to_xy(*place)) for place in ((latitude, longitude), later))
     staying = sector.contains(latitude, longitude, altitude) & sector.contains(*later, altitude)
-    surprise = np.select([altitude < _HORIZON_FT, staying, later_nm < away_nm], [1, _DEAF, 2], 1)
+    surprise = np.where(
+        altitude < _HORIZON_FT,
+        1 + (staying & (lost["vertical_rate"] > -LEVEL_FLIGHT_FPM)),
+        np.select([staying, later_nm < away_nm], [_DEAF, 2], 1),
+    )
     total = pd.Series(surprise).groupby(lost["time_s"]).sum()
     return np.isin(last_s, total.index[total >= _DEAF])
 

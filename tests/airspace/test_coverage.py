@@ -97,6 +97,9 @@ def test_a_feed_that_answers_with_an_empty_sky_is_alive():
         ([{"x": 58}], False),
         ([{"x": 100}, {"x": -100, "heading": 270}, {"y": 100, "heading": 0}], False),
         ([{"altitude": 900, "speed": 140, "rate": -700}], False),
+        ([{"y": y, "altitude": 900, "speed": 140, "rate": -700} for y in (0, 2)], False),
+        ([{"altitude": 8000}], False),
+        ([{"y": y, "altitude": 8000} for y in (0, 10)], True),
         ([{"x": -100}], False),
         ([{"x": 0}], True),
         ([{"x": -100}, {"y": -100, "heading": 0}], True),
@@ -106,4 +109,6 @@ def test_a_feed_that_answers_with_an_empty_sky_is_alive():
 def test_an_empty_sky_is_calm_only_if_its_last_flights_had_left(lost, is_deaf):
     long_gone = flight(seconds=range(-900, -600, 10), x=180)
     heard = sky(long_gone, *(flight(**how) for how in lost))
-    assert deaf(heard, SQUARE, [NOON_S + 120, NOON_S + 9000]).tolist() == [is_deaf] * 2
+    assert (
+        deaf(heard, square(floor_ft=-2000), [NOON_S + 120, NOON_S + 9000]).tolist() == [is_deaf] * 2
+    )

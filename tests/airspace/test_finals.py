@@ -39,10 +39,22 @@ def test_nor_is_one_that_joins_from_below_or_that_departs_alongside():
         [final(8, y, rate=0) for y in (0, 1.8)],
         [final(15, y, speed=280) for y in (0, 1.8)],
         [final(45, y) for y in (0, 1.8)],
+        [final(28, y) for y in (0, 1.8)],  # at 8,900 ft, with no sign of an airport
+        [flight(0, y, altitude=6000, speed=170, rate=1000) for y in (0, 1)],
+        [final(12, 0), flight(-12, 1, altitude=2800, speed=160, rate=1000)],  # it climbs through
     ],
 )
 def test_any_other_pair_that_close_is_a_conflict(flights):
     assert conflicts(*flights) == 1
+
+
+def test_a_stream_of_flights_shows_the_finals_of_a_high_airport():
+    def high(to_go_nm, y, **changes):
+        return final(to_go_nm, y, altitude=5400 + 318 * to_go_nm, **changes)
+
+    abreast = high(11, 0), high(11, 1.8)
+    assert conflicts(*abreast, high(5, 0)) == 0
+    assert conflicts(*abreast, high(5, 9, heading=0)) == 1
 
 
 def test_a_faster_flight_behind_on_a_final_is_a_conflict_only_when_that_is_imminent():

@@ -23,6 +23,8 @@ _POSITION_SLACK_NM = 1.0
 _STEEPEST_FT_MIN = 8_000
 _ALTITUDE_SLACK_FT = 600
 _TAXI_KT = 40
+_FLYING_KT = 80  # no braking gets from this mean speed to a stop within `_BRAKING_S`
+_BRAKING_S = 15
 _SLOWEST_CRUISE_KT = 150
 
 
@@ -126,11 +128,29 @@ def _climb(reports: pd.DataFrame, start: Rows, end: Rows) -> NDArray[np.float64]
 
 
 def with_motion(reports: pd.DataFrame) -> pd.DataFrame:
+    """With what the positions show where nothing is reported. `derived` marks such speeds."""
+    reports = reports.assign(groundspeed=reports["groundspeed"].mask(_false_standstills(reports)))
+    reports = reports.assign(derived=reports["groundspeed"].isna())
     motion = reports[MOTION].to_numpy()
     if not (unknown := np.isnan(motion)).any():
         return reports
     motion = np.where(unknown, _derived(reports, unknown.any(axis=1)), motion)
     return reports.assign(**dict(zip(MOTION, motion.T, strict=True)))
+
+
+def _false_standstills(reports: pd.DataFrame) -> Mask:
+    """A speed of zero is garbled, or stands for "unknown", if the positions fly on.
+
+    They must have done so for the last seconds, unlike after a landing, and for the last minute,
+    unlike a parked aircraft's that jump about.
+    """
+    clock, found = reports["clock"].to_numpy(), reports["groundspeed"].to_numpy() == 0
+    end = np.flatnonzero(found)
+    for seconds in (_BRAKING_S, 60):
+        start = np.searchsorted(clock, clock[end] - seconds * 1000)
+        least_nm = _FLYING_KT * np.maximum(_minutes(reports, start, end), seconds / 120) / 60
+        found[end] &= displacement(reports, start, end)[0] > least_nm
+    return found
 
 
 def _derived(reports: pd.DataFrame, wanted: Mask) -> NDArray[np.float64]:

@@ -10,6 +10,7 @@ import pandas as pd
 from odm.airspace.cleaning.checks import FASTEST_ROLL_KT, HIGHEST_AIRFIELD_FT
 from odm.airspace.cleaning.clock import Mask, Rows, latest
 from odm.airspace.frame import signed_degrees
+from odm.airspace.tracks import displacement
 
 _BASELINE_S = (4, 8, 45)  # the shortest, the usual and the longest for a change of speed
 _HARD_KT_S = 1.5  # in flight, 1 kt a second is brisk
@@ -20,10 +21,11 @@ _LEVEL_FT = 100  # the coarsest step of an altitude
 _BEFORE_S = 75  # longer than any roll
 _DESCENT_FT = 150
 _HELD_S = 30  # after the last hard change of speed
+_JITTER = 0.22  # of a derived speed, where times are up to a second off
 
 
 def rolling(reports: pd.DataFrame, taxiing: Mask) -> Mask:
-    """Which of these reports, all with a position and an altitude, are from a runway."""
+    """Which of these reports are from a runway. They are as `with_motion` leaves them."""
     found = np.zeros(len(reports), dtype=bool)
     low = reports["altitude"].to_numpy() < HIGHEST_AIRFIELD_FT
     if low.any():
@@ -55,6 +57,13 @@ def _rolling(reports: pd.DataFrame, taxiing: Mask) -> Mask:
     newly_heard = first_within(2 * _BEFORE_S) == before
     from_rest = latest(clock, taxiing, _BEFORE_S)[1] | (newly_heard & (speed[before] < _SLOW_KT))
     leaving = (gain_kt_s > _HARD_KT_S) & from_rest & (abs(altitude - altitude[start]) <= _LEVEL_FT)
+
+    # They must also stand clear of the mean speed since then, which jitter hardly moves.
+    flown_nm = displacement(reports, before, np.arange(len(reports)))[0]
+    mean_kt = flown_nm * 3_600_000 / np.maximum(clock - clock[before], 1)
+    reported = ~reports["derived"].to_numpy()
+    landing &= reported | (speed < (1 - _JITTER) * mean_kt)
+    leaving &= reported | (speed > (1 + _JITTER) * mean_kt)
 
     sign, recent = latest(clock, likely & (landing | leaving), _HELD_S)
     risen = (altitude - altitude[sign] > _LEVEL_FT / 2) & ~(rate < _LEVEL_FPM)

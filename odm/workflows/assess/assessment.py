@@ -39,7 +39,7 @@ from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel
 from odm.workflows.base.sectors import StoredSector
 
-VERSION = 3  # raise it when cleaning, scenes or indicators change, so that levels are made again
+VERSION = 4  # raise it when cleaning, scenes or indicators change, so that levels are made again
 PROBABILITIES = [f"p{level}" for level in LEVELS]
 LOADS = [f"load_{cause}" for cause in CAUSES]
 REPORTS_AT_ONCE = 500_000

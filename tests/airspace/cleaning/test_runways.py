@@ -26,8 +26,9 @@ def test_rolls_are_left_out_and_flights_are_not(interval_s, derived, elevation_f
     kept = reports.set_index(key).index.isin(cleaned.set_index(key).index)
     height_ft = reports["altitude"] - elevation_ft
     assert kept[height_ft > 100].all()
-    rolls = (height_ft < 30) & reports["groundspeed"].between(50, 115)
-    assert kept[rolls].mean() < (0.3 if derived else 0.15)  # derived speeds lag
+    fastest_kt = 70 if derived else 115  # derived speeds lag, and must stand clear of their jitter
+    rolls = (height_ft < 30) & reports["groundspeed"].between(50, fastest_kt)
+    assert kept[rolls].mean() < (0.3 if derived else 0.15)
     assert dropped["on the runway"] > 0
 
 
@@ -44,3 +45,30 @@ def test_a_light_aircraft_with_an_unsteady_speed_keeps_flying():
     reports = flight(altitude=1500, speed=130, seconds=range(0, 900, 4))
     reports.loc[25:, "groundspeed"] = np.random.default_rng(0).normal(110, 15, len(reports) - 25)
     assert clean(reports)[1] == {}
+
+
+@pytest.mark.parametrize("interval_s", [1, 4, 10])
+def test_jitter_in_a_light_aircrafts_times_is_no_roll(interval_s):
+    seconds = np.arange(0, 300, interval_s)
+    for seed in range(5):
+        true_s = seconds + np.random.default_rng(seed).uniform(-1, 1, len(seconds))
+        reports = flight(speed=110, seconds=true_s).assign(
+            time_ms=1000 * (NOON_S + seconds),
+            altitude=8000 + 12.0 * (150 - seconds).clip(min=0),  # it levels off halfway
+            **dict.fromkeys(MOTION, np.nan),
+        )
+        assert "on the runway" not in clean(reports)[1]
+
+
+@pytest.mark.parametrize("garbled", [[30], slice(30, None)])
+def test_a_speed_of_zero_in_flight_is_no_landing(garbled):
+    reports = flight(altitude=8000, speed=200, seconds=range(0, 300, 4))
+    reports.loc[garbled, "groundspeed"] = 0
+    cleaned, dropped = clean(reports)
+    assert dropped == {} and cleaned["groundspeed"].between(195, 205).all()
+
+
+def test_a_parked_aircraft_whose_position_jumps_stays_down():
+    reports = flight(altitude=400, speed=0, seconds=range(0, 300, 4))
+    reports["latitude"] += np.random.default_rng(0).uniform(0, 0.5 / 60, len(reports))
+    assert clean(reports)[0].empty

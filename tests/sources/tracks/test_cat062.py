@@ -258,6 +258,18 @@ def test_a_track_ends_with_its_last_message_and_its_number_is_free(tmp_path):
     ]
 
 
+@pytest.mark.parametrize("identified", [False, True])
+def test_two_trackers_copies_of_a_flight_count_once(tmp_path, identified):
+    other = {"010": (("SAC", 25), ("SIC", 101))}
+    shifted = REPORTS.assign(time_ms=REPORTS["time_ms"] + 1000, latitude=REPORTS["latitude"] + 1e-3)
+    packets = [
+        *blocks(REPORTS, identified=lambda _: identified),
+        *blocks(shifted, identified=lambda _: False, changes=lambda _: other),
+    ]
+    cleaned, _ = clean(read(tmp_path, capture(sorted(packets))).reports)
+    assert len(states_at(cleaned, [NOON_S + 60])) == 2
+
+
 def test_an_aircraft_stays_when_one_of_two_trackers_ends_its_track(tmp_path):
     low = REPORTS.head(10).assign(altitude=9000.0)
     other = {"010": (("SAC", 25), ("SIC", 101))} | status(TSE=1)
