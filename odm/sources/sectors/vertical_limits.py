@@ -78,7 +78,7 @@ def _words(value: object) -> str:
 
 def _unit_in(value: object) -> str | None:
     """A unit may come with its reference, as in `ft AGL`."""
-    return _UNITS.get(_words(value).partition(" ")[0])
+    return _UNITS.get(re.split("[ _]", str(value).strip().lower())[0])
 
 
 def find_elevation_ft(properties: dict[str, Any]) -> float | None:
