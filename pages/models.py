@@ -23,7 +23,7 @@ datasets = [dataset.name for dataset in reversed(list_datasets(caller))]
 stored = {model.name: model for model in reversed(models.list_models(caller))}
 promoted = models.promotions(caller)
 active = [history[-1].name for history in promoted.values()]
-with st.container(horizontal=True, vertical_alignment="bottom"):
+with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Models", anchor=False)
     models_in_use(caller, promoted)
 

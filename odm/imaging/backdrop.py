@@ -11,11 +11,27 @@ Pixels = NDArray[np.uint8]
 
 SAMPLE = 21  # pictures, for a median
 COLOURS = 27
-_FEWEST = 7  # with fewer, traffic would stay in the median
+FEWEST = 7  # with fewer, traffic would stay in the median
 # Longer sides. A small picture is enlarged so that its marks, single pixels, can be told apart.
 _SMALL_PX, _LARGE_PX = 400, 2048
 _SHRUNK_PX = 480  # no picture is reduced below it
 _FAINTEST = 8  # a smaller change of a pixel is never a mark
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    """Enough of a picture to tell its size and theme."""
+
+    shape: tuple[int, ...]
+    glimpse: Pixels
+
+    @classmethod
+    def of(cls, picture: Pixels) -> "Look":
+        return cls(picture.shape, _glimpse(picture))
+
+    def is_like(self, other: "Look") -> bool:
+        same = self.shape == other.shape
+        return same and bool((_difference(self.glimpse, other.glimpse) > 12).mean() < 0.4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +41,8 @@ class Backdrop:
     floor: int  # how far a pixel must differ to count
     shrink: int  # by which a large picture, or one with thick strokes, is reduced
     palette: NDArray[np.float64]  # the share of its bold ink in each of `COLOURS`
-    shape: tuple[int, ...]  # of its pictures as they come
-    glimpse: Pixels  # of one of them
+    look: Look  # of one of its pictures as they come
+    has_map: bool  # without it, the map is taken for traffic
 
     @classmethod
     def of(
@@ -38,7 +54,7 @@ class Backdrop:
         pictures = [_for_reading(picture, shrink) for picture in sample]
         if empty is not None:
             pixels = _for_reading(empty, shrink)
-        elif len(pictures) >= _FEWEST:
+        elif len(pictures) >= FEWEST:
             pixels = _median(pictures)
         else:
             pixels = np.full_like(pictures[0], np.median(_glimpse(pictures[0]), axis=(0, 1)))
@@ -53,7 +69,8 @@ class Backdrop:
                 return cls.of(sample, empty, min(shrink * stroke, most))
         floor = min(max(_FAINTEST, noise, round(contrast / 10)), 254)
         palette = _palette(inks[::3], contrast)
-        return cls(pixels, contrast, floor, shrink, palette, sample[0].shape, _glimpse(sample[0]))
+        has_map = empty is not None or len(pictures) >= FEWEST
+        return cls(pixels, contrast, floor, shrink, palette, Look.of(sample[0]), has_map)
 
     def ink(self, picture: Pixels) -> Pixels:
         """How far each channel differs from the backdrop, so that light and dark look alike."""
@@ -62,23 +79,26 @@ class Backdrop:
 
 def backdrops_of(sample: Iterable[Pixels]) -> list[Backdrop]:
     """One for each size and theme that the display has in the sample, the commonest first."""
-    groups: list[list[Pixels]] = []
-    for picture in sample:
-        alike = (g for g in groups if _is_like(picture, g[0].shape, _glimpse(g[0])))
-        if (group := next(alike, None)) is None:
+    pictures = list(sample)
+    groups = grouped([Look.of(picture) for picture in pictures])
+    return [Backdrop.of([pictures[row] for row in rows]) for rows in groups]
+
+
+def grouped(looks: Sequence[Look]) -> list[list[int]]:
+    """The positions of those that are alike, the commonest first."""
+    groups: list[list[int]] = []
+    for row, look in enumerate(looks):
+        if (group := next((g for g in groups if look.is_like(looks[g[0]])), None)) is None:
             groups.append(group := [])
-        group.append(picture)
-    return [Backdrop.of(group) for group in sorted(groups, key=len, reverse=True)]
+        group.append(row)
+    return sorted(groups, key=len, reverse=True)
 
 
 def fitting(backdrops: Sequence[Backdrop], picture: Pixels) -> Backdrop:
     """The picture's own among these. One that looks like none stands alone."""
-    alike = (each for each in backdrops if _is_like(picture, each.shape, each.glimpse))
+    look = Look.of(picture)
+    alike = (each for each in backdrops if look.is_like(each.look))
     return next(alike, None) or Backdrop.of([picture])
-
-
-def _is_like(picture: Pixels, shape: tuple[int, ...], glimpse: Pixels) -> bool:
-    return picture.shape == shape and (_difference(_glimpse(picture), glimpse) > 12).mean() < 0.4
 
 
 def _glimpse(picture: Pixels) -> Pixels:

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from odm.airspace.scenes import Scenes
-from odm.imaging.backdrop import Pixels
+from odm.imaging.backdrop import FEWEST, SAMPLE, Backdrop, Look, Pixels, backdrops_of, grouped
 from odm.imaging.encoding import SIZE_PX, cells_of, draw
 from odm.imaging.pictures import squashed
 
 _AT_ONCE = 256
+_LOOKED_AT = 500  # to find enough images of a rare size or theme
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +58,16 @@ class Images:
     def spread(self, count: int) -> "Images":
         """At most so many, from all over."""
         return self.take(spread_over(len(self), count))
+
+    def backdrops(self) -> list[Backdrop]:
+        """From all over, the commonest first."""
+        found = backdrops_of(self.spread(SAMPLE))
+        if all(backdrop.has_map for backdrop in found):
+            return found
+        many = self.spread(_LOOKED_AT)
+        first, *others = grouped([Look.of(picture) for picture in many])
+        groups = [first, *(rows for rows in others if len(rows) >= FEWEST)]
+        return [Backdrop.of(list(many.take(rows).spread(SAMPLE))) for rows in groups]
 
     def batches(self, size: int = _AT_ONCE) -> Iterator["Images"]:
         """At least one, if only an empty one."""

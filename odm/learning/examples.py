@@ -12,7 +12,7 @@ from odm.airspace.scenes import Scenes
 from odm.airspace.sectors import Sector
 from odm.axis import Axis, Ticks
 from odm.errors import Refusal
-from odm.imaging.backdrop import SAMPLE, Backdrop, backdrops_of
+from odm.imaging.backdrop import Backdrop
 from odm.imaging.encoding import ENCODING, Cells, cells_of, find_cells
 from odm.imaging.images import Images
 from odm.learning.networks.cell_reader import READER_SHAPES, read_cells
@@ -96,7 +96,7 @@ class Examples:
         for name in np.unique(self.sectors).tolist():
             rows = np.flatnonzero(self.sectors == name)
             ticks, images, sector = self.ticks[rows], self.images.take(rows), Sector(name, ())
-            backdrops = [] if self.encoding == ENCODING else backdrops_of(images.spread(SAMPLE))
+            backdrops = [] if self.encoding == ENCODING else images.backdrops()
             reading = read(reader(name, backdrops), images, backdrops)
             if context := self.contexts.get(name):
                 wanted = np.setdiff1d(minutes_before(ticks), ticks)

@@ -13,7 +13,7 @@ from odm.airspace.scenes import Scenes
 from odm.airspace.sectors import Sector
 from odm.axis import Axis, Ticks
 from odm.errors import Refusal
-from odm.imaging.backdrop import SAMPLE, Backdrop, Pixels, backdrops_of
+from odm.imaging.backdrop import Backdrop, Pixels
 from odm.imaging.encoding import ENCODING, SIZE_PX, cells_of, shows
 from odm.imaging.images import Images
 from odm.learning import neighbours
@@ -116,7 +116,7 @@ class Model:
         if not self.has_head:
             return self._by_convolutions(images)
         if not (backdrops := backdrops or []) and self.reads_pictures:
-            backdrops = backdrops_of(images.spread(SAMPLE))
+            backdrops = images.backdrops()
         reading = read(self.reader_for(name, backdrops), images, backdrops)
         return self.judge(reading, self._shown(images, name), backdrops, ticks, axis)
 

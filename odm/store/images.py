@@ -1,12 +1,16 @@
 """Imported images on disk, and each sequence's framing."""
 
+from contextlib import suppress
+
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image as Pillow
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from odm.imaging.framing import UNFRAMED, Framing
 from odm.imaging.pictures import framed
+from odm.imaging.png import ORIGIN_KEY
 from odm.store.integrity import read_whole
 from odm.store.schema import Image
 from odm.store.workspace import Workspace, read_setting, write_setting
@@ -22,6 +26,13 @@ def image_files(workspace: Workspace, sector_id: int, day: int) -> dict[int, str
 def read_picture(workspace: Workspace, file: str, framing: Framing) -> NDArray[np.uint8]:
     """Height × width × 3, at the image's own size. Any number of threads may call it."""
     return np.asarray(framed(read_whole(workspace, file), framing))
+
+
+def origin_of(workspace: Workspace, file: str) -> str:
+    """The file's own name or, if it is a cropped or masked export, that of its original."""
+    with suppress(OSError), Pillow.open(workspace.files / file, formats=["PNG"]) as image:
+        return str(image.info.get(ORIGIN_KEY, file))
+    return file
 
 
 def framing_of(workspace: Workspace, name: str) -> Framing:

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import ndimage
 
 from odm.airspace.frame import Floats
-from odm.imaging.backdrop import SAMPLE, Backdrop, Pixels, backdrops_of, fitting
+from odm.imaging.backdrop import Backdrop, Pixels, fitting
 from odm.imaging.displays.drawing import Points
 from odm.learning.examples import Examples
 from odm.learning.fitting.picture_pretraining import Lesson, lesson_of, practise
@@ -68,7 +68,7 @@ def _collected(reader: Weights, examples: Examples) -> list[Cutting]:
     cuttings: list[Cutting] = []
     for name in np.unique(examples.sectors):
         own = examples.images.take(examples.sectors == name)
-        backdrops = backdrops_of(own.spread(SAMPLE))
+        backdrops = own.backdrops()
         for picture in own.spread(ceil(_PICTURES * len(own) / len(examples))):
             if len(cuttings) < _MOST_CUTTINGS:
                 cuttings += _cuttings(reader, picture, fitting(backdrops, picture))

@@ -67,6 +67,7 @@ def _scene(caller: Caller, mapped: MappedScenes, chosen: int, selected: Rows | N
     run = selected is not None and _is_run(mapped, selected)
     facts = [
         level_badge(scene["level"]) + (" (partial)" if scene["partial"] else ""),
+        *(["provisional"] if scene["by_formula"] and not sector.airspace else []),
         *([] if scene["by_formula"] else [f"confidence {min(scene['confidence'], 0.99):.0%}"]),
         *([] if np.isnan(scene["aircraft"]) else [f"{scene['aircraft']:.0f} aircraft"]),
         *([f"labelled {scene['voted']} ({LABELLERS[scene['source']]})"] if scene["voted"] else []),

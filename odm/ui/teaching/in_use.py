@@ -20,14 +20,13 @@ def models_in_use(caller: Caller, promoted: dict[str, list[StoredModel]]) -> Non
             where = f" for {plain(kind)}" if len(promoted) > 1 else ""
             state = " (damaged)" if active.damage else ""
             st.markdown(f"In use{where}: **{plain(active.name)}**{state}", width="content")
-            label = f"Roll back to {earlier[-1].name}" if earlier else "Take out of use"
-            if (earlier or encoding != ENCODING) and st.button(
-                plain(label), key=f"back_{encoding}_{len(earlier)}"
-            ):
+            if not earlier:
+                continue
+            label = f"Roll back to {earlier[-1].name}"
+            if st.button(plain(label), key=f"back_{encoding}_{len(earlier)}"):
                 question = f"Stop using {active.name} for {kind}?"
                 confirm(question, label, partial(_roll_back, caller, active.name))
 
 
 def _roll_back(caller: Caller, name: str) -> str:
-    earlier = roll_back(caller, name)
-    return f"{earlier} is in use again." if earlier else f"{name} is no longer in use."
+    return f"{roll_back(caller, name)} is in use again."

@@ -11,6 +11,7 @@ from odm.airspace.sectors import Sector
 from odm.analysis import lessons
 from odm.learning.model import Model
 from odm.ui.drawing.theme import ACCENT, ATTENTION, FAINT, NEUTRAL, PLOT_CONFIG, level_label
+from odm.workflows.teach.scoring import CONCLUSIVE
 
 _MARGIN = {"l": 8, "r": 8, "t": 8, "b": 8}
 _STILL = PLOT_CONFIG | {"displayModeBar": False}
@@ -133,6 +134,10 @@ def _places_figure(sector: Sector, found: lessons.HardPlaces) -> go.Figure:
 
 
 def learning_curve(comparison: dict[str, Any]) -> None:
+    if (scored := comparison.get("curve_scenes", CONCLUSIVE)) < CONCLUSIVE:
+        st.warning(
+            f"Inconclusive: it takes {CONCLUSIVE} scored scenes, and this rests on {scored}."
+        )
     scenes, accuracy = np.array(comparison["curve"]).T
     line = go.Scatter(
         x=scenes,

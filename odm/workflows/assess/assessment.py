@@ -34,7 +34,7 @@ from odm.store.tracks import (
 from odm.store.workspace import Workspace
 from odm.times import DAY_S
 from odm.workflows.assess.recorded import RecordedDay, recorded_day
-from odm.workflows.assess.sequences import backdrop_files, backdrops_on, images_of
+from odm.workflows.assess.sequences import STRAY_REACH, assess_pictures, backdrop_files, images_of
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel
 from odm.workflows.base.sectors import StoredSector
@@ -146,7 +146,7 @@ def _plan(
         frame: list[Any] = [VERSION, covered != "none"]
         frame += recorded.excluded_evidence(sector.airspace) if sector.airspace else []
         if model.card.backbone == "pictures":
-            frame.append(key_of(backdrop_files(workspace, sector, day)))
+            frame += [key_of(backdrop_files(workspace, sector, day)), STRAY_REACH]
         last = int(ticks.max(initial=0))
         basis = {"frame": frame, "inputs": inputs, "last": last}
         path = levels_folder(workspace, sector) / model.digest / f"{day}.parquet"
@@ -158,6 +158,11 @@ def _plan(
             start = min([min(old["last"], last) + 1, *(first for _, first in changed)])
             if table.num_rows and old != basis:
                 stored = table["tick"].to_numpy()
+                if "stray" in table.column_names:
+                    strays = stored[table["stray"].to_numpy()]
+                    start = min(
+                        [start, *np.intersect1d(strays, ticks[ticks < start][-STRAY_REACH:])]
+                    )
                 table = table.filter((stored < start) & np.isin(stored, ticks))
             tables = [table]
         entries.append(
@@ -227,10 +232,14 @@ def _assess_images(
     for start in range(0, len(due), IMAGES_AT_ONCE):
         new = due[start : start + IMAGES_AT_ONCE]
         ticks = known[(known >= new[0] - sector.axis.step * loaded.memory) & (known <= new[-1])]
-        images = images_of(workspace, [files[tick] for tick in ticks], sector.framing)
-        backdrops = backdrops_on(workspace, sector, day) if loaded.reads_pictures else None
-        result = loaded.assess(images, sector.encoding, sector.name, ticks, sector.axis, backdrops)
-        yield _rows(new, result.take(ticks >= new[0]), None)
+        own, kept = {tick: files[tick] for tick in ticks.tolist()}, ticks >= new[0]
+        if loaded.reads_pictures:
+            result, stray = assess_pictures(workspace, sector, day, loaded, own)
+            yield _rows(new, result.take(kept), None).add_column(0, "stray", pa.array(stray[kept]))
+        else:
+            images = images_of(workspace, list(own.values()), sector.framing)
+            result = loaded.assess(images, sector.encoding, sector.name, ticks, sector.axis)
+            yield _rows(new, result.take(kept), None)
 
 
 def _images_before(workspace: Workspace, sector: StoredSector, day: int) -> dict[int, str]:

@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 from odm.assets import IMAGE_STARTER, STARTER
 from odm.errors import Refusal
 from odm.imaging.encoding import ENCODING
+from odm.imaging.framing import Framing
 from odm.learning.card import Gallery, ModelCard, read_card, read_gallery
 from odm.learning.checkpoint import load
 from odm.learning.model import Model
@@ -88,9 +89,17 @@ class StoredModel:
         unvoted = [sector.name for sector in drawn if self.load().falls_back(sector)]
         names = ", ".join(unvoted) if len(unvoted) <= 5 else f"{len(unvoted)} of these sectors"
         rest = f" It has no votes from {names}: there it shows the starter's formula."
+        if reframed := ", ".join(sector.name for sector in sectors if self._reframed(sector)):
+            return (
+                f"{self.provenance} The crop or masks of {reframed} have changed: train it again."
+            )
         if not self.damage and self.card.backbone == "pictures" and self.card.fine_tuned:
             return f"{self.provenance} Images of another display get provisional levels."
         return self.provenance + rest * bool(unvoted)
+
+    def _reframed(self, sector: StoredSector) -> bool:
+        learnt = self.comparison.get("framings", {}).get(sector.name)
+        return bool(learnt and not self.damage and Framing.from_json(learnt) != sector.framing)
 
     def load(self) -> Model:
         return _load(self.path)
@@ -141,7 +150,7 @@ def list_models(caller: Caller) -> list[StoredModel]:
 
 
 def promotions(caller: Caller) -> dict[str, list[StoredModel]]:
-    """By encoding, the models that were put in use and not rolled back. The last is active."""
+    """By encoding: its starter, then those put in use and not rolled back. The last is active."""
     caller.user()
     with caller.workspace.read() as db:
         return _promotions(caller, db)
@@ -173,36 +182,37 @@ def promote(caller: Caller, name: str) -> None:
     """Put a model in use for the kind of input that it reads. Other kinds keep theirs."""
     user, model = caller.supervisor(), find_model(caller, name)
     with caller.workspace.write() as db:
-        if model not in [history[-1] for history in _promotions(caller, db).values()]:
+        if model not in _promotions(caller, db).get(model.card.encoding, [])[-1:]:
             write_setting(db, "promotions", [*read_setting(db, "promotions", []), model.name])
             record(db, user, f"Promoted the model {model.name}")
 
 
-def roll_back(caller: Caller, name: str | None = None) -> str | None:
-    """Undo this active model's promotion, or the latest. Returns who takes its place, if any."""
+def roll_back(caller: Caller, name: str | None = None) -> str:
+    """Undo this active model's promotion, or the latest. Returns who takes its place."""
     user = caller.supervisor()
     with caller.workspace.write() as db:
         if not (names := read_setting(db, "promotions", [])[::-1]):
             raise Refusal("No model has been promoted, so there is nothing to roll back.")
         name = name or names[0]
-        before = {history[-1].name: history[:-1] for history in _promotions(caller, db).values()}
-        if name not in before or name not in names:
+        histories = [history for history in _promotions(caller, db).values() if history[1:]]
+        before = {history[-1].name: history[-2].name for history in histories}
+        if name not in before:
             raise Refusal(f"The model '{name}' has been replaced or rolled back meanwhile.")
         names.remove(name)
         write_setting(db, "promotions", names[::-1])
-        earlier = before[name][-1].name if before[name] else None
-        record(db, user, f"Rolled back from the model {name} to {earlier or 'none'}")
-    return earlier
+        record(db, user, f"Rolled back from the model {name} to {before[name]}")
+    return before[name]
 
 
 def _promotions(caller: Caller, db: Session) -> dict[str, list[StoredModel]]:
     """The setting is one list of names for all kinds, oldest first."""
     rows = {row.name: row for row in db.scalars(select(ModelRow))}
-    found = {ENCODING: [starter()]}
+    kinds = db.scalars(select(SectorRow.encoding).order_by(SectorRow.id))
+    found = {encoding: [starter(encoding)] for encoding in (ENCODING, *kinds) if encoding}
     for name in read_setting(db, "promotions", []):
         model = _stored(caller, rows[name]) if name in rows else starters()[name != STARTER_NAME]
         encoding = (rows[name].encoding or ENCODING) if model.damage else model.card.encoding
-        found.setdefault(encoding, []).append(model)
+        found.setdefault(encoding, [starter(encoding)]).append(model)
     return found
 
 

@@ -18,7 +18,7 @@ from odm.store.cache import cached
 from odm.store.images import read_picture
 from odm.store.schema import Dataset, FrozenScene, Label
 from odm.workflows.assess.replays import Replay, pixels_of, replay_at, thawed
-from odm.workflows.assess.sequences import backdrops_on
+from odm.workflows.assess.sequences import backdrops_for
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel, starters
 from odm.workflows.base.sectors import StoredSector, list_sectors
@@ -158,4 +158,4 @@ def _as_read(
     picture = read_picture(caller.workspace, replay.images[-1], sector.framing)
     if not model.load().reads_pictures:
         return picture, []
-    return picture, backdrops_on(caller.workspace, sector, sector.axis.day(replay.tick))
+    return picture, backdrops_for(caller.workspace, sector, replay.tick, picture)

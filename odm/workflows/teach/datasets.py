@@ -6,11 +6,14 @@ import numpy as np
 import pandas as pd
 from sqlalchemy import select
 
+from odm.axis import Axis
 from odm.errors import Refusal
 from odm.imaging.encoding import ENCODING
 from odm.labels.consensus import DEFAULT_METHOD
 from odm.levels import LEVELS
+from odm.store.images import origin_of
 from odm.store.schema import Dataset, FrozenScene, Label
+from odm.store.workspace import Workspace
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.names import checked_name, find_name
 from odm.workflows.voting.consensus import (
@@ -52,6 +55,11 @@ def build_dataset(
         notes.append(
             f"{twice} minutes were rated in two versions. The one with more votes is used."
         )
+    if copies := _copies(caller.workspace, labels):
+        labels = labels.drop(index=copies)
+        notes.append(
+            f"Copies of images that are in another sequence are left out: {len(copies):,}."
+        )
     alias = pseudonyms(caller.workspace, list(set(votes["rater"])))
     behind: dict[int, dict[str, int]] = {scene: {} for scene in votes["scene"]}
     for scene, rater, level in zip(votes["scene"], votes["rater"], votes["level"], strict=True):
@@ -80,6 +88,21 @@ def build_dataset(
             for scene, row in labels.to_dict("index").items()
         )
     return notes
+
+
+def _copies(workspace: Workspace, labels: pd.DataFrame) -> list[int]:
+    """Numbered images that an earlier sequence has too, as when an export came back.
+
+    With no time to keep the two together, a model would learn from one and be scored on the other.
+    """
+    if labels["sector"].nunique() < 2 or labels["axis"].iloc[0] is Axis.TIME:
+        return []
+    with workspace.read() as db:
+        numbered = select(FrozenScene.id, FrozenScene.images).filter_by(axis=Axis.NUMBER)
+        files = {scene: images[-1] for scene, images in db.execute(numbered)}
+    labels = labels.sort_index()
+    labels["origin"] = [origin_of(workspace, files[scene]) for scene in labels.index]
+    return labels.index[labels.duplicated(["origin", "tick"])].tolist()
 
 
 def _narrowed(

@@ -11,7 +11,7 @@ from odm.errors import Refusal
 from odm.imaging.framing import UNFRAMED
 from odm.imaging.png import to_png
 from odm.spreadsheet import to_csv
-from odm.store.images import framing_of
+from odm.store.images import framing_of, origin_of
 from odm.store.integrity import read_whole
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.names import file_stem
@@ -57,7 +57,8 @@ def _exported(caller: Caller, name: str) -> Iterator[tuple[str, bytes]]:
             stored = scene.images[-1]
             suffix, content = Path(stored).suffix, read_whole(caller.workspace, stored)
         else:
-            suffix, content = ".png", to_png(examples.images[number], examples.encoding)
+            origin = origin_of(caller.workspace, scene.images[-1]) if scene.images else None
+            suffix, content = ".png", to_png(examples.images[number], examples.encoding, origin)
         file = f"{number + 1:06}-{file_stem(scene.sector)}{suffix}"
         yield file, content
         rows.append(

@@ -13,6 +13,7 @@ from odm.learning.examples import Examples, split_by_time
 from odm.learning.fitting.sampler import folds
 from odm.learning.model import Model
 from odm.levels import LEVELS
+from odm.store.images import origin_of
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel, find_model, model_for, starter
 from odm.workflows.teach.datasets import find_dataset, labelled_scenes
@@ -86,6 +87,7 @@ def learning_curve(examples: Examples, unseen: dict[int, Levels]) -> Comparison:
         "curve": [
             [n, float(np.mean((levels == examples.levels)[fair]))] for n, levels in unseen.items()
         ],
+        "curve_scenes": int(fair.sum()),
         "rater_agreement": None if examples.votes is None else one_against_the_rest(examples.votes),
     }
 
@@ -96,11 +98,17 @@ def verdict(comparison: Comparison) -> str:
     basis = f"{scenes:,} of the latest scenes{drawn} that no model here learnt from"
     if comparison.get("cross_validated"):
         basis = (
-            f"{scenes:,} scenes from the whole period{drawn or ','} "
+            f"{scenes:,} scene{'s' * (scenes != 1)} from the whole period{drawn or ','} "
             "each by a fit that had not seen its stretch of time"
         )
     if scenes < CONCLUSIVE:
-        return f"Inconclusive: scored on only {basis}. It takes {CONCLUSIVE} to tell."
+        said = f"Inconclusive: scored on only {basis}. It takes {CONCLUSIVE} to tell."
+        if others := comparison.get("not_at_random"):
+            said += (
+                f" Scenes that do not count, as they were not drawn at random and rated blind: "
+                f"{others:,}. Votes in a campaign do."
+            )
+        return said
     confusion = next(iter(comparison["scores"].values()))["confusion"]
     absent = ", ".join(str(level) for level in LEVELS if not any(confusion[level - 1]))
     remarks = [f"Scored on {basis}."]
@@ -124,6 +132,7 @@ def _compare(
     name, *baseline = levels
     fair, rival = examples.evaluable | (not at_random), model_for(caller, examples.encoding)
     details: Comparison = {"source": examples.source, "at_random": at_random}
+    details["not_at_random"] = int((~fair).sum())
     if rival.name != name and rival.reads(examples.encoding):
         fresh = fair & ~_learnt_from(caller, rival, dataset, examples)
         if fresh.sum() >= min(CONCLUSIVE, fair.sum()):
@@ -142,15 +151,23 @@ def _learnt_from(
 ) -> NDArray[np.bool_]:
     """Which examples a model has seen, or as good as: at one time, sectors share aircraft."""
     gallery = model.gallery
-    if model.load().is_starter or gallery.axis != examples.axis:
+    if model.load().is_starter:
         return np.zeros(len(examples), bool)
-    if examples.axis is Axis.TIME:
+    if gallery.axis is examples.axis is Axis.TIME:
         return (examples.ticks >= gallery.ticks.min()) & (examples.ticks <= gallery.ticks.max())
     seen = set(zip(gallery.sectors, gallery.ticks, strict=True))
-    if model.dataset:  # numbered images may have come again under another name
-        own, these = ([s for _, s in labelled_scenes(caller, n)] for n in (model.dataset, dataset))
-        pictures = {scene.digest for scene in own if (scene.sector, scene.tick) in seen}
-        seen = {(scene.sector, scene.tick) for scene in these if scene.digest in pictures}
+    if model.dataset:  # images may have come again: under another name, masked, or without times
+        own, these = (_origins(caller, name) for name in (model.dataset, dataset))
+        pictures = {own[key] for key in seen & own.keys()}
+        seen = {key for key, origin in these.items() if origin in pictures}
     return np.array(
         [key in seen for key in zip(examples.sectors, examples.ticks, strict=True)], bool
     )
+
+
+def _origins(caller: Caller, dataset: str) -> dict[tuple[str, int], str]:
+    return {
+        (scene.sector, scene.tick): origin_of(caller.workspace, scene.images[-1])
+        for _, scene in labelled_scenes(caller, dataset)
+        if scene.images
+    }

@@ -13,6 +13,7 @@ from odm.learning.checkpoint import save
 from odm.learning.examples import check_trainable, split_by_time
 from odm.learning.settings import DEFAULT_HOLDOUT, Settings
 from odm.levels import LEVELS
+from odm.store.images import framing_of
 from odm.store.schema import Job
 from odm.workflows.base import jobs
 from odm.workflows.base.caller import Caller
@@ -40,6 +41,9 @@ def train_model(
 
     dataset, name = _checked(caller, dataset, name)
     examples = examples_of(caller, dataset)
+    framings = {
+        s: framing_of(caller.workspace, s).to_json() for s in set(examples.sectors.tolist())
+    }
     tuned = settings.fine_tunes
     holdout = DEFAULT_HOLDOUT * (not tuned) if settings.holdout is None else settings.holdout
     earlier, latest = split_by_time(examples, holdout)
@@ -63,7 +67,7 @@ def train_model(
         comparison = scoring.compare_on_latest(
             caller, name, trained.model, dataset, earlier, latest
         )
-    comparison |= scoring.learning_curve(earlier, trained.unseen_levels)
+    comparison |= scoring.learning_curve(earlier, trained.unseen_levels) | {"framings": framings}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "model.safetensors"
         save(trained.model.with_scores(comparison["scores"].get(name, {})), path)

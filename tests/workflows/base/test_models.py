@@ -24,6 +24,7 @@ def active(caller):
 
 def test_a_model_that_nobody_promoted_gives_no_level(centre):
     assert active(centre) == ["starter", "image-starter"]
+    assert table("model", "list").query("active == 1")["name"].tolist() == active(centre)
     assert "Provisional levels" in odm("timeline").stderr
     provisional = table("timeline", "dots")
     assert provisional["level"].notna().all() and provisional["confidence"].isna().all()
@@ -49,7 +50,7 @@ def test_the_released_list_of_promotions_is_rolled_back_kind_by_kind(centre):
     assert models.roll_back(centre, "pictures-2") == "pictures-1"
     with pytest.raises(Refusal, match="meanwhile"):
         models.roll_back(centre, "pictures-2")
-    assert models.roll_back(centre, "pictures-1") is None
+    assert models.roll_back(centre, "pictures-1") == "image-starter"
     assert active(centre) == ["tracks", "image-starter"]
     assert [models.roll_back(centre) for _ in range(3)] == ["starter", "tracks", "starter"]
 
