@@ -22,7 +22,10 @@ def case_form(axis: Axis, draft: Draft, save: Callable[[Draft], None]) -> None:
         first = left.text_input(f"From {unit}", shown(draft.first_tick))
         last = right.text_input(f"To {unit}", shown(draft.last_tick))
         note = st.text_area("Note", draft.note, height=150, max_chars=MAX_NOTE)
-        st.caption("Everybody who can sign in here can read a case, and sees who marked it.")
+        st.caption(
+            "Write a time, such as 14:20, and the export shows that minute too. " * axis.timed
+            + "Everybody who can sign in here can read a case, and sees who marked it."
+        )
         if st.form_submit_button("Save the case", type="primary"):
             with session.refusals():
                 first_tick = axis.typed(first, axis.day(draft.first_tick))

@@ -1,5 +1,6 @@
 """A case as one HTML file that needs no script and no network."""
 
+import re
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -30,6 +31,7 @@ from odm.workflows.monitor.hotspots import Hotspot, find_hotspots
 
 _MARGIN = 15  # scenes that the curve shows before and after the case
 _MOST_PICTURES = 6
+_CLOCK = re.compile(r"(?<![\d:])([01]?\d|2[0-3]):([0-5]\d)(?!\d)")
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ def _evidence(caller: Caller, case: Case, sector: StoredSector) -> dict[str, Any
     during = [h for h in hotspots if h.start_s <= last and h.start_s + 60 * h.minutes > first]
     key_scenes = [
         _key_scene(caller, sector, model, role, scenes[scenes["tick"] == tick].iloc[0])
-        for tick, role in _key_ticks(scenes, during).items()
+        for tick, role in _key_ticks(case, scenes, during).items()
     ]
     [peak] = (key for key in key_scenes if key.role == "Peak")
     origin = int(timeline["tick"].iloc[0])
@@ -105,14 +107,18 @@ def _evidence(caller: Caller, case: Case, sector: StoredSector) -> dict[str, Any
     }
 
 
-def _key_ticks(scenes: pd.DataFrame, hotspots: list[Hotspot]) -> dict[int, str]:
-    """The start, the peak, the end, and the peaks of the highest other hotspots."""
+def _key_ticks(case: Case, scenes: pd.DataFrame, hotspots: list[Hotspot]) -> dict[int, str]:
+    """The start, the peak, the end, the minutes that the case names, and other hotspots' peaks."""
     ticks = scenes["tick"].tolist()
     peak = ticks[int((100 * scenes["level"] + scenes["score"]).argmax())]
     roles = {ticks[0]: "Start", ticks[-1]: "End", peak: "Peak"}
-    for hotspot in sorted(hotspots, key=lambda hotspot: -hotspot.peak):
-        if len(roles) < _MOST_PICTURES and hotspot.peak_s in ticks:
-            roles.setdefault(hotspot.peak_s, "A hotspot's peak")
+    by_minute = {divmod(t % DAY_S // 60, 60): t for t in reversed(ticks) if case.axis.timed}
+    clocks = _CLOCK.findall(f"{case.draft.title} {case.draft.note}")
+    named = [(by_minute.get((int(h), int(m))), "Named in the case") for h, m in clocks]
+    peaks = [(h.peak_s, "A hotspot's peak") for h in sorted(hotspots, key=lambda h: -h.peak)]
+    for tick, role in [*named, *peaks]:
+        if len(roles) < _MOST_PICTURES and tick in ticks:
+            roles.setdefault(tick, role)
     return dict(sorted(roles.items()))
 
 

@@ -76,6 +76,12 @@ def test_the_export_stands_alone_and_keeps_text_as_text(centre):
     assert "Hotspot from" in html and "learnt a formula" in html
 
 
+def test_the_export_shows_the_minutes_that_a_case_names(centre):
+    words = {"title": "Overload at 5:56", "note": "Handed over at 05:57:30. Not 14:20, or 105:58."}
+    html = case_html(centre, marked(centre, replace(DRAFT, **words)))
+    assert re.findall(r"<b>Named in the case, (\S+)", html) == ["05:56", "05:57"]
+
+
 def test_a_case_may_cross_midnight(caller):
     midnight_s, traffic = (SIX_S // DAY_S + 1) * DAY_S, reports(SIX_S - 900, SIX_S + 900)
     save_sectors(caller, demo_sectors()[:1])
