@@ -13,7 +13,7 @@ sources: dict[str, int | StoredSector] = {
     **{f"Any scene of {s.name} ({s.description})": s for s in list_sectors(caller)},
 }
 
-title, choice = st.columns([2, 1], vertical_alignment="bottom")
+title, choice = st.columns([2, 3], vertical_alignment="bottom")
 title.title("Annotate", anchor=False)
 if not sources:
     st.info("There is nothing to rate yet. A supervisor can add data on the Import page.")

@@ -84,4 +84,9 @@ for case in cases[(page - 1) * PER_PAGE : page * PER_PAGE]:
                     confirm(question, "Yes, remove it", partial(remove, case))
             if case.sector:
                 link = stretch_link(case.sector, draft.first_tick, draft.last_tick)
-                st.page_link("pages/timeline.py", label="Open on the Timeline", query_params=link)
+                st.page_link(
+                    "pages/timeline.py",
+                    label="Open on the Timeline",
+                    icon=":material/timeline:",
+                    query_params=link,
+                )

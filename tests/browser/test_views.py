@@ -17,6 +17,8 @@ from odm.store.workspace import Workspace
 from odm.times import DAY_S, iso
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.centres import centres_of, set_centres
+from odm.workflows.base.sectors import list_sectors
+from odm.workflows.cases.cases import Draft, mark_case
 from odm.workflows.ingest import feeds
 from odm.workflows.ingest.imports import import_sectors
 from odm.workflows.ingest.vote_imports import import_votes
@@ -43,6 +45,7 @@ def served(tmp_path_factory):
         caller, write_formula_votes(caller, folder / "v.csv", MINUTES[::3]), simulated=True
     )
     build_dataset(caller, "set")
+    mark_case(caller, list_sectors(caller)[0], Draft(END_S - 1500, END_S - 900, "Busy", "A note"))
     set_centres(caller, dict.fromkeys(FIRST, "NORTH"))
     outline = demo_sectors()[2].volumes[0].outline.__geo_interface__
     limits = [{"name": n, "min_fl": int(n[1:]), "max_fl": int(n[1:]) + 30} for n in STACK]
@@ -258,6 +261,16 @@ def test_back_returns_from_the_demo_to_the_view_before(scene):
 SERIOUS = """async () => (await axe.run({ resultTypes: ["violations"] })).violations.flatMap(rule =>
   rule.nodes.filter(node => ["serious", "critical"].includes(node.impact))
     .map(node => [location.pathname, rule.id, node.html, node.failureSummary].join(" ")))"""
+# Axe passes over the text in drawings. This takes it against the worse of the two backgrounds.
+DRAWN_TEXT = ".xtick text, .ytick text, .g-xtitle text, .radar .flight text, .radar .approach text"
+FAINT = """(texts, ground) => texts.filter(text => {
+  const light = rgb => 0.05 + [0.2126, 0.7152, 0.0722].reduce(
+    (sum, weight, i) => sum + weight * ((rgb[i] / 255 + 0.055) / 1.055) ** 2.4, 0);
+  const { fill, fillOpacity, opacity } = getComputedStyle(text), ink = fill.match(/\\d+/g) ?? [];
+  const seen = ground.map((under, i) => under + (ink[i] - under) * fillOpacity * opacity);
+  return Math.abs(Math.log(light(seen) / light(ground))) < Math.log(4.5);
+}).map(text => `${location.pathname} faint ${text.outerHTML}`)"""
+GROUND = {"Light": [235, 239, 244], "Dark": [25, 34, 45]}
 
 
 @pytest.mark.parametrize("theme", ["Light", "Dark"])
@@ -277,10 +290,9 @@ def test_no_page_has_a_serious_fault_of_accessibility(scene, theme):
     for title in titles[1:]:
         menu(page, title)
         found += page.evaluate(SERIOUS)
-        inks = page.locator(".xtick text").evaluate_all(
-            "all => all.map(t => getComputedStyle(t).fill)"
-        )
-        assert set(inks) <= {"rgb(75, 88, 102)", "rgb(179, 191, 204)"}  # axe passes over charts
+        if title in ("Timeline", "Compare"):
+            expect(page.locator(DRAWN_TEXT).first).to_be_attached()
+        found += page.locator(DRAWN_TEXT).evaluate_all(FAINT, GROUND[theme])
         if title == "Compare":
             click(page, page.get_by_text("Weekday by hour"))
             found += page.evaluate(SERIOUS)
