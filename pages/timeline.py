@@ -9,7 +9,7 @@ from odm.ui.shell import address, choices, session
 from odm.ui.shell.live import follow_live
 from odm.ui.timeline.answering import answer
 from odm.ui.timeline.day import Day, draw_day, feed_of
-from odm.ui.timeline.position import check_link
+from odm.ui.timeline.position import RADAR, check_link
 from odm.workflows.assess.assessment import StoredDay, assess_day
 from odm.workflows.assess.timeline import export_table
 from odm.workflows.base.names import file_stem
@@ -22,7 +22,7 @@ title, sector_box, day_box, model_box, download = st.columns(
 )
 title.title("Timeline", anchor=False)
 with sector_box:
-    sector = choices.choose_sector(caller)
+    sector = choices.choose_sector(caller, resets=[RADAR])
 if not (days := days_of(caller, sector)):
     st.info("There are no tracks yet. A supervisor can add a recording on the Import page.")
     st.stop()

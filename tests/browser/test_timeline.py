@@ -129,6 +129,7 @@ def test_an_overload_is_investigated_from_its_time_to_the_exported_case(page, se
     assert page.locator(".radar .flight title").all_text_contents() == drawn
 
     press(page, "Mark a case")
+    expect(page.get_by_role("dialog")).to_contain_text("Mark a case in AVALON")
     page.get_by_label("From (UTC)").fill("05:55")
     page.get_by_label("To (UTC)").fill("05:50")
     page.get_by_label("Title").fill(TITLE)
@@ -191,7 +192,21 @@ def test_the_radar_fills_the_room_and_zooms_moves_filters_and_measures(page, ser
     assert moved["width"] == pytest.approx(1.5 * whole["width"], 0.02)
     shift = moved["x"] + moved["width"] / 2 - whole["x"] - whole["width"] / 2
     assert shift == pytest.approx(radar.bounding_box()["width"] / 10, abs=3)
+    at(page, "06:00")
+    assert address(page)["radar"].startswith("1.5_-") and address(page)["fl"] == "999-999"
+    page.reload()
+    at(page, "06:00")
+    wait_until(lambda: sector.bounding_box() == pytest.approx(moved, abs=2))
+    expect(flights).to_have_count(0)
     press(page, "Fit the sector")
+    at(page, "06:00")
+    page.go_back()
+    wait_until(lambda: sector.bounding_box() == pytest.approx(moved, abs=2))
+    settle(page)
+    choose(page, "Sector", "AVALON")
+    assert "radar" not in address(page)
+    choose(page, "Sector", "BRIGADOON")
+    at(page, "06:00")
     press(page, "Ruler")
     box = radar.bounding_box()
     ends = [((whole["x"] + x - box["x"]) / box["width"], 0.5) for x in (0, whole["width"])]
@@ -226,6 +241,11 @@ def test_a_click_agrees_with_the_axis_and_a_zoom_survives_reload_and_back(page, 
     expect(hours).to_have_text(zoomed)
     page.reload()
     expect(hours).to_have_text(zoomed)
+    at(page, "06:00")
+    press(page, "Play")
+    wait_until(lambda: address(page)["time"] != iso(SIX_S))
+    page.go_back()
+    assert page.locator(".player").inner_text() == "Play"
 
 
 def test_every_press_of_an_arrow_steps_also_after_a_select_box(page, server):
@@ -245,12 +265,13 @@ def test_a_wrong_link_says_so_and_the_address_pins_no_model(page, server, centre
     notice = page.get_by_test_id("stAlertContentWarning")
     timeline(page, server, SIX_S + 400 * DAY_S)
     expect(notice).to_contain_text("on a day without data")
-    timeline(page, server, END_S + 3600, "&model=gone&zoom=20:00-21:00")
+    timeline(page, server, END_S + 3600, "&model=gone&zoom=20:00-21:00&radar=2_nan_0")
+    expect(notice.filter(has_text="radar view '2_nan_0' cannot be read")).to_be_visible()
     for words in ("'gone' is not available", "Showing 2026-06-01 06:29", "outside the recording"):
         expect(notice.filter(has_text=re.compile(words.replace(":", ":.?")))).to_be_visible()
     press(page, "Earlier")
     at(page, "06:28")
-    expect(notice).to_have_count(2)
+    expect(notice).to_have_count(3)
 
     timeline(page, server)
     models.promote(centre, models.import_model(centre, models.STARTER, "newer"))
@@ -296,6 +317,15 @@ def test_numbered_images_are_stepped_played_and_marked(page, server, centre, tmp
     page.keyboard.press("ArrowLeft")
     at(page, "Image 13")
     expect(page.get_by_role("dialog")).to_have_count(0)
+
+    page.get_by_label("Go to").fill("2")
+    page.locator(".finding").evaluate(  # quicker than the server can answer
+        """bar => {
+          bar.firstChild.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter" }));
+          bar.lastChild.click();
+        }"""
+    )
+    expect(page.get_by_label("To image")).to_have_value("12")
 
 
 def test_a_live_timeline_follows_the_newest_minute_past_midnight(page, server, centre):

@@ -3,6 +3,7 @@
 
 const CLOSEST_ZOOM = 24;
 const REACH_PX = 12; // within which the pointer means a flight
+const REST_MS = 400; // after which a turn of the wheel, or typing, counts as finished
 
 class Scope {
   zoom = 1; // 1 fits the sector
@@ -12,7 +13,8 @@ class Scope {
   constructor(svg, redraw) {
     Object.assign(this, { svg, redraw });
     const button = (text, label, onclick) => h("button", { "aria-label": label, title: label, onclick }, text);
-    const limit = (label, placeholder) => h("input", { type: "number", min: 0, max: 999, step: 10, "aria-label": label, placeholder, oninput: redraw });
+    const limit = (label, placeholder) => h("input", { type: "number", min: 0, max: 999, step: 10, "aria-label": label, placeholder,
+      oninput: () => this.moved(REST_MS), onkeydown: ({ key, target }) => key === "Enter" && target.blur() });
     this.tools = h("span", { class: "scope" },
       "FL", this.lowest = limit("Lowest flight level shown", "000"), "to", this.highest = limit("Highest flight level shown", "999"),
       this.hiddenCount = h("span", { class: "filtered" }),
@@ -31,8 +33,34 @@ class Scope {
   // The view stays from one scene to the next, for as long as the sector does.
   load(rings, enabled) {
     const sector = JSON.stringify(rings);
-    if (sector !== this.sector) Object.assign(this, { sector, zoom: 1, shift: [0, 0], ruler: null, bounds: extent(rings.flat()) });
     this.enabled = enabled;
+    if (sector === this.sector) return;
+    clearTimeout(this.resting);
+    Object.assign(this, { sector, zoom: 1, shift: [0, 0], ruler: null, bounds: extent(rings.flat()), resting: null, agreed: null });
+  }
+
+  // Tells `onMove` the view: the zoom, nautical miles east and north, and the lowest and highest level.
+  moved(restMs) {
+    this.redraw();
+    clearTimeout(this.resting);
+    const level = ({ valueAsNumber: typed }, open) => (Number.isNaN(typed) ? open : clamp(Math.round(typed), 0, 999));
+    const tell = () => {
+      const view = [+this.zoom.toFixed(2), ...this.shift.map((off) => Math.round(off) / 10), level(this.lowest, 0), level(this.highest, 999)];
+      this.resting = null;
+      if (`${view}` === this.agreed) return;
+      this.agreed = `${view}`;
+      this.onMove?.(view);
+    };
+    restMs ? (this.resting = setTimeout(tell, restMs)) : tell();
+  }
+
+  // Shows such a view, unless the user is in the middle of changing it.
+  adopt(view) {
+    if (this.resting || this.press?.dragged || `${view}` === this.agreed) return;
+    const [zoom, east, north, low, high] = view;
+    Object.assign(this, { agreed: `${view}`, zoom: clamp(zoom, 1, CLOSEST_ZOOM), shift: [10 * east, 10 * north] });
+    [this.lowest.value, this.highest.value] = [low || "", high < 999 ? high : ""];
+    this.redraw();
   }
 
   // Returns the map from places to pixels.
@@ -94,17 +122,17 @@ class Scope {
   }
 
   // What lies under the pointer stays there.
-  zoomBy(factor, pixel) {
+  zoomBy(factor, pixel, restMs) {
     const zoom = clamp(this.zoom * factor, 1, CLOSEST_ZOOM), at = pixel ? this.placeAt(pixel) : this.middle;
     this.shift = this.shift.map((off, axis) => (zoom > 1 ? off + (at[axis] - this.middle[axis]) * (1 - this.zoom / zoom) : 0));
     this.zoom = zoom;
-    this.redraw();
+    this.moved(restMs);
   }
 
   onWheel(event) {
     if (this.zoom <= 1 && event.deltaY >= 0 && !event.ctrlKey) return; // the page scrolls
     event.preventDefault();
-    this.zoomBy(wheelFactor(event), this.pixel(event));
+    this.zoomBy(wheelFactor(event), this.pixel(event), REST_MS);
   }
 
   onPress(event) {
@@ -124,9 +152,10 @@ class Scope {
   }
 
   onRelease(event) {
-    const clicked = this.press && !this.press.dragged, flight = this.flightAt(this.pixel(event));
+    const { press } = this, flight = this.flightAt(this.pixel(event));
     this.press = null;
-    if (!clicked) return;
+    if (!press) return;
+    if (press.dragged) return this.moved();
     this.ruler = null;
     this.redraw();
     if (flight) this.onPick?.(flight.id);

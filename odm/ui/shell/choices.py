@@ -46,7 +46,7 @@ def steady_select(label: str, titles: Mapping[Option, str]) -> Option:
     return st.selectbox(label, list(titles), format_func=titles.__getitem__, key=key)
 
 
-def choose_sector(caller: Caller) -> StoredSector:
+def choose_sector(caller: Caller, resets: Sequence[Parameter[Any]] = ()) -> StoredSector:
     """Stops the page, saying what to do, if there is none."""
     sectors = {sector.name: sector for sector in list_sectors(caller)}
     if not sectors:
@@ -54,7 +54,13 @@ def choose_sector(caller: Caller) -> StoredSector:
         st.stop()
     last = st.session_state.get("last_sector")
     name = SECTOR.among(sectors, last if last in sectors else next(iter(sectors)))
-    select("Sector", list(sectors), name, SECTOR.set)
+
+    def move(chosen: str) -> None:
+        SECTOR.set(chosen)
+        for other in resets:
+            other.set(None)
+
+    select("Sector", list(sectors), name, move)
     SECTOR.pin(name)
     st.session_state["last_sector"] = name
     return sectors[name]

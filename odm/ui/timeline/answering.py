@@ -46,8 +46,9 @@ def answer(day: Day, held: dict[str, list[str]]) -> None:
     row, flight = position.chosen_row(day), position.FLIGHT.get() or ""
     has = request.get("has", []) if request.get("basis") == day.basis else []
     lacks = day.ticks[row] not in has
-    view = {"tick": int(day.ticks[row]), "zoom": position.chosen_zoom(day), "flight": flight}
-    view |= {"following": position.is_following(day), **state.get(_RECEIPT, {})}
+    view: dict[str, Any] = {"tick": int(day.ticks[row]), "zoom": position.chosen_zoom(day)}
+    view |= {"scope": position.chosen_scope(), "following": position.is_following(day)}
+    view |= {"flight": flight, **state.get(_RECEIPT, {})}
     scene = scenes.picture(day, row, weighed=day.prefetches) if lacks else None
     _send(day, "scene", state=view, scene=scene)
     if _RECEIPT in state:

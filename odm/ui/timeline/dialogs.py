@@ -9,6 +9,7 @@ import streamlit as st
 from odm.errors import Refusal
 from odm.imaging.encoding import LEGEND
 from odm.levels import LEVELS
+from odm.ui.drawing.text import plain
 from odm.ui.drawing.theme import level_label
 from odm.ui.radar.thumbnails import training_scene_panel
 from odm.ui.shell import session
@@ -46,19 +47,22 @@ Blue is changing level and amber a predicted conflict. Click one to enlarge it.
 def begin(day: Day, request: Mapping[str, Any]) -> None:
     row = day.nearest(int(request["at"]))
     tick = int(day.ticks[row])
-    when = day.axis.spoken(tick)
+    # Back can change the page under an open dialog, so its title says what it is about.
+    sector = plain(day.sector.name)
+    when = f"{sector}, {day.axis.spoken(tick)}"
     match request["action"]:
         case "map":
             link = scene_link(day.sector.name, tick, day.axis)
             st.switch_page("pages/embedding.py", query_params=link)
         case "case":
-            _open("Mark a case", partial(_case, day, _suggested(day, row, request.get("shown"))))
+            suggested = _suggested(day, row, request.get("shown"))
+            _open(f"Mark a case in {sector}", partial(_case, day, suggested))
         case "disagree":
             _open(f"Your level for {when}", partial(_disagreement, day, tick))
         case "campaign":
             _open(f"To a campaign, from {when}", partial(_sending, day, row))
         case "network":
-            _open(f"What the model saw at {when}", partial(_network_image, day, tick))
+            _open(f"What the model saw of {when}", partial(_network_image, day, tick))
         case "precedent":
             for scene in similar_scenes(day, row)[1][int(request["card"]) :][:1]:
                 _open("A scene that the model learnt from", partial(_enlarged, day, scene))

@@ -1,5 +1,6 @@
-"""Where the Timeline stands in its day, as the address has it: the scene, the zoom, the flight."""
+"""Where the Timeline stands in its day, as the address has it: scene, zooms, filter and flight."""
 
+import math
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -17,6 +18,9 @@ from odm.workflows.base.sectors import StoredSector, days_of
 from odm.workflows.explain.traffic import find_flights
 
 Stretch = tuple[int, int]
+Radar = tuple[float, float, float]  # the zoom, and nautical miles east and north of the middle
+
+_FITTED, _ALL_LEVELS = (1.0, 0.0, 0.0), (0, 999)
 
 
 def _parse_zoom(axis: Axis, text: str) -> Stretch:
@@ -30,7 +34,23 @@ def _write_zoom(axis: Axis, zoom: Stretch) -> str:
     return "-".join(axis.undated(t).removesuffix(" UTC") if axis.timed else str(t) for t in zoom)
 
 
+def _parse_radar(text: str) -> Radar:
+    zoom, east_nm, north_nm = map(float, text.split("_"))
+    if not (math.isfinite(zoom + east_nm + north_nm) and zoom >= 1):
+        raise ValueError
+    return zoom, east_nm, north_nm
+
+
+def _parse_levels(text: str) -> tuple[int, int]:
+    lowest, highest = map(int, text.split("-"))
+    if max(lowest, highest) > _ALL_LEVELS[1]:
+        raise ValueError
+    return lowest, highest
+
+
 FLIGHT = Parameter("flight", "flight", str)
+RADAR = Parameter("radar", "radar view", _parse_radar, lambda view: "{:g}_{:g}_{:g}".format(*view))
+FLIGHT_LEVELS = Parameter("fl", "level filter", _parse_levels, lambda ends: "{}-{}".format(*ends))
 # Times of day, so that another day keeps the zoom.
 ZOOM = {
     axis: Parameter("zoom", "zoom", partial(_parse_zoom, axis), partial(_write_zoom, axis))
@@ -65,6 +85,11 @@ def chosen_zoom(day: Day) -> Stretch | None:
     return (first, last) if reaches or is_following(day) else None
 
 
+def chosen_scope() -> list[float]:
+    """As radar/scope.js takes it."""
+    return [*(RADAR.read() or _FITTED), *(FLIGHT_LEVELS.read() or _ALL_LEVELS)]
+
+
 def check_link(day: Day) -> None:
     """Say what the address names and the day lacks. A live page's address names no scene."""
     linked, shown = TICK[day.axis].read(), int(day.ticks[chosen_row(day)])
@@ -72,6 +97,7 @@ def check_link(day: Day) -> None:
         TICK[day.axis].refuse(f"is not in the recording. Showing {day.axis.spoken(shown)} instead")
     if not chosen_zoom(day) and ZOOM[day.axis].get():
         ZOOM[day.axis].refuse("lies outside the recording, so all of it is shown")
+    chosen_scope()
     if not is_following(day):
         TICK[day.axis].pin(shown)
 
@@ -81,6 +107,10 @@ def move(day: Day, request: Mapping[str, Any]) -> None:
     tick = TICK[day.axis]
     if "zoom" in request:
         _set_zoom(day, request["zoom"])
+    if "scope" in request:
+        zoom, east_nm, north_nm, lowest, highest = map(float, request["scope"])
+        RADAR.set((zoom, east_nm, north_nm), _FITTED)
+        FLIGHT_LEVELS.set((int(lowest), int(highest)), _ALL_LEVELS)
     if "flight" in request:
         FLIGHT.set(str(request["flight"]) or None)
     if request.get("live"):

@@ -49,8 +49,10 @@ class Investigation {
           button("?", () => this.act("help"), { "aria-label": "How to read this page" })))));
     this.radar = new Radar(this.view);
     this.radar.scope.onPick = (id) => this.pick(this.radar.view.identities[id]);
+    this.radar.scope.onMove = (scope) => this.ask({ scope });
     this.thumbnails = new Thumbnails(this.precedents);
-    for (const [kind, listen] of Object.entries({ keydown: this.onKey, "odm-letter": this.readLetters, resize: this.fit })) {
+    const listeners = { keydown: this.onKey, "odm-letter": this.readLetters, resize: this.fit, popstate: () => this.play(false) };
+    for (const [kind, listen] of Object.entries(listeners)) {
       const listener = (event) => (this.root.isConnected ? listen.call(this, event) : removeEventListener(kind, listener, true));
       addEventListener(kind, listener, true);
     }
@@ -110,14 +112,14 @@ class Investigation {
   // The view as it will be once the server has caught up.
   get state() {
     const { ticks } = this.day;
-    let { tick, zoom, flight, following } = this.confirmed, row = nearest(ticks, tick);
+    let { tick, zoom, flight, scope, following } = this.confirmed, row = nearest(ticks, tick);
     for (const request of this.requests.open) {
       row = clamp((request.live ? ticks.length - 1 : "tick" in request ? nearest(ticks, request.tick) : row) + request.by, 0, ticks.length - 1);
-      ({ zoom, flight } = { zoom, flight, ...request });
+      ({ zoom, flight, scope } = { zoom, flight, scope, ...request });
       following = (following || !!request.live) && !request.by && !("tick" in request);
     }
     zoom &&= this.chart.window(following ? Infinity : zoom[0], zoom[1] - zoom[0]);
-    return { row, tick: ticks[row], zoom, flight, following };
+    return { row, tick: ticks[row], zoom, flight, scope, following };
   }
 
   ask(wish) {
@@ -162,7 +164,9 @@ class Investigation {
     this.ask({ flight: identity === this.pickedIn(this.state) ? "" : flight, seek: false });
   }
 
+  // Only the server knows where a typed time or a search leads, so an action waits for that.
   act(action, more = {}) {
+    if (this.requests.open.some(({ typed, seek }) => typed || seek)) return void setTimeout(() => this.act(action, more), 30);
     if (!this.ready) return;
     this.play(false);
     this.ask({ action, at: this.state.tick, shown: this.state.zoom, ...more });
@@ -226,6 +230,7 @@ class Investigation {
     this.drawAnswer(found);
     this.root.classList.toggle("behind", !scene); // never an old picture under a new time
     if (scene) this.drawScene(scene, row, this.pickedIn(state), found);
+    if (scene?.view?.rings) this.radar.scope.adopt(state.scope);
     const far = [...this.scenes.keys()].sort((a, b) => Math.abs(a - tick) - Math.abs(b - tick)).slice(SCENES_KEPT);
     if (!this.requests.open.length) far.forEach((each) => this.scenes.delete(each));
   }
