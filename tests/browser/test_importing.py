@@ -98,7 +98,7 @@ def test_files_are_previewed_then_imported(browser, caller, tmp_path):
         ]
 
         visit(page, f"{server.url}/timeline?sector=dots")
-        expect(page.get_by_text("or train one")).to_be_visible()
+        expect(page.get_by_text("Provisional levels")).to_be_visible()
         visit(page, f"{server.url}/annotate")
         choose(page, "What to rate", "dots")
         expect(page.locator(".ballot img")).to_be_visible()
