@@ -2,7 +2,7 @@
 
     python -m benchmarks pictures [STYLE or FOLDER ...]
 
-A style is one of `benchmarks/screens.py`, by default both. A folder has SECTOR/TIME.png for every
+A style is one of `benchmarks/screens.py`, by default all. A folder has SECTOR/TIME.png for every
 scene, with times as 2018-08-01T05-00-00Z. Models learn from votes before 16:54 and are scored from
 then on, as the mean of three draws.
 """

@@ -1,7 +1,7 @@
-"""The Swiss day as screenshots of two made-up radar displays that pretraining has not seen.
+"""The Swiss day as screenshots of three made-up radar displays that pretraining has not seen.
 
 They share no code with `odm.imaging.displays`, and their fonts and symbols do not occur there.
-Settings were chosen on `tower`. `centre` is for the final figures alone.
+Settings were chosen on `tower` and `centre`. `ocean` is for the final figures alone.
 """
 
 from pathlib import Path
@@ -33,6 +33,16 @@ STYLES = {
         "other": (104, 110, 120),
         "vector_s": 60,
         "format": "jpg",
+    },
+    "ocean": {
+        "size": (720, 480),
+        "font": ("STIXGeneralBol", 12),
+        "ground": (4, 18, 44),
+        "sector": (10, 32, 66),
+        "own": (255, 225, 140),
+        "other": (70, 100, 140),
+        "vector_s": 120,
+        "format": "png",
     },
 }
 
@@ -90,6 +100,14 @@ def _flight(name, pen, font, flight, colour, scale):
         if climb:
             tip, base = y - 7 - 3 * climb, y - 7 + 3 * climb
             pen.line([x + 8, base, x + 11, tip, x + 14, base], colour, 2)
+        return
+    if name == "ocean":  # a pentagon, with a label of one line to its left and a hollow arrowhead
+        pen.regular_polygon((x, y, 4), 5, fill=colour)
+        words = f"{(flight.callsign or flight.icao24)[:3]} {level}" if flight.inside else level
+        pen.text((x - 18, y + 14), words, colour, font, anchor="rm")
+        if climb:
+            base, tip = y + 14 + 4 * climb, y + 14 - 4 * climb
+            pen.polygon([x - 16, base, x - 8, base, x - 12, tip], outline=colour)
         return
     # A hexagon with a dot. Other sectors' flights show their level alone.
     pen.regular_polygon((x, y, 5), 6, outline=colour)

@@ -20,9 +20,9 @@ from odm.learning.networks.picture_reader import DENSITY_UNIT, LOOKS, Marks, rea
 from odm.learning.networks.reading import Weights
 from odm.learning.starter import formula_examples, formula_model, gallery_scenes
 
-_AIRSPACES = range(900)
 _DISPLAYS = 20  # for each airspace
-_STEPS = 30_000
+# The airspaces' seeds, whether it is the drill on signs, the steps and the learning rate.
+_STAGES = ((range(900), False, 30_000, 2e-3), (range(900, 1100), True, 4_000, 8e-4))
 
 
 def image_starter_around(reader: Weights) -> Model:
@@ -50,8 +50,10 @@ def true_marks(scenes: Scenes) -> list[Marks]:
 
 
 if __name__ == "__main__":
-    from odm.learning.fitting.picture_pretraining import lessons, pretrain
+    from odm.learning.fitting.picture_pretraining import lessons, pretrain, untrained
 
-    reader = pretrain(list(lessons(_AIRSPACES, _DISPLAYS)), _STEPS, seed=0)
+    reader = untrained(seed=0)
+    for seeds, drill, steps, rate in _STAGES:
+        reader = pretrain(reader, list(lessons(seeds, _DISPLAYS, drill=drill)), steps, rate)
     save(image_starter_around(reader), IMAGE_STARTER)
     print(f"Wrote {IMAGE_STARTER}.")

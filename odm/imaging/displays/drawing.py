@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import dataclass
+from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,15 @@ from odm.imaging.displays.styles import FONTS, Marks, Style, hue
 Pixels = NDArray[np.uint8]
 Points = NDArray[np.complex128]
 
+# They end in every letter, or a V or a Y would be taken for an arrow.
 _CALLSIGNS = [
-    f"{airline}{number}"
-    for airline in ("ALB", "KIW", "EMU", "JAY", "OWL", "TRN", "SWF", "DOV", "HXZ", "PCG", "QVT")
-    for number in ("7", "42", "318", "65XK", "9012")
+    f"{ascii_uppercase[n % 26]}{ascii_uppercase[n * 7 % 25]}{ascii_uppercase[n * 11 % 23]}{number}"
+    for n, letter in enumerate(2 * ascii_uppercase + "VYTAI" * 2)
+    for number in (
+        f"{n * 37 % 99}{letter}",
+        f"{n % 9}{ascii_uppercase[n * 5 % 26]}{letter}",
+        n * 53,
+    )
 ]
 
 
@@ -44,6 +50,8 @@ class Display:
         self._middle = outline.mean() + 0.4 * rng.random() * (rng.choice(outline) - outline.mean())
         half = rng.uniform(0.5, 1.4, 3) * np.exp(2j * np.pi * rng.random(3))
         self._scribble, self._sign_first = np.append(half, -half), rng.random() < 0.25
+        self._level_first = style.climb_sign != "line" and rng.random() < 0.35
+        self._sign_size, self._sign_gap, self._barb = rng.uniform([0.8, 0.3, 0.6], [1.3, 0.9, 1.1])
         self._channels = rng.permutation(3)
         # How a coded style draws its paths: their brightness, and whether they add up.
         self._glow, self._climb_glow = rng.uniform(40, 130), rng.uniform(1.6, 3)
@@ -213,18 +221,22 @@ class Display:
         def write(at: complex, words: str, ink: Any = colour) -> complex:
             return at + pen.text(at, words, style.font, size, ink)
 
+        below = corner + 1.15j * size * (marks.lines > 1)
         if marks.lines > 1:
-            write(corner, _CALLSIGNS[rng.integers(len(_CALLSIGNS))])
-            corner += 1.15j * size
+            write(below if self._level_first else corner, _CALLSIGNS[rng.integers(len(_CALLSIGNS))])
+        corner = corner if self._level_first else below
         level = rng.integers(80, 420) if rng.random() < 0.3 else rng.integers(8, 42) * 10
         end = write(corner + size * self._sign_first, self._prefix + f"{level:03}")
         ink = colour if self._sign_colour is None or marks is not style.own else self._sign_colour
         slot = corner if self._sign_first else end
-        sign_at, up = slot + size * (0.4 + 0.6j), -1j * flight.climb * size
+        sign_at = slot + size * ((0.4 if self._sign_first else self._sign_gap) + 0.6j)
+        up = -1j * flight.climb * size * self._sign_size
         if sign == "arrow":
             tip = sign_at + 0.4 * up
             pen.line([tip - 0.8 * up, tip], ink)
-            pen.line(tip - 0.3 * up * np.array([1 + 0.8j, 0, 1 - 0.8j]), ink)
+            pen.line(
+                tip - 0.3 * up * (np.array([1, 0, 1]) + self._barb * np.array([1j, 0, -1j])), ink
+            )
         elif sign == "chevron":
             pen.line(sign_at + up * np.array([-0.2 + 0.3j, 0.25, -0.2 - 0.3j]), ink)
         elif sign == "triangle":
@@ -238,10 +250,13 @@ class Display:
             write(slot, self._level_mark)
         if self._digits:
             speed = rng.integers(38, 50)
-            write(end + size, f"{speed}" if self._digits == 1 else f"{speed}5")
+            write(
+                end + size * (0.5 + self._sign_gap),
+                f"{speed}" if self._digits == 1 else f"{speed}5",
+            )
         if marks.lines > 2:
             write(
-                corner + (2.3j if sign == "line" else 1.15j) * size, rng.choice(["A320", "B738 M"])
+                below + (2.3j if sign == "line" else 1.15j) * size, rng.choice(["A320", "B738 M"])
             )
         return complex(np.nan) if sign in ("", "colour", "vector") else sign_at
 

@@ -16,7 +16,7 @@ from odm.imaging.backdrop import Backdrop, Pixels, fitting
 from odm.imaging.displays.drawing import Points
 from odm.learning.examples import Examples
 from odm.learning.fitting.picture_pretraining import Lesson, lesson_of, practise
-from odm.learning.networks.picture_reader import find_marks
+from odm.learning.networks.picture_reader import marks_in
 from odm.learning.networks.reading import Weights
 from odm.learning.networks.sparse import FINE_PX, with_ink
 from odm.learning.settings import Settings
@@ -24,7 +24,8 @@ from odm.learning.settings import Settings
 _PICTURES = 300
 _LARGEST_PX = 200  # of a cutting
 _MOST_AIRCRAFT = 2  # in one cutting
-_DOUBT, _SIGN_DOUBT = 0.1, 0.25  # of an aircraft
+_SHIFTS = (0j, 2 + 5j, 5 + 10j, 11 + 3j)
+_DOUBT = 0.15  # of an aircraft
 _FEWEST_CUTTINGS = 50
 _MOST_CUTTINGS, _MOST_CROWDS = 8000, 3000  # for the memory's sake
 # How often a crowd takes other sectors' flights, the sector's own, and own ones with a sign.
@@ -81,28 +82,44 @@ def _kind(cutting: Cutting) -> int:
 
 
 def _cuttings(reader: Weights, picture: Pixels, backdrop: Backdrop) -> Iterator[Cutting]:
-    marks, ink = find_marks(reader, picture, [backdrop]), backdrop.ink(picture)
-    at = marks.at * max(ink.shape[:2]) + complex(ink.shape[1], ink.shape[0]) / 2
-    ink, inked = with_ink(ink, backdrop.floor)
-    patches, _ = ndimage.label(ndimage.binary_dilation(inked), np.ones((3, 3)))
-    patch_of = patches[at.imag.astype(int) // FINE_PX, at.real.astype(int) // FINE_PX]
-
-    counts = np.column_stack([marks.aircraft, marks.own, marks.changing_level])
-    whole = counts.round()
-    doubt = np.abs(counts - whole)
-    # A sign of which the reader is unsure stays so, or it would learn to overlook it.
-    whole[:, 2] = np.where(doubt[:, 2] < _SIGN_DOUBT, whole[:, 2], counts[:, 2])
-    ahead = whole[:, 1] * np.array([np.sin(marks.course), -np.cos(marks.course)])
-    values = np.column_stack([whole, *ahead])
+    """Each is read in several positions on the tiles, since a small sign shows better in some."""
+    ink, inked = with_ink(backdrop.ink(picture), backdrop.floor)
+    patches, last = ndimage.label(ndimage.binary_dilation(inked), np.ones((3, 3)))
+    views, sums = [], []
+    for shift in _SHIFTS:
+        moved = np.pad(ink, [(int(shift.imag), 0), (int(shift.real), 0), (0, 0)])
+        marks = marks_in(reader, moved, backdrop)
+        at = marks.at * max(moved.shape) + complex(moved.shape[1], moved.shape[0]) / 2 - shift
+        tile = np.array([at.imag, at.real]).astype(np.int64) // FINE_PX
+        patch_of = patches.take(np.ravel_multi_index(tile, patches.shape, mode="clip"))
+        counts = np.column_stack([marks.aircraft, marks.own, marks.changing_level])
+        views.append((at, patch_of, counts, marks.course))
+        sums.append(np.equal.outer(np.arange(last + 1), patch_of) @ counts)
+    mean = np.mean(sums, axis=0)
+    whole = mean.round()
+    # No view may contradict the others. A wrong sign, or a missed one, would be learnt for good.
+    sure = (np.abs(mean - whole) < _DOUBT).all(axis=1) & (np.abs(sums - whole) < 0.5).all(
+        axis=(0, 2)
+    )
+    best = np.abs(sums - whole).sum(axis=2).argmin(axis=0)
     for number, tiles in enumerate(ndimage.find_objects(patches), 1):
+        at, patch_of, counts, course = views[best[number]]
         own, mask = patch_of == number, patches[tiles] == number
-        clear = (doubt[own, :2] < _DOUBT).all() and whole[own, 0].sum() <= _MOST_AIRCRAFT
-        if clear and FINE_PX * max(mask.shape) <= _LARGEST_PX:
+        counts = counts[own].round()
+        clear = sure[number] and (counts.sum(axis=0) == whole[number]).all()
+        if (
+            clear
+            and whole[number, 0] <= _MOST_AIRCRAFT
+            and FINE_PX * max(mask.shape) <= _LARGEST_PX
+        ):
+            ahead = counts[:, 1] * np.array([np.sin(course[own]), -np.cos(course[own])])
             rows, columns = (slice(FINE_PX * each.start, FINE_PX * each.stop) for each in tiles)
             mask = mask.repeat(FINE_PX, axis=0).repeat(FINE_PX, axis=1)[:, :, None]
             cut = (ink[rows, columns] * mask * (_CONTRAST / backdrop.contrast)).clip(max=255)
             yield Cutting(
-                cut.astype(np.uint8), at[own] - complex(columns.start, rows.start), values[own]
+                cut.astype(np.uint8),
+                at[own] - complex(columns.start, rows.start),
+                np.column_stack([counts, *ahead]),
             )
 
 

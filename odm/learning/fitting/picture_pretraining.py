@@ -26,7 +26,6 @@ from odm.learning.networks import sparse
 from odm.learning.networks.reading import Weights
 
 _BATCH = 12  # pictures
-_LEARNING_RATE = 2e-3
 _SPLAT_PX = 3.5  # an aircraft is spread over the tiles this near to it
 _WITHOUT_MAP = 0.08  # the share of displays whose map is not taken away, as with a lone picture
 _WEIGHTS = (0.4, 1.0, 1.5)  # of the three densities in the loss
@@ -55,13 +54,21 @@ def simulated_flights(seed: int) -> tuple[Sector, Points, list[pd.DataFrame]]:
     return sector, outline, [own for _, own in flights.fillna(0).groupby("time_s")]
 
 
-def lessons(seeds: Sequence[int], displays: int) -> Iterator[Lesson]:
-    """Two pictures on each of so many displays for each airspace."""
+def lessons(seeds: Sequence[int], displays: int, *, drill: bool = False) -> Iterator[Lesson]:
+    """Two pictures on each of so many displays for each airspace.
+
+    The signs in labels are small and rare, and the last thing learnt. A `drill` is full of them.
+    """
     for seed in tqdm(seeds, "Drawing"):
         rng, (_, outline, minutes) = np.random.default_rng(seed), simulated_flights(seed)
         for _ in range(displays * bool(minutes)):
-            display = Display(random_style(rng), outline, rng)
-            drawn = [display.picture(_varied(minutes, rng)) for _ in range(2)]
+            style, signed = random_style(rng), drill and rng.random() < 0.7
+            while signed and style.climb_sign not in ("arrow", "chevron", "triangle", "letter"):
+                style = random_style(rng)
+            display = Display(style, outline, rng)
+            drawn = [
+                display.picture(_varied(minutes, 0.2 if signed else 0.09, rng)) for _ in range(2)
+            ]
             empty = None if rng.random() < _WITHOUT_MAP else display.empty()
             backdrop = Backdrop.of([pixels for pixels, _ in drawn], empty)
             for pixels, truth in drawn:
@@ -81,10 +88,10 @@ def lesson_of(ink: Pixels, floor: int, contrast: float, points: Points, values: 
     return Lesson(replace(tiles, tables=tables), contrast, targets)
 
 
-def _varied(minutes: list[pd.DataFrame], rng: np.random.Generator) -> pd.DataFrame:
+def _varied(minutes: list[pd.DataFrame], climbing: float, rng: np.random.Generator) -> pd.DataFrame:
     flights = minutes[rng.integers(len(minutes))]
     # In cruise, few flights change level. The reader must see enough that do.
-    more = rng.choice([-1, 0, 1], len(flights), p=[0.09, 0.82, 0.09])
+    more = rng.choice([-1, 0, 1], len(flights), p=[climbing, 1 - 2 * climbing, climbing])
     kept = rng.random(len(flights)) < rng.uniform(0.2, 1)
     return flights.assign(climb=np.where(kept & (flights["climb"] != 0), flights["climb"], more))
 
@@ -96,15 +103,18 @@ def _values(truth: Truth) -> Floats:
     return np.vstack([flights, np.column_stack([none, none, own, none, none])])
 
 
-def pretrain(pool: Sequence[Lesson], steps: int, seed: int) -> Weights:
+def untrained(seed: int) -> Weights:
     generator = torch.Generator().manual_seed(seed)
     weights = {
         name: (torch.randn(shape, generator=generator) * (len(shape) > 1) / shape[0] ** 0.5).numpy()
         for name, shape in sparse.SHAPES.items()
     }
     weights["reader.output_bias"][:3] = -3
-    rng = np.random.default_rng(seed)
-    practice = practise(weights, pool, steps, _LEARNING_RATE, rng, recolour=True)
+    return weights
+
+
+def pretrain(reader: Weights, pool: Sequence[Lesson], steps: int, rate: float) -> Weights:
+    practice = practise(reader, pool, steps, rate, np.random.default_rng(0), recolour=True)
     return deque(tqdm(practice, "Learning", steps), maxlen=1).pop()
 
 

@@ -27,6 +27,7 @@ _COLOURS = _SHADES**3 + 3 * _TONES
 # What a flight looks like. Votes can so teach signs that the reader has never seen.
 LOOKS = {
     "symbols": sparse.FEATURES,
+    "signs": sparse.FEATURES,
     "shapes": sparse.FEATURES,
     "colours beside": _COLOURS,
     "colours": _COLOURS,
@@ -80,9 +81,13 @@ def read_pictures(weights: Weights, pictures: Images, backdrops: Sequence[Backdr
 
 def find_marks(weights: Weights, picture: Pixels, backdrops: Sequence[Backdrop]) -> Marks:
     backdrop = fitting(backdrops, picture)
-    tiles = sparse.tiles_of(backdrop.ink(picture), backdrop.floor)
-    ink = tiles.ink * np.float32(1 / backdrop.contrast)
-    features, outputs = sparse.convolve(weights, ink, tiles.tables)
+    return marks_in(weights, backdrop.ink(picture), backdrop)
+
+
+def marks_in(weights: Weights, ink: Pixels, backdrop: Backdrop) -> Marks:
+    tiles = sparse.tiles_of(ink, backdrop.floor)
+    shares = tiles.ink * np.float32(1 / backdrop.contrast)
+    features, outputs = sparse.convolve(weights, shares, tiles.tables)
     densities = np.logaddexp(0, outputs[1:, :3], dtype=float)
     mass = np.append(0, densities[:, 0] + densities[:, 2])
 
@@ -101,10 +106,11 @@ def find_marks(weights: Weights, picture: Pixels, backdrops: Sequence[Backdrop])
     apart = np.abs(tiles.at - at[:, None])
     nearest = apart == apart.min(axis=0, initial=_REACH_PX)
     colours = _colours(tiles.ink, tiles.owner, len(mass))[1:]
-    on_symbol = member * densities[:, 0]
+    on_symbol, on_sign = member * densities[:, 0], member * densities[:, 2]
     around = nearest * (own / aircraft.clip(min=_LEAST_MARK) + changing_level).clip(max=1)[:, None]
     beside = np.exp(-(np.minimum(apart / _BESIDE_PX, 6) ** 2)) * own[:, None]
-    looks = [on_symbol @ features[1:], around @ features[1:], beside @ colours, around @ colours]
+    looks = [share @ features[1:] for share in (on_symbol, on_sign, around)]
+    looks += [beside @ colours, around @ colours]
     return Marks(
         (at - complex(*tiles.size) / 2) / max(tiles.size),
         _nearly_whole(aircraft),

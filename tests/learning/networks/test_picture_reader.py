@@ -11,7 +11,7 @@ from odm.imaging.backdrop import backdrops_of
 from odm.imaging.encoding import ENCODING
 from odm.imaging.images import Images
 from odm.learning import checkpoint
-from odm.learning.fitting.picture_pretraining import lessons, pretrain
+from odm.learning.fitting.picture_pretraining import lessons, pretrain, untrained
 from odm.learning.networks import sparse
 from odm.learning.networks.picture_reader import find_marks
 from tests.screens import DARK, LIGHT, SIZE, places, screen
@@ -121,7 +121,7 @@ def test_only_a_few_images_are_in_memory_at_once(screens, image_starter):
 
 
 def test_pretraining_learns_to_count():
-    pool = sorted(lessons([1], 8), key=lambda each: len(each.targets))[4:8]
+    pool = sorted(lessons([1], 8, drill=True), key=lambda each: len(each.targets))[4:8]
 
     def error(weights):
         outputs = (
@@ -131,7 +131,7 @@ def test_pretraining_learns_to_count():
         found = [np.logaddexp(0, each[1:, 0]).sum() for each in outputs]
         return np.abs(np.subtract(found, [each.targets[:, 0].sum() for each in pool])).mean()
 
-    assert error(pretrain(pool, 120, seed=0)) < error(pretrain(pool, 1, seed=0)) / 2
+    assert error(pretrain(untrained(0), pool, 120, 2e-3)) < error(untrained(0)) / 2
 
 
 def test_practice_on_a_display_improves_the_count_in_its_crowds(screen_model, image_starter):
