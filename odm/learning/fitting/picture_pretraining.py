@@ -174,15 +174,20 @@ def _batch(
     sizes = [[len(e.tiles.tables[name]) for name in ("fine", "near", "far")] for e in chosen]
     firsts = np.cumsum(sizes, axis=0) - sizes
     tables = {
-        name: torch.from_numpy(
-            np.concatenate(
-                [e.tiles.tables[name] + f[source] for e, f in zip(chosen, firsts, strict=True)]
-            )
+        name: _stacked(
+            [e.tiles.tables[name] + f[source] for e, f in zip(chosen, firsts, strict=True)]
         )
         for name, source in sparse.SOURCES.items()
     }
-    ink = torch.from_numpy(np.concatenate(inks)).view(len(tables["fine"]), -1)
-    return ink, tables, torch.from_numpy(np.concatenate([e.targets for e in chosen])).float()
+    ink = _stacked([each.reshape(-1, chosen[0].tiles.ink.shape[1]) for each in inks])
+    return ink, tables, _stacked([each.targets for each in chosen]).float()
+
+
+def _stacked(parts: list[NDArray[Any]]) -> Tensor:
+    """Padded with empty tiles to one of a few sizes, since PyTorch keeps a kernel for each."""
+    rows = np.concatenate(parts)
+    step = max(2 ** len(rows).bit_length() // 16, 64)
+    return torch.from_numpy(np.pad(rows, [(0, -len(rows) % step), (0, 0)]))
 
 
 def _loss(outputs: Tensor, targets: Tensor, neighbourhoods: Tensor) -> Tensor:
