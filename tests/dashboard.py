@@ -135,10 +135,18 @@ def sign_in(page, url, name, password):
     settle(page)
 
 
+# A section that is still unfolding is clipped, and scrolls back once it is open.
+_UNFOLDED = "() => ![...document.querySelectorAll('details')].some(each => each.style.height)"
+
+
 def choose(page, label, option):
+    """An open list closes when anything scrolls or is redrawn, so all that must be over first."""
     box = page.get_by_role("combobox", name=label)
+    box.wait_for()
+    settle(page)
+    page.wait_for_function(_UNFOLDED)
     box.click(trial=True)  # scrolls to it, again and again while a toast covers it
-    settle(page)  # an open list closes when the page scrolls or is redrawn
+    settle(page)
     box.click()
     page.get_by_role("option", name=option).first.click()
     settle(page)
