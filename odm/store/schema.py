@@ -8,6 +8,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Dialect,
+    Double,
     ForeignKey,
     MetaData,
     Text,
@@ -271,6 +272,6 @@ class Job(Dated):
     arguments: Mapped[dict[str, Any]]
     state: Mapped[str]
     message: Mapped[str] = mapped_column(default="")
-    fraction: Mapped[float] = mapped_column(default=0.0)
+    fraction: Mapped[float] = mapped_column(Double, default=0.0)
     points: Mapped[list[Any]] = mapped_column(default=list)
     heartbeat_s: Mapped[int] = mapped_column(BigInteger, default=now_s)

@@ -145,7 +145,7 @@ def stored_reports(
                     for i in range(file.num_row_groups)
                 )
                 groups = [i for i, s in enumerate(spans) if s.max >= start_ms and s.min <= end_ms]
-                tables.append(file.read_row_groups(groups))
+                tables += [file.read_row_groups(groups)] if groups else []
     if not tables:
         return pd.DataFrame(columns=list(REPORT_COLUMNS)).astype(REPORT_COLUMNS)
     reports = pa.concat_tables(tables, promote_options="permissive").to_pandas()

@@ -20,7 +20,8 @@ def listen(url: SplitResult, interval_s: float, stop: Event, last_clock_s: float
     headers = urllib3.make_headers(accept_encoding=True) | {"Cache-Control": "no-cache"}
     if url.username is not None:
         secret = unquote(f"{url.username}:{url.password or ''}")
-        headers |= urllib3.make_headers(basic_auth=secret, basic_auth_encoding="utf-8")
+        # urllib3 writes Latin-1, and servers expect UTF-8.
+        headers |= urllib3.make_headers(basic_auth=secret.encode().decode("latin-1"))
     address = url._replace(netloc=url.netloc.rpartition("@")[2]).geturl()
     unparsed: list[Any] = []
     parsed_at = 0.0
