@@ -325,6 +325,8 @@ def test_numbered_images_are_stepped_played_and_marked(page, server, centre, tmp
           bar.lastChild.click();
         }"""
     )
+    expect(page.get_by_role("dialog")).to_be_visible()
+    settle(page)  # until the run is over, the last dialog's fields can stand beside the new ones
     expect(page.get_by_label("To image")).to_have_value("12")
 
 
