@@ -28,6 +28,7 @@ MOTION = ["groundspeed", "track", "vertical_rate"]
 ON_GROUND = -np.inf
 
 ADDRESS = "[0-9a-f]{6}"  # an ICAO 24-bit address, as `icao24` holds it
+FLIGHT = "flight "  # begins the identity where a source gives whole flights, each of them once
 
 FEET_PER = {"ft": 1.0, "m": 1 / 0.3048, "fl": 100.0}
 KNOTS_PER = {"kt": 1.0, "m/s": 3600 / 1852, "km/h": 1000 / 1852, "mph": 1609.344 / 1852}

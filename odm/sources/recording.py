@@ -64,6 +64,7 @@ class Recording:
     # Ends of minutes in which the source listed traffic, but none that can be shown.
     blind_s: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
     fingerprint: str = ""  # of the file, however it was read
+    far_apart: bool = False  # the reports are the points of trajectories, yet to be joined
 
 
 def make_recording(

@@ -18,7 +18,7 @@ from odm.airspace.cleaning.legs import Leg, Points
 from odm.airspace.cleaning.strands import differ, numbered
 from odm.airspace.frame import Floats
 from odm.airspace.states import Integers, spans
-from odm.airspace.tracks import ADDRESS
+from odm.airspace.tracks import ADDRESS, FLIGHT
 
 _NAMESAKE_NM = 10
 _OUT_OF_STEP_S = 10
@@ -39,7 +39,9 @@ def twins(reports: pd.DataFrame) -> tuple[pd.DataFrame, Mask, Integers]:
     sources = _sources(pd.Series(identities, dtype="str"))
     addressed = (sources == _ADDRESSED).to_numpy()[identity]
     suspect = ~addressed | (callsign < 0) | _namesakes(reports, identity, callsign)
-    if not suspect.any():
+    # Two plans may well have one route, level and time.
+    whole = pd.Series(identities, dtype="str").str.startswith(FLIGHT).to_numpy(bool)[identity]
+    if whole.all() or not suspect.any():
         return reports, twin, clock[:0]
 
     points, source = Points.of(reports), pd.factorize(sources)[0][identity]
@@ -50,6 +52,7 @@ def twins(reports: pd.DataFrame) -> tuple[pd.DataFrame, Mask, Integers]:
     found = [(clock[:0], clock[:0])]
     for last, row in _nearby(points, standing_ms, suspect, callsign, ~addressed):
         possible = (identity[last] != identity[row]) & ~differ(callsign[last], callsign[row])
+        possible &= ~(whole[last] & whole[row])
         last, row = last[possible], row[possible]
         same = _same_flight(
             points.leg(last, row),

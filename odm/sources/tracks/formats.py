@@ -6,7 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from odm.airspace.cleaning import clean
 from odm.airspace.tracks import airborne
+from odm.airspace.trajectories import POINT_COLUMNS
 from odm.errors import Refusal
 from odm.sources.files import ZIP_MAGIC, decode, fingerprint, json_documents, naming, read_content
 from odm.sources.recording import NO_OPTIONS, ReadOptions, Recording
@@ -17,22 +19,55 @@ from odm.sources.tracks import cat062, opensky, readsb, sbs
 from odm.sources.tracks.omissions import remedies
 from odm.sources.tracks.pcap import PCAP_MAGICS
 from odm.sources.tracks.track_tables import knows_track_header, table_recording
+from odm.sources.trajectories.flight_points import is_flight_points, parse_flight_points
+from odm.sources.trajectories.points import as_tracks
+from odm.sources.trajectories.so6 import is_so6, parse_so6
 
-__all__ = ["FIELDS", "ReadOptions", "Recording", "read_recording", "table_headers"]
+__all__ = [
+    "FIELDS",
+    "ReadOptions",
+    "Recording",
+    "read_recording",
+    "read_trajectories",
+    "table_headers",
+]
 
 Reader = Callable[[ReadOptions], Recording]
 
 
 def read_recording(path: Path, options: ReadOptions = NO_OPTIONS) -> Recording:
     with naming(path.name):
-        return parse_recording(read_content(path), options)
+        return as_tracks(_parse(read_content(path), options))
+
+
+def read_trajectories(path: Path, options: ReadOptions = NO_OPTIONS) -> Recording:
+    """A file's flights as they are given, for `joined`: its `reports` have the POINT_COLUMNS.
+
+    Of a file that is neither so6 nor flight points, the cleaned reports are the points.
+    """
+    with naming(path.name):
+        recording = _parse(read_content(path), options)
+        points = recording.reports if recording.far_apart else clean(recording.reports)[0]
+        if points.empty:
+            raise Refusal("It holds no flight.")
+    points = points[POINT_COLUMNS].sort_values(["icao24", "time_ms"], kind="stable")
+    return replace(recording, reports=points.reset_index(drop=True), far_apart=True)
 
 
 def parse_recording(content: bytes, options: ReadOptions) -> Recording:
+    return as_tracks(_parse(content, options))
+
+
+def _parse(content: bytes, options: ReadOptions) -> Recording:
     mark = fingerprint(content)
     source, notes = _recognise(content, options.encoding)
     del content  # a large file need not be in memory twice
-    recording = table_recording(source, options) if isinstance(source, Table) else source(options)
+    if not isinstance(source, Table):
+        recording = source(options)
+    elif is_flight_points(source) and not source.cells.empty:
+        recording = parse_flight_points(source)
+    else:
+        recording = table_recording(source, options)
     if not airborne(recording.reports).any() and not len(recording.alive_s):
         reasons = "".join(f"; {reason}: {rows:,}" for reason, rows in recording.dropped.items())
         raise Refusal(
@@ -59,6 +94,8 @@ def _recognise(content: bytes, encoding: str | None) -> tuple[Table | Reader, li
     text, notes = decode(content, encoding)
     if sbs.is_sbs(text):
         return partial(sbs.parse_lines, text.splitlines()), notes
+    if is_so6(text):
+        return lambda _: parse_so6(text), notes
     if is_json(text):
         return _recognise_json(json_documents(text)), notes
     return delimited(text, knows_track_header), notes

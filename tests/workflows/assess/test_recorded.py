@@ -36,7 +36,7 @@ def imported(caller, case):
     return timeline(caller)
 
 
-@pytest.mark.parametrize("case", ["plain", "quiet-night", *FAULTY])
+@pytest.mark.parametrize("case", ["plain", "quiet-night", "so6", "flight-points", *FAULTY])
 def test_the_counts_are_right_with_no_option(caller, case):
     expected = pd.read_csv(CASES / case / "expected.csv", index_col="time")
     found = imported(caller, case).set_index("time").loc[expected.index]
