@@ -25,7 +25,7 @@ elif not timed:
 elif not (days or expects_clock(caller)):
     st.info(
         "There are no tracks yet. A supervisor can add a recording on the Import page, "
-        "or start a live feed with `odm follow`."
+        "and whoever runs the server can connect a live feed."
     )
 else:
     with top:

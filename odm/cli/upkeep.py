@@ -17,6 +17,7 @@ from odm.cli.root import (
     workspace_option,
 )
 from odm.errors import Refusal
+from odm.words import plural
 
 if TYPE_CHECKING:
     from odm.workflows.base.caller import Caller
@@ -122,7 +123,7 @@ def check(file: Path | None) -> None:
     for fault in faults:
         click.echo(fault)
     if faults:
-        raise Refusal(f"{checked} has {len(faults)} fault{'s' * (len(faults) > 1)}.")
+        raise Refusal(f"{checked} has {plural(len(faults), 'fault')}.")
     click.echo(f"{checked} is sound.")
 
 

@@ -15,6 +15,7 @@ from odm.airspace.scenes import LOOKAHEAD_S, Scenes
 from odm.airspace.sectors import Sector
 from odm.airspace.states import Integers
 from odm.errors import Refusal
+from odm.imaging.png import FOREIGN
 from odm.imaging.spots import Spots
 
 # Any change to what a pixel means needs a new name, and a new starter.
@@ -220,3 +221,12 @@ def _free_cells(scene: NDArray[np.int64], wanted: NDArray[np.int64]) -> NDArray[
         if not len(waiting):
             break
     return cells
+
+
+def origin_words(encoding: str | None) -> str:
+    """Follows "images" in a sentence, in place of the encoding's name."""
+    if encoding == ENCODING:
+        return "drawn by ODM"
+    if (encoding or "").startswith("odm-"):
+        return "drawn by another version of ODM"
+    return "from elsewhere" if encoding == FOREIGN else f"of the kind '{encoding}'"

@@ -7,7 +7,7 @@ import numpy as np
 
 from odm.airspace.sectors import Sector
 from odm.errors import Refusal
-from odm.imaging.encoding import ENCODING, SIZE_PX
+from odm.imaging.encoding import ENCODING, SIZE_PX, origin_words
 from odm.learning import container
 from odm.learning.calibration import Calibration
 from odm.learning.card import READERS, card_from, gallery_from
@@ -52,9 +52,8 @@ def load(path: Path) -> Model:
         if card.backbone in READERS:
             if card.backbone == "cells" and card.encoding != ENCODING:
                 raise Refusal(
-                    f"{path.name} was trained on the image encoding '{card.encoding}', and this "
-                    f"version of ODM draws '{ENCODING}'. Build a training set from the same votes "
-                    "and train again."
+                    f"{path.name} was trained on images {origin_words(card.encoding)}. "
+                    "Build a training set from the same votes and train again."
                 )
             if {name: array.shape for name, array in weights.items()} != head.shapes(
                 card.backbone, len(voted)

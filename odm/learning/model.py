@@ -14,7 +14,7 @@ from odm.airspace.sectors import Sector
 from odm.axis import Axis, Ticks
 from odm.errors import Refusal
 from odm.imaging.backdrop import Backdrop, Pixels
-from odm.imaging.encoding import ENCODING, SIZE_PX, cells_of, shows
+from odm.imaging.encoding import ENCODING, SIZE_PX, cells_of, origin_words, shows
 from odm.imaging.images import Images
 from odm.learning import neighbours
 from odm.learning.calibration import Calibration, level_range
@@ -181,9 +181,8 @@ class Model:
     def _require(self, encoding: str) -> None:
         if not self.card.reads(encoding):
             raise Refusal(
-                f"This model reads images in the encoding '{self.card.encoding}', and these are "
-                f"in '{encoding}'. Train one on them: label some, then use the Models page, "
-                "or run `odm dataset build NAME` and `odm train NAME --name MODEL`."
+                f"This model reads images {origin_words(self.card.encoding)}, and these are "
+                f"{origin_words(encoding)}. Label some of them, and train a model on those."
             )
 
     def _shown(self, images: Images, name: str) -> Sector:

@@ -92,7 +92,7 @@ def test_unsound_tensors_are_refused_even_with_a_right_checksum(path, name, chan
 @pytest.mark.parametrize(
     ("part", "change", "cause"),
     [
-        ("card", {"encoding": "odm-cells-0"}, "'odm-cells-0'.*train again"),
+        ("card", {"encoding": "odm-cells-0"}, "another version.*train again"),
         ("card", {"backbone": "small", "settings": {"dimensions": 16}}, "not those of the small"),
         ("card", {"source": "experts"}, "not that of a model"),
         ("card", {"settings": {"dimensions": 10**9}}, "settings are out of range"),

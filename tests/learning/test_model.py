@@ -43,7 +43,7 @@ def test_no_images_give_an_empty_assessment(pair):
 
 
 def test_another_encoding_is_refused_with_the_way_out(starter, plots):
-    with pytest.raises(Refusal, match=r"'foreign'.*odm train"):
+    with pytest.raises(Refusal, match=r"from elsewhere.*train a model"):
         starter.assess(plots.images, "foreign")
 
 

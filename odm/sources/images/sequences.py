@@ -12,6 +12,7 @@ import pandas as pd
 
 from odm.axis import Axis
 from odm.errors import Refusal
+from odm.imaging.encoding import origin_words
 from odm.sources.files import naming, quoted, read_content, unpack
 from odm.sources.images.file_names import (
     IN_NAME_ORDER,
@@ -103,8 +104,10 @@ def _encoding(names: list[str], members: dict[str, Member]) -> tuple[str, list[s
         examples[encoding] = name
         sizes[f"{width} × {height}"] += 1
     if len(examples) > 1:
-        kinds = ", ".join(f"{quoted(name)} is {quoted(kind)}" for kind, name in examples.items())
-        raise Refusal(f"The images are in different encodings ({kinds}). Import each kind apart.")
+        kinds = ", ".join(
+            f"{quoted(name)} is {origin_words(kind)}" for kind, name in examples.items()
+        )
+        raise Refusal(f"The images are of different kinds ({kinds}). Import each kind apart.")
     [(usual, count)] = sizes.most_common(1)
     if count == len(names):
         return encoding, [f"Size: {usual} pixels."]

@@ -4,6 +4,7 @@ from typing import Any
 
 from odm.levels import LEVEL_COLOURS, LEVEL_INK, LEVELS
 from odm.ui.drawing.theme import level_badge
+from odm.words import plural
 from odm.workflows.monitor.week import Week
 
 
@@ -30,7 +31,7 @@ def _cell(hour: Any, sustained: int) -> str:
     mean = round(hour.mean_level, 1)
     level = int(mean + 0.5)
     facts = (
-        f"{hour.minutes:,} min on {hour.days} day{'s' * (hour.days > 1)}, "
+        f"{hour.minutes:,} min on {plural(hour.days, 'day')}, "
         f"{hour.minutes_sustained / hour.minutes:.0%} of them at level {sustained} or more"
     )
     style = f"background:{LEVEL_COLOURS[level]};color:{LEVEL_INK[level]}"

@@ -16,6 +16,7 @@ from odm.ui.radar.thumbnails import Thumbnail, thumbnails, training_scene_panel
 from odm.ui.radar.view import radar
 from odm.ui.shell import address, choices, session
 from odm.ui.timeline import scene_panel
+from odm.words import plural
 from odm.workflows.assess.replays import replay_at
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import SOURCES
@@ -136,9 +137,9 @@ def _summary(mapped: MappedScenes, scenes: pd.DataFrame, run: bool) -> str:
     if len(voted := scenes[scenes["voted"] > 0]):
         agreed = (voted["voted"] == voted["level"]).sum()
         sources = ", ".join(LABELLERS[source] for source in voted["source"].unique())
-        text += f" The model matches {agreed:,} of {len(voted):,} labels ({sources})."
+        text += f" The model matches {agreed:,} of {plural(len(voted), 'label')} ({sources})."
     return (
-        f"<div class='odm-why odm-selection'><p><b>{count:,} scene{'s' * (count > 1)}</b>: "
+        f"<div class='odm-why odm-selection'><p><b>{plural(count, 'scene')}</b>: "
         f"{escape(_stretch(mapped, scenes) if run else where)}</p>"
         f"<div class='odm-shares'>{bar}</div><p>{text}</p></div>"
     )
@@ -152,7 +153,8 @@ def _doubts(caller: Caller, mapped: MappedScenes) -> None:
     with st.spinner("Comparing the labels…"):
         doubts = mapped.doubts
     st.markdown(
-        f"**{len(doubts):,} of {len(sources):,} labels** disagree with those of the most similar "
+        f"**{len(doubts):,} of {plural(len(sources), 'label')}** "
+        f"disagree{'s' * (len(doubts) == 1)} with those of the most similar "
         "scenes from other times." + (" The plainest come first." if len(doubts) else "")
     )
     st.caption(plain(f"Labels from {' and '.join(SOURCES[s] for s in sources.unique())}."))
@@ -231,13 +233,15 @@ def _campaign_form(
 ) -> None:
     with st.popover(title), st.form(title, border=False):
         most = min(scenes, MAX_SCENES)
-        count = st.number_input(f"How many of the {scenes:,} scenes", 1, most, min(most, 100))
+        count = st.number_input(
+            f"How many of the {plural(scenes, 'scene')}", 1, most, min(most, 100)
+        )
         name = st.text_input(label, default)
         if st.form_submit_button("Send", type="primary"):
             with session.refusals():
                 with st.spinner("Freezing the scenes…"):
                     added = send(count, name)
-                session.done(f"Added {added} scenes to the campaign {name}.")
+                session.done(f"Added {plural(added, 'scene')} to the campaign {name}.")
 
 
 def _export(caller: Caller, mapped: MappedScenes, rows: Rows) -> None:

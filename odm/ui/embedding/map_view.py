@@ -30,6 +30,7 @@ from odm.ui.embedding.parameters import (
     Lasso,
 )
 from odm.ui.shell import address, choices
+from odm.words import plural
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import SOURCES
 from odm.workflows.explain.mapped_scenes import MOST_DRAWN, MappedScenes, Rows
@@ -187,13 +188,14 @@ def _lassoed(mapped: MappedScenes, isolated: NDArray[np.bool_] | None) -> NDArra
 
 def _key(mapped: MappedScenes, scheme: str, supervises: bool) -> str:
     scenes = mapped.scenes
-    parts = [f"{len(scenes):,} scenes. ◆ level's mean, ● new, ○ trained on."]
+    parts = [f"{plural(len(scenes), 'scene')}. ◆ level's mean, ● new, ○ trained on."]
     if len(scenes) > MOST_DRAWN:
         parts[0] = f"**A sample:** {MOST_DRAWN:,} of {parts[0]} Selections count them all."
     if scheme == CLUSTER:
         count = scenes["cluster"].iloc[-1] + 1
         longest = f" The list has the {LISTED_CLUSTERS} longest." if count > LISTED_CLUSTERS else ""
-        parts.append(f"{count:,} runs of one level: click a point to isolate its run.{longest}")
+        runs = plural(count, "run")
+        parts.append(f"{runs} of one level: click a point to isolate its run.{longest}")
     elif "vote" in scheme.casefold():
         sources = scenes["source"][scenes["voted"] > 0].unique()
         named = " and ".join(SOURCES[source] for source in sources)

@@ -12,6 +12,7 @@ from odm.ui.drawing.download import download
 from odm.ui.drawing.text import plain
 from odm.ui.drawing.theme import level_label
 from odm.ui.shell import choices, session
+from odm.words import plural
 from odm.workflows.assess.replays import recorded_ticks
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.sectors import StoredSector
@@ -43,7 +44,7 @@ def thresholds_dialog(caller: Caller, sectors: Sequence[StoredSector]) -> None:
             minutes(4, "Minutes below the sustained level that end it", rule.calm_min),
             minutes(5, "Minutes that it lasts at least", rule.shortest_min),
         )
-        for_all = st.checkbox(f"For all {len(names)} sectors on the page", disabled=locked)
+        for_all = st.checkbox("For all sectors on the page", disabled=locked)
         st.caption("Only a supervisor can change these. They apply to past days too.")
         if st.form_submit_button("Save", type="primary", disabled=locked):
             with session.refusals():
@@ -79,7 +80,8 @@ def numbered_images(caller: Caller, sectors: Sequence[StoredSector]) -> None:
         ticks = recorded_ticks(caller, sector, 0)
         st.page_link(
             "pages/timeline.py",
-            label=f"{plain(sector.name)}: {len(ticks):,} images without times. Open the Timeline.",
+            label=f"{plain(sector.name)}: {plural(len(ticks), 'image')} without times. "
+            "Open the Timeline.",
             icon=":material/image:",
             query_params=choices.scene_link(sector.name, ticks[0], sector.axis),
         )

@@ -6,7 +6,7 @@ import numpy as np
 import streamlit as st
 
 from odm.times import DAY_S, spoken
-from odm.ui.drawing.text import plain
+from odm.ui.drawing.text import plain, without_options
 from odm.ui.overview import clock
 from odm.ui.overview.board import board_view, show
 from odm.ui.shell.live import REFRESH_S, RETIRED_S
@@ -72,8 +72,8 @@ def _draw(view: dict[str, object], period: Sequence[SectorPeriod]) -> None:
 def _alert(feed: FeedState, all_dead: bool) -> str:
     if not feed.alive:
         others = "" if all_dead else " Sectors that it shares with another feed may lack aircraft."
-        cause = feed.trouble or "Check that odm follow is running."
+        cause = without_options(feed.trouble) or "Check that odm follow is running."
         return f"No data from {feed.name} since {spoken(int(feed.heard_s))}. {cause}{others}"
     if abs(feed.clock_s - feed.heard_s) > _OFF_CLOCK_S:
         return f"Not the present: the times are those of {feed.name}."
-    return f"Trouble with {feed.name}. {feed.trouble}" if feed.trouble else ""
+    return f"Trouble with {feed.name}. {without_options(feed.trouble)}" if feed.trouble else ""

@@ -6,6 +6,7 @@ import streamlit as st
 
 from odm.ui.shell import address, session
 from odm.ui.shell.address import Parameter
+from odm.words import plural
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.centres import centres_of, set_centres
 from odm.workflows.base.sectors import StoredSector
@@ -80,4 +81,4 @@ def _grouping(caller: Caller, centres: Mapping[str, str]) -> None:
             with session.refusals():
                 set_centres(caller, dict.fromkeys(moved, centre))
                 _link(Watchlist())
-                session.done(f"Moved {len(moved)} sector{'s' * (len(moved) > 1)}.")
+                session.done(f"Moved {plural(len(moved), 'sector')}.")

@@ -29,7 +29,7 @@ _STREAMLITS_CODE = re.compile(r"/static/(js|css|media)/[\w@-][\w.@-]*")
 _PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip")
 _NO_ACCOUNT = (
     "This workspace has no accounts yet, so it opens only on the computer that runs it, at "
-    "127.0.0.1. Create the first supervisor there, or run: odm user add NAME --role supervisor"
+    "127.0.0.1. Create the first supervisor there, or with the command: odm user add"
 )
 _SAFETY_HEADERS = {
     # The second line of defence for users' text: a page can fetch nothing from another host.

@@ -17,6 +17,7 @@ from odm.ui.shell.choices import scene_link
 from odm.ui.timeline.case_form import case_form
 from odm.ui.timeline.day import Day
 from odm.ui.timeline.scenes import similar_scenes
+from odm.words import plural
 from odm.workflows.assess.replays import pixels_of, replay_at
 from odm.workflows.base.sectors import list_sectors
 from odm.workflows.cases.cases import Draft, mark_case
@@ -136,7 +137,7 @@ def _sending(day: Day, row: int) -> None:
             chosen = [(day.sector.name, t) for t in day.ticks[row : row + length : step].tolist()]
             with session.refusals():
                 added = send_to_campaign(day.caller, chosen, name)
-                _done(f"Added {added} scenes to the campaign {name}.")
+                _done(f"Added {plural(added, 'scene')} to the campaign {name}.")
 
 
 def _network_image(day: Day, tick: int) -> None:

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from odm.errors import Refusal
 from odm.store.schema import Account, Campaign, CaseRow, SignIn, SignInFailure, Vote, now_s
 from odm.store.workspace import Workspace
+from odm.words import plural
 from odm.workflows.base.caller import (
     LOCAL,
     ROLES,
@@ -124,7 +125,8 @@ def _verified(home: Workspace, name: str, password: str) -> Account:
         if failure.count >= FREE_ATTEMPTS:
             pause_s = min(5 * 2 ** min(failure.count - FREE_ATTEMPTS, 10), MAX_WAIT_S)
             if (wait_s := failure.last_s + pause_s - now_s()) > 0:
-                raise Refusal(f"Too many failed attempts. Try again in {wait_s} seconds.")
+                wait = plural(wait_s, "second")
+                raise Refusal(f"Too many failed attempts. Try again in {wait}.")
         failure.count, failure.last_s = failure.count + 1, now_s()
         db.add(failure)
         account = _find(db, name)

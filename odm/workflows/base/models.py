@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from odm.assets import IMAGE_STARTER, STARTER
 from odm.errors import Refusal
-from odm.imaging.encoding import ENCODING
+from odm.imaging.encoding import ENCODING, origin_words
 from odm.imaging.framing import Framing
 from odm.learning.card import Gallery, ModelCard, read_card, read_gallery
 from odm.learning.checkpoint import load
@@ -116,11 +116,14 @@ class StoredModel:
             raise Refusal(self.mismatch(encoding, sector))
 
     def mismatch(self, encoding: str, sector: str) -> str:
-        return self.damage or (
-            f"The model '{self.name}' reads images in the encoding '{self.card.encoding}', but "
-            f"those of '{sector}' are '{encoding}'. Put a model in use that was trained on such "
-            "images, or train one: label some, then use the Training sets and Models pages, or "
-            "`odm dataset build`, `odm train` and `odm model use`."
+        if self.damage:
+            return self.damage
+        own = self.card.encoding
+        reads = "tracks" if own == ENCODING else f"images {origin_words(own)}"
+        has = "tracks" if encoding == ENCODING else f"images {origin_words(encoding)}"
+        return (
+            f"The model '{self.name}' reads {reads}, but '{sector}' has {has}. "
+            "Choose another model, or label some of its scenes and train one."
         )
 
 

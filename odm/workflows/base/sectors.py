@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from odm.airspace.sectors import EN_ROUTE_NM, Sector, Volume, combine
 from odm.axis import Axis
 from odm.errors import Refusal
-from odm.imaging.encoding import ENCODING
+from odm.imaging.encoding import ENCODING, origin_words
 from odm.imaging.framing import UNFRAMED, Framing
 from odm.sources.files import naming, quoted
 from odm.sources.sectors.adjustments import Adjustments, adjusted, carried_over
@@ -18,6 +18,7 @@ from odm.sources.sectors.vertical_limits import spoken_limit
 from odm.store.cache import cached
 from odm.store.images import read_framing
 from odm.store.schema import Campaign, Image, SectorRow, Segment, Task, Vote
+from odm.words import plural
 from odm.workflows.base.caller import Caller, record
 from odm.workflows.base.names import checked_name, find_name
 
@@ -43,16 +44,15 @@ class StoredSector:
     @property
     def description(self) -> str:
         if not self.airspace:
-            return (
-                f"{'timed' if self.axis.timed else 'numbered'} images, encoding '{self.encoding}'"
-            )
+            kind = "timed" if self.axis.timed else "numbered"
+            return f"{kind} images {origin_words(self.encoding)}"
         own_nm = self.airspace.minima_nm
         minima = " to ".join(f"{nm:g}" for nm in sorted({min(own_nm), max(own_nm)}))
         holes = len(self.airspace.excluded)
         return (
             spoken_limits(self.airspace)
             + f", {minima} NM separation" * (set(own_nm) != {EN_ROUTE_NM})
-            + f", {holes} excluded volume{'s' * (holes > 1)}" * (holes > 0)
+            + f", {plural(holes, 'excluded volume')}" * (holes > 0)
             + f", combines {' + '.join(self.parts)}" * bool(self.parts)
         )
 

@@ -28,6 +28,7 @@ from odm.store.tracks import (
 )
 from odm.store.workspace import write_setting
 from odm.times import spoken
+from odm.words import plural
 from odm.workflows.base.caller import Caller
 from odm.workflows.ingest.imports import Summary
 
@@ -185,4 +186,4 @@ def _describe(db: Session, entry: Import) -> None:
     rows, first_s, last_s = db.execute(totals.filter_by(import_id=entry.id)).one()
     if rows is not None:
         period = f"{spoken(first_s)} to {spoken(last_s)}"
-        entry.summary = asdict(Summary(entry.name, f"{rows:,} reports", period))
+        entry.summary = asdict(Summary(entry.name, plural(rows, "report"), period))

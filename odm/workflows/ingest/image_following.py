@@ -24,6 +24,7 @@ from odm.store.faults import explain
 from odm.store.integrity import read_whole
 from odm.store.schema import Image, Import
 from odm.times import DAY_S, spoken
+from odm.words import plural
 from odm.workflows.assess.assessment import assess_day
 from odm.workflows.assess.timeline import export_table
 from odm.workflows.base.caller import Caller
@@ -224,10 +225,10 @@ def _place(
     for each in stored:
         name, (axis, encoding) = each.file.name, each.kind
         if axis != sequence.axis:
-            has = "a time" if axis.timed else "no time in its name (see --file-times)"
+            has = "a time" if axis.timed else "no time in its name (--file-times takes the file's)"
             skipped[each.file] = f"{name}: it has {has}, unlike the images of '{sequence.name}'."
         elif encoding != sequence.encoding:
-            skipped[each.file] = f"{name}: its encoding is not that of '{sequence.name}'."
+            skipped[each.file] = f"{name}: it is not of the same kind as '{sequence.name}'."
         elif (
             first := fitting.setdefault(each.arrival.tick, each)
         ).arrival.file != each.arrival.file:
@@ -267,5 +268,5 @@ def _describe(db: Session, entry: Import, sequence: GrowingSequence) -> int:
     count, first, last = db.execute(totals.where(Image.import_id == entry.id)).one()
     if count:
         period = f"{sequence.axis.spoken(first)} to {sequence.axis.spoken(last)}"
-        entry.summary = asdict(Summary(entry.name, f"{count:,} images", period, sequence.name))
+        entry.summary = asdict(Summary(entry.name, plural(count, "image"), period, sequence.name))
     return count

@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 
 from odm.errors import Refusal
 from odm.imaging.backgrounds import Marks
+from odm.imaging.encoding import origin_words
 from odm.sources.files import fingerprint, naming
 from odm.sources.images.members import examine
 from odm.sources.images.sequences import ImageItem, ImageSequence, open_batches
@@ -20,6 +21,7 @@ from odm.sources.recording import NO_OPTIONS, ReadOptions
 from odm.store.images import framing_of
 from odm.store.schema import Import
 from odm.store.workspace import file_name
+from odm.words import plural
 from odm.workflows.assess.replays import frozen, keep
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.names import MAX_NAME, checked_name
@@ -201,7 +203,7 @@ def _summary(name: str, images: ImageSequence, parts: list[_Part], sector: str) 
     files = sorted((PurePosixPath(a.name).name, a.file) for part in parts for a in part.arrivals)
     return Summary(
         name,
-        content=f"{len(ticks):,} images in the encoding '{images.encoding}', "
+        content=f"{plural(len(ticks), 'image')} {origin_words(images.encoding)}, "
         + (f"{levels.total():,} labelled ({spread})" if levels else "unlabelled"),
         period=f"{images.axis.spoken(min(ticks))} to {images.axis.spoken(max(ticks))}",
         sectors=", ".join(part.sequence.name for part in parts),
@@ -224,7 +226,7 @@ def _place(part: _Part, *, append: bool) -> list[str]:
     new = [arrival.tick for arrival in part.arrivals if arrival.tick not in sequence.files]
     if sequence.files:
         numbers = f", numbered on as {axis.span(new[0], new[-1])}" if clash and new else ""
-        had = f"'{sequence.name}' has {len(sequence.files):,} images"
+        had = f"'{sequence.name}' has {plural(len(sequence.files), 'image')}"
         notes.append(f"{had}, and gains {len(new):,}{numbers}.")
     framing = framing_of(sequence.workspace, sequence.name)
     if new and (framing.crop or framing.masks):

@@ -25,6 +25,7 @@ from odm.sources.tracks.formats import read_recording
 from odm.store.schema import Import
 from odm.store.tracks import NewSegments, joint_footprint, make_segments
 from odm.times import spoken
+from odm.words import plural
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.centres import set_centres
 from odm.workflows.base.names import is_name
@@ -129,9 +130,7 @@ def import_sectors(
     caller.supervisor()
     sectors, notes = read_sectors(path, encoding, ground_elevation)
     volumes = sum(len(sector.volumes) for sector in sectors)
-    content = (
-        f"{len(sectors)} sector{'s' * (len(sectors) > 1)} of {volumes} volume{'s' * (volumes > 1)}"
-    )
+    content = f"{plural(len(sectors), 'sector')} of {plural(volumes, 'volume')}"
     # A `fir` may be any description, which is no reason to refuse its sector.
     centres = {s.name: s.centre for s in sectors if is_name(s.centre)}
     notes = save_sectors(caller, sectors, preview=preview) + notes
@@ -213,8 +212,8 @@ def _summary(name: str, recording: Recording, made: NewSegments, sectors: list[S
     last_s, blind = made.segments[-1].last_s, len(recording.blind_s)
     return Summary(
         name,
-        content=f"{recording.format}, {recording.rows_read:,} rows read, "
-        f"{kept:,} positions of {aircraft:,} aircraft kept",
+        content=f"{recording.format}, {plural(recording.rows_read, 'row')} read, "
+        f"{plural(kept, 'position')} of {aircraft:,} aircraft kept",
         period=f"{spoken(min(made.segments[0].first_s, last_s))} to {spoken(last_s)}",
         sectors=", ".join(reached) or ("none reached" if sectors else "none defined yet"),
         dropped=dict(Counter(recording.dropped) + made.dropped),

@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 from odm.axis import Axis
 from odm.errors import Refusal
 from odm.imaging.backgrounds import Marks, background_for
+from odm.imaging.encoding import origin_words
 from odm.imaging.likeness import is_small_copy_of, same_pixels
 from odm.store.images import read_framing, write_framing
 from odm.store.integrity import read_whole
@@ -191,7 +192,7 @@ def _require_kind(row: SectorRow, axis: Axis, encoding: str) -> None:
         own, theirs = ("times", "none") if row.axis.timed else ("no times", "times")
         fault = f"holds images with {own}, and these have {theirs}"
     elif row.encoding != encoding:
-        fault = f"holds images in the encoding '{row.encoding}', and these are '{encoding}'"
+        fault = f"holds images {origin_words(row.encoding)}, and these are {origin_words(encoding)}"
     else:
         return
     raise Refusal(f"'{row.name}' {fault}. Give these images another name.")

@@ -13,6 +13,7 @@ from odm.sources.files import fingerprint
 from odm.sources.recording import NO_OPTIONS, ReadOptions
 from odm.sources.votes import read_votes
 from odm.store.schema import IMPORTED, FrozenScene, Vote
+from odm.words import plural
 from odm.workflows.assess.replays import frozen, keep, replays
 from odm.workflows.base.caller import LOCAL, Caller, record
 from odm.workflows.base.names import checked_name
@@ -67,8 +68,8 @@ def import_votes(
     axis = Axis.of(timed=bool(used["axis"].eq(Axis.TIME).all()))
     summary = Summary(
         path.name,
-        content=f"{len(rows):,} votes ({', '.join(sorted(set(rows['source'])))}) by "
-        f"{rows['rater'].nunique():,} raters on {len(scenes):,} scenes",
+        content=f"{plural(len(rows), 'vote')} ({', '.join(sorted(set(rows['source'])))}) by "
+        f"{plural(rows['rater'].nunique(), 'rater')} on {plural(len(scenes), 'scene')}",
         period=f"{axis.spoken(rows['tick'].min())} to {axis.spoken(rows['tick'].max())}",
         sectors=", ".join(dict.fromkeys(rows["sector"])),
         dropped={
@@ -90,7 +91,7 @@ def import_votes(
         return dataclasses.replace(summary, known=True)
     with caller.workspace.write(keep=not preview) as db:
         import_id = history.add(db, summary, digest)
-        record(db, user, f"Imported {(~here).sum():,} votes from {path.name}")
+        record(db, user, f"Imported {plural((~here).sum(), 'vote')} from {path.name}")
         # A vote that is here already stays on the scene that it froze, whatever was imported since.
         stored = select(
             FrozenScene.sector, FrozenScene.tick, Vote.rater, Vote.source, Vote.scene_id

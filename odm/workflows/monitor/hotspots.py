@@ -30,7 +30,7 @@ _CAUSES = {
         ("climbing", "descending"),
     ),
     "close_pairs": ("Close pairs: {close_pairs} near", ("close_pairs",)),
-    "crossings": ("Crossing traffic: {converging} pairs converging", ("crossings",)),
+    "crossings": ("Crossing pairs: {converging} converging", ("crossings",)),
     "turns": ("Turns: {turning} aircraft", ("turning",)),
     "boundary": ("Hand-overs: {inbound} entering, {exits} leaving", ()),
     "mix": (CAUSE_WORDS["mix"], ()),

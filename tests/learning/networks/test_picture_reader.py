@@ -58,7 +58,7 @@ def test_provisional_levels_rise_with_the_traffic_and_claim_no_confidence(image_
     found = image_starter.assess(sequence(), "any other encoding")
     assert (np.diff(found.levels) >= 0).all() and set(found.levels) == {1, 2, 3, 4, 5}
     assert found.by_formula.all()
-    with pytest.raises(Refusal, match="encoding"):
+    with pytest.raises(Refusal, match="This model reads images"):
         image_starter.assess(np.zeros((1, 224, 224, 3), np.uint8), ENCODING)
 
 

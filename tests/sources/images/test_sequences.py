@@ -169,7 +169,7 @@ def test_bad_labels(tmp_path, labels, message):
         ({"notes.txt": ""}, "no PNG or JPEG"),
         ({"1.png": "text"}, "1.png: This is not a complete PNG"),
         ({"1.png": picture("1", 0, (6000, 6000))}, "1.png: .* 25,000,000 pixels"),
-        ({"1.png": picture(), "2.png": to_png(NOISE, "test-1")}, "different encodings"),
+        ({"1.png": picture(), "2.png": to_png(NOISE, "test-1")}, "different kinds"),
         ({"../1.png": picture()}, "leads out of the archive"),
         ({"C:\\1.png": picture()}, "leads out of the archive"),
         (
