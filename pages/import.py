@@ -1,4 +1,4 @@
-"""Import: bring in sectors, recordings, images and votes, and remove what was wrong."""
+"""Import: bring in sectors, recordings, plans, images and votes, and remove what was wrong."""
 
 from functools import partial
 
@@ -32,8 +32,8 @@ if st.session_state["in_demo"]:
 
 if LINKED.texts:
     st.session_state.setdefault("import_tab", "Images")
-labels = ["Sectors", "Tracks", "Images", "Votes", "In the workspace"]
-sectors_tab, tracks_tab, images_tab, votes_tab, stored_tab = st.tabs(
+labels = ["Sectors", "Tracks", "Plans", "Images", "Votes", "In the workspace"]
+sectors_tab, tracks_tab, plans_tab, images_tab, votes_tab, stored_tab = st.tabs(
     labels, key="import_tab", on_change="rerun"
 )
 
@@ -61,6 +61,9 @@ with tracks_tab:
         if st.button("Download and import it"):
             with session.refusals(), st.spinner("Downloading…"):
                 session.done(samples.import_switzerland(caller).lines()[0])
+
+with plans_tab:
+    forms.plans(caller)
 
 with images_tab:
     forms.images(caller)

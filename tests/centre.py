@@ -8,7 +8,6 @@ from PIL import Image, ImageDraw
 
 from odm.airspace.indicators import formula_level, indicators
 from odm.sources.demo import DEMO_START_S, demo_reports, demo_sectors
-from odm.sources.tracks.formats import Recording
 from odm.times import iso
 from odm.workflows.assess.replays import replays
 from odm.workflows.assess.timeline import timeline_tables
@@ -16,7 +15,9 @@ from odm.workflows.base import accounts
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import find_model
 from odm.workflows.base.sectors import list_sectors, save_sectors
+from odm.workflows.ingest.demo import simulated
 from odm.workflows.ingest.imports import add_recordings
+from odm.workflows.ingest.plan_imports import add_plans
 
 START_S = DEMO_START_S + 4 * 3600 + 1800  # from the quiet night into the morning's peak
 END_S = START_S + 2 * 3600
@@ -31,15 +32,11 @@ def reports(start_s=START_S, end_s=END_S):
 
 
 def add_reports(caller, frame, name="recording"):
-    recording = Recording(
-        format="test",
-        rows_read=len(frame),
-        dropped={},
-        notes=[],
-        reports=frame,
-        alive_s=np.empty(0, np.int64),
-    )
-    return add_recordings(caller, [(name, recording)])[0]
+    return add_recordings(caller, [(name, simulated(frame))])[0]
+
+
+def add_as_plans(caller, frame, name="plans"):
+    return add_plans(caller, [(name, simulated(frame))])[0]
 
 
 def furnish(caller, start_s=START_S, end_s=END_S):
@@ -49,8 +46,8 @@ def furnish(caller, start_s=START_S, end_s=END_S):
     return caller
 
 
-def timeline(caller, model=None):
-    tables = timeline_tables(caller, list_sectors(caller), find_model(caller, model))
+def timeline(caller, model=None, **options):
+    tables = timeline_tables(caller, list_sectors(caller), find_model(caller, model), **options)
     return pd.concat(tables, ignore_index=True)
 
 

@@ -55,6 +55,23 @@ def joined_size(points: pd.DataFrame, step_s: int = STEP_S) -> int:
     return int(_legs(points, step_s * 1000)[3].sum())
 
 
+def numbered_flights(points: pd.DataFrame) -> pd.DataFrame:
+    """The points that `joined` would use, in order, with the number of each one's `flight`."""
+    points, legs, _, _ = _legs(points, STEP_S * 1000)
+    rows = np.union1d(legs, legs + 1)
+    flight = np.cumsum(~np.isin(rows - 1, legs))
+    return points.take(rows).assign(flight=flight).reset_index(drop=True)
+
+
+def thinned(reports: pd.DataFrame, step_s: int) -> pd.DataFrame:
+    """Tracks as points: each flight's first report, the next after every `step_s`, and its last."""
+    points = numbered_flights(reports)
+    flight, time_ms = points["flight"], points["time_ms"]
+    step = (time_ms - time_ms.groupby(flight).transform("min")) // (1000 * step_s)
+    kept = (flight.diff() != 0) | (step.diff() != 0) | (flight.diff(-1) != 0)
+    return points.loc[kept, POINT_COLUMNS].reset_index(drop=True)
+
+
 def _legs(
     points: pd.DataFrame, step_ms: int
 ) -> tuple[pd.DataFrame, NDArray[np.intp], Integers, Integers]:

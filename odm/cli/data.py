@@ -44,7 +44,7 @@ def _tell(summary: "Summary") -> None:
 @click.group("import")
 @workspace_option
 def import_() -> None:
-    """Import sectors, tracks, images or votes."""
+    """Import sectors, tracks, plans, images or votes."""
 
 
 @import_.command()
@@ -91,6 +91,23 @@ def tracks(
     columns = dict(pair.split("=", 1) for pair in pairs)
     options = ReadOptions(columns=columns, date=date.date() if date else None, **reading)
     for summary in import_tracks(caller, files, options, preview=preview, replace=replace):
+        _tell(summary)
+
+
+@import_.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=EXISTING_FILE)
+@_reading_options
+@_replace
+@with_caller
+def plans(
+    caller: "Caller", files: tuple[Path, ...], preview: bool, replace: bool | None, **reading: Any
+) -> None:
+    """Import flight plans: so6, or the R&D archive's flight points. A flight's last plan holds."""
+    from odm.sources.recording import ReadOptions
+    from odm.workflows.ingest.plan_imports import import_plans
+
+    options = ReadOptions(**reading)
+    for summary in import_plans(caller, files, options, preview=preview, replace=replace):
         _tell(summary)
 
 
@@ -163,7 +180,7 @@ def votes(
 @import_.command("list")
 @with_caller
 def list_imports(caller: "Caller") -> None:
-    """List the imported recordings, images and votes."""
+    """List the imported recordings, plans, images and votes."""
     from odm.workflows.ingest.imports import list_imports
 
     rows = ({"number": number, **vars(summary)} for number, summary in list_imports(caller).items())

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 @click.option("--model", "model_name", metavar="NAME", help="Default: each sector's active model.")
 @time_option("--from", "start_s", "The first time, like 2018-08-01T05:00Z.")
 @time_option("--to", "end_s", "The last time.")
+@click.option("--planned", is_flag=True, help="From the flight plans, and not from the record.")
 @with_caller
 def timeline(
     caller: "Caller",
@@ -26,10 +27,12 @@ def timeline(
     model_name: str | None,
     start_s: int | None,
     end_s: int | None,
+    planned: bool,
 ) -> None:
     """Print levels as CSV, assessing whatever is new or has changed."""
     from odm.spreadsheet import to_csv
-    from odm.workflows.assess.timeline import CSV_COLUMNS, timeline_tables
+    from odm.workflows.assess.planned import planned_days
+    from odm.workflows.assess.timeline import CSV_COLUMNS, PLANNED_COLUMNS, timeline_tables
     from odm.workflows.base.models import find_model, model_for, provenance_of
     from odm.workflows.base.sectors import find_sectors, list_sectors
 
@@ -39,6 +42,13 @@ def timeline(
     sectors = find_sectors(caller, names) if names else list_sectors(caller)
     if not sectors:
         raise Refusal("The workspace has no sectors. Try `odm sample switzerland` or `odm import`.")
+    if planned:
+        if not planned_days(caller):
+            raise Refusal("The workspace has no flight plans. Add some with `odm import plans`.")
+        sectors, asked = [sector for sector in sectors if sector.volumes], sectors
+        if not sectors or (names and sectors != asked):
+            raise Refusal("An image sequence has no planned levels. Name sectors with an outline.")
+        note("Planned levels: from flight plans, and not from what was flown.")
     models = {sector: chosen or model_for(caller, sector.encoding) for sector in sectors}
     readable = [sector for sector, model in models.items() if model.reads(sector.encoding)]
     for sector in (sector for sector in sectors if sector not in readable):
@@ -46,8 +56,8 @@ def timeline(
             models[sector].require_encoding(sector.encoding, sector.name)
         note(f"Left out {sector.name}. {models[sector].mismatch(sector.encoding, sector.name)}")
     note(*provenance_of([(models[sector], sector) for sector in readable]))
-    click.echo(",".join(CSV_COLUMNS))
-    for table in timeline_tables(caller, readable, chosen, start_s, end_s):
+    click.echo(",".join(PLANNED_COLUMNS if planned else CSV_COLUMNS))
+    for table in timeline_tables(caller, readable, chosen, start_s, end_s, planned=planned):
         click.echo(to_csv(table).partition("\n")[2], nl=False)
     for model in models.values():
         model.require_whole()  # the other sectors have their levels, but a script must notice

@@ -9,12 +9,14 @@ import shapely
 from odm.airspace.flights import Conditions, Route, fly
 from odm.airspace.scenes import NEAR_NM
 from odm.airspace.sectors import Sector, combine
+from odm.airspace.trajectories import thinned
 from odm.assets import ASSETS
 from odm.sources.sectors.features import read_sectors
 
 DEMO_START_S = int(datetime(2026, 6, 1, tzinfo=UTC).timestamp())
 
 _DAY_S = 86_400
+_PLAN_STEP_S = 120
 _APPROACH_NM = 190  # more than twenty minutes of flight
 
 # Flights an hour, at each whole hour: a quiet night, then a morning, a midday and an evening wave.
@@ -59,6 +61,12 @@ def demo_reports(seed: int = 2026) -> pd.DataFrame:
     time_s = reports["time_ms"].to_numpy() // 1000 - DEMO_START_S
     keep = (close | (time_s % 60 == 0)) & (time_s >= 0) & (time_s < _DAY_S)
     return reports[keep].reset_index(drop=True)
+
+
+def demo_plans(seed: int = 2027) -> pd.DataFrame:
+    """The next day's flights, as a point every few minutes."""
+    reports = demo_reports(seed)
+    return thinned(reports.assign(time_ms=reports["time_ms"] + 1000 * _DAY_S), _PLAN_STEP_S)
 
 
 def _routes() -> list[Route]:

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from odm.errors import Refusal
 from odm.store import database
 from odm.store.cache import cached
-from odm.store.schema import Base, FrozenScene, Image, Import, ModelRow, Segment
+from odm.store.schema import Base, FrozenScene, Image, Import, ModelRow, PlanFile, Segment
 from odm.store.workspace import Workspace, file_name, referenced_files
 
 _REMEDY = "Copy it back from the folder 'files' of a backup, or remove what it belongs to."
@@ -67,6 +67,8 @@ def described(db: Session, path: Path, fault: str) -> str:
         use = f"the model '{model}'"
     elif entry := db.execute(of_import.join(Segment).filter_by(file=path.name)).first():
         use = f"tracks of import {entry.id}, '{entry.name}'"
+    elif entry := db.execute(of_import.join(PlanFile).filter_by(file=path.name)).first():
+        use = f"flight plans of import {entry.id}, '{entry.name}'"
     elif entry := db.execute(of_import.join(Image).filter_by(file=path.name)).first():
         use = f"an image of import {entry.id}, '{entry.name}'"
     else:

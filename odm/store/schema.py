@@ -139,6 +139,20 @@ class Segment(Numbered):
         return self.file, self.last_s, len(self.alive_s)
 
 
+class PlanFile(Numbered):
+    """The flight plans of one import that depart on one UTC day. They are no part of the record."""
+
+    __tablename__ = "plan_files"
+    import_id: Mapped[int] = _part_of("imports")
+    first_s: Mapped[int] = mapped_column(BigInteger)
+    last_s: Mapped[int] = mapped_column(BigInteger)
+    file: Mapped[str]
+
+    @property
+    def cache_key(self) -> tuple[int, str]:
+        return self.import_id, self.file
+
+
 class Image(Base):
     __tablename__ = "images"
     import_id: Mapped[int] = _part_of("imports", key=True)

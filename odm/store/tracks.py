@@ -50,7 +50,7 @@ def make_segments(
         times_ms = np.append(part["time_ms"].to_numpy(), marks_s[marks_s // DAY_S == day] * 1000)
         cleaned, dropped = clean(part)
         made.dropped.update(dropped)
-        made.contents.append(_parquet(pa.Table.from_pandas(part, preserve_index=False)))
+        made.contents.append(parquet_bytes(pa.Table.from_pandas(part, preserve_index=False)))
         made.segments.append(
             Segment(
                 day=int(day),
@@ -75,13 +75,13 @@ def merge_segments(workspace: Workspace, parts: Sequence[Segment]) -> Segment:
         first_s=min(part.first_s for part in parts),
         last_s=max(part.last_s for part in parts),
         rows=table.num_rows,
-        file=workspace.put(_parquet(table), ".parquet"),
+        file=workspace.put(parquet_bytes(table), ".parquet"),
         footprint=joint_footprint(parts).tobytes(),
         alive_s=np.unique(signs_of_life(parts)).tolist(),
     )
 
 
-def _parquet(table: pa.Table) -> bytes:
+def parquet_bytes(table: pa.Table) -> bytes:
     content = pa.BufferOutputStream()
     # Small row groups let one minute be read without its day.
     pq.write_table(

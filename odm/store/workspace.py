@@ -17,7 +17,7 @@ from sqlalchemy.orm import Session
 from odm.errors import Refusal
 from odm.files import make_folder, remove_abandoned, write_atomically
 from odm.store import database
-from odm.store.schema import FrozenScene, Image, ModelRow, Segment, Setting
+from odm.store.schema import FrozenScene, Image, ModelRow, PlanFile, Segment, Setting
 
 FILE_NAME = re.compile(r"[0-9a-f]{32}\.(parquet|png|jpg|safetensors)")
 _PARTS = ".part-*"
@@ -154,6 +154,7 @@ def referenced_files(db: Session) -> set[str]:
     frozen = db.scalars(select(FrozenScene.images).where(FrozenScene.encoding.is_not(None)))
     return {
         *db.scalars(select(Segment.file)),
+        *db.scalars(select(PlanFile.file)),
         *db.scalars(select(Image.file)),
         *db.scalars(select(ModelRow.file)),
         *(name for names in frozen for name in names),

@@ -48,6 +48,12 @@ def test_a_released_workspace_opens_whole(caller, revision):
     ]
     assert level_wording(caller).names[5] == ("Overload" if revision >= "0003" else "High")
 
+    avalon = sectors.find_sectors(caller, ["AVALON"])
+    planned = [
+        table["aircraft"].tolist()[4:8] for table in timeline_tables(caller, avalon, planned=True)
+    ]
+    assert planned == (revision >= "0004") * [[13, 14, 13, 11]]
+
 
 def test_an_adjusted_sector_and_tracks_with_their_optional_columns_open_whole(caller):
     """Of six flights, one is excluded, one is below the floor, and one has a false ground flag.

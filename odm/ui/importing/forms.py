@@ -20,6 +20,7 @@ from odm.workflows.base.caller import Caller
 from odm.workflows.base.sectors import list_sectors
 from odm.workflows.ingest.image_imports import import_batches, suggested_name
 from odm.workflows.ingest.imports import Summary, import_sectors, import_tracks, list_imports
+from odm.workflows.ingest.plan_imports import import_plans
 from odm.workflows.ingest.vote_imports import import_votes
 
 _FROM_FILE = "As the file says"
@@ -50,6 +51,17 @@ def tracks(caller: Caller) -> None:
             details |= _spelling("tracks")
             options = ReadOptions(**details, columns=_columns(files[0], details["encoding"]))
         _confirm(files, options, lambda paths, **how: import_tracks(caller, paths, options, **how))
+
+
+def plans(caller: Caller) -> None:
+    hint = (
+        "so6, or the flight points of EUROCONTROL's R&D archive. Plans never mix with the record. "
+        "A flight's new plan replaces its old one."
+    )
+    if files := _upload("Flight plans", hint):
+        with st.expander("Time zone, dates and character set, if the file does not say"):
+            options = ReadOptions(**_spelling("plans"))
+        _confirm(files, options, lambda paths, **how: import_plans(caller, paths, options, **how))
 
 
 def sectors(caller: Caller) -> None:

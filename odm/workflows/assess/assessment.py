@@ -12,16 +12,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sqlalchemy import func, select
 
 from odm.airspace.cleaning import clean
+from odm.airspace.entries import count_entries
 from odm.airspace.indicators import INDICATORS, indicators
 from odm.airspace.scenes import build_scenes
 from odm.airspace.sectors import Sector
 from odm.airspace.states import states_at
 from odm.learning.examples import minutes_before
-from odm.learning.model import Prediction
+from odm.learning.model import Model, Prediction
 from odm.learning.networks.terms import CAUSES, LEAD_IN
 from odm.levels import LEVELS
 from odm.store.cache import cache_path, cached, key_of
@@ -39,7 +40,7 @@ from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel
 from odm.workflows.base.sectors import StoredSector
 
-VERSION = 4  # raise it when cleaning, scenes or indicators change, so that levels are made again
+VERSION = 5  # raise it when cleaning, scenes or indicators change, so that levels are made again
 PROBABILITIES = [f"p{level}" for level in LEVELS]
 LOADS = [f"load_{cause}" for cause in CAUSES]
 REPORTS_AT_ONCE = 500_000
@@ -51,6 +52,7 @@ _COLUMNS = {
     **dict.fromkeys(["level", "low", "high"], "Int64"),
     **dict.fromkeys(["confidence", "score", *PROBABILITIES, *LOADS, *INDICATORS], "float64"),
     "aircraft": "Int64",
+    "entered": "Int64",  # from the tracks. The indicator `entries` is what a scene alone shows
     **dict.fromkeys(_FLAGS, "bool"),
 }
 
@@ -85,7 +87,11 @@ def assess_day(
         with workspace.lock("assessing"):
             entries = _plan(caller, sectors, day, model)  # another may have done it meanwhile
             _refresh(workspace, [e for e in entries if e.stale], day, model)
-    return {entry.sector.name: _assessed(entry, model) for entry in entries}
+    trained = _trained_ticks(model)
+    return {
+        e.sector.name: sector_day(e.tables, e.ticks, e.coverage, trained.get(e.sector.name, []))
+        for e in entries
+    }
 
 
 @dataclass(frozen=True)
@@ -189,9 +195,9 @@ def traffic_at(
     recorded: RecordedDay,
     airspaces: Sequence[Sector],
     minutes: NDArray[np.int64],
-) -> Iterator[tuple[pd.DataFrame, list[NDArray[np.int64]], int]]:
-    """In pieces that fit in memory: all states at these minutes and at those that weigh on them,
-    the minutes that each airspace has data for, and the first of `minutes` in the piece.
+) -> Iterator[tuple[pd.DataFrame, pd.DataFrame, list[NDArray[np.int64]], int]]:
+    """In pieces that fit in memory: the cleaned reports, all states at these minutes and at those
+    that weigh on them, the minutes that each airspace has data for, and the piece's first minute.
     """
     share = (np.ptp(minutes) // 60 + 1) / max(len(recorded.minutes), 1) if len(minutes) else 0
     pieces = int(share * sum(segment.rows for segment in recorded.segments)) // REPORTS_AT_ONCE + 1
@@ -201,7 +207,7 @@ def traffic_at(
             read_reports(workspace, recorded.segments, int(times_s[0]), int(times_s[-1]))
         )[0]
         seen = [times_s[recorded.watched(workspace, reports, own, times_s)] for own in airspaces]
-        yield states_at(reports, times_s), seen, int(piece[0])
+        yield reports, states_at(reports, times_s), seen, int(piece[0])
 
 
 def _assess_tracks(
@@ -210,17 +216,28 @@ def _assess_tracks(
     recorded, loaded = entries[0].recorded, model.load()
     due = recorded.minutes[recorded.minutes >= min(entry.redo_from for entry in entries)]
     airspaces = [entry.sector.airspace for entry in entries if entry.sector.airspace]
-    for states, seen, first_s in traffic_at(workspace, recorded, airspaces, due):
+    for reports, states, seen, first_s in traffic_at(workspace, recorded, airspaces, due):
         for entry, airspace, times_s in zip(entries, airspaces, seen, strict=True):
             start_s = max(first_s, entry.redo_from)
-            times_s = times_s[times_s >= start_s - 60 * loaded.memory]
-            if (new := times_s >= start_s).any():
-                scenes = build_scenes(states, airspace, times_s)
-                result = loaded.assess_scenes(scenes, in_sequence=True).take(new)
-                yield (
-                    entry,
-                    _rows(times_s[new], result, indicators(scenes).to_numpy(np.float32)[new]),
-                )
+            if (times_s >= start_s).any():
+                yield entry, traffic_rows(loaded, reports, states, airspace, times_s, start_s)
+
+
+def traffic_rows(
+    model: Model,
+    reports: pd.DataFrame,
+    states: pd.DataFrame,
+    airspace: Sector,
+    watched_s: NDArray[np.int64],
+    start_s: int,
+) -> pa.Table:
+    """For the minutes with data from `start_s` on. Earlier ones only lead up to them."""
+    entered = count_entries(reports, airspace, watched_s)[watched_s >= start_s]
+    times_s = watched_s[watched_s >= start_s - 60 * model.memory]
+    scenes, new = build_scenes(states, airspace, times_s), times_s >= start_s
+    result = model.assess_scenes(scenes, in_sequence=True).take(new)
+    rows = _rows(times_s[new], result, indicators(scenes).to_numpy(np.float32)[new])
+    return rows.add_column(1, "entered", pa.array(entered))
 
 
 def _assess_images(
@@ -270,17 +287,20 @@ def _rows(
     )
 
 
-def _assessed(entry: _Entry, model: StoredModel) -> SectorDay:
+def sector_day(
+    tables: list[pa.Table], ticks: NDArray[np.int64], coverage: str, trained: ArrayLike
+) -> SectorDay:
+    """From rows as they are kept on disk, and the ticks that the model learnt from."""
     columns: dict[str, Any] = {"tick": np.empty(0, np.int64)}
     embeddings = np.empty((0, 0), np.float32)
-    if tables := [table for table in entry.tables if table.num_rows]:
+    if tables := [table for table in tables if table.num_rows]:
         table = pa.concat_tables(tables)
         flat = table["embedding"].combine_chunks().flatten().to_numpy()
         embeddings = flat.reshape(table.num_rows, -1)
         columns = {name: table[name].to_numpy() for name in table.column_names[:-1]}
     count = len(columns["tick"])
-    columns["trained"] = np.isin(columns["tick"], _trained_ticks(model).get(entry.sector.name, []))
-    columns["partial"] = np.full(count, entry.coverage == "partial")
+    columns["trained"] = np.isin(columns["tick"], trained)
+    columns["partial"] = np.full(count, coverage == "partial")
     scenes = pd.DataFrame(
         {
             name: pd.array(values, dtype=kind) if kind == "Int64" else values.astype(kind)
@@ -288,7 +308,7 @@ def _assessed(entry: _Entry, model: StoredModel) -> SectorDay:
             for values in [columns.get(name, np.full(count, np.nan))]
         }
     )
-    return SectorDay(scenes, embeddings, entry.ticks, entry.coverage)
+    return SectorDay(scenes, embeddings, ticks, coverage)
 
 
 @cached

@@ -13,11 +13,12 @@ from odm.store.cache import cached
 from odm.store.schema import Image, Segment
 from odm.times import DAY_S
 from odm.workflows.assess.assessment import LOADS, SectorDay, StoredDay
+from odm.workflows.assess.planned import PlannedDay, planned_days
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel, model_for, provenance_of
 from odm.workflows.base.sectors import StoredSector
 
-_COLUMNS = ["tick", "level", "score", "partial", "unfamiliar", *LOADS, *INDICATORS]
+_COLUMNS = ["tick", "level", "score", "partial", "unfamiliar", "entered", *LOADS, *INDICATORS]
 _LONGEST_HOLD_S = 3600
 _LATE_S = 10  # an image that is no later than this leaves no gap
 
@@ -31,9 +32,10 @@ class SectorPeriod:
     minutes: NDArray[np.int64]
     values: NDArray[np.float64]  # a row a minute, NaN without data
     reached: bool  # whether the recording says anything about the sector on these days
+    planned: bool = False  # it is from flight plans, and not from the record
 
     def __getitem__(self, column: str) -> NDArray[np.float64]:
-        """`level`, `score`, `partial`, `unfamiliar`, a load, an indicator, or the `tick`."""
+        """`level`, `score`, `partial`, `unfamiliar`, `entered`, a load, an indicator or `tick`."""
         return self.values[:, _COLUMNS.index(column)]
 
     @property
@@ -59,24 +61,33 @@ def timed_days(caller: Caller) -> list[int]:
 
 
 def levels_between(
-    caller: Caller, sectors: Sequence[StoredSector], start_s: int, end_s: int
+    caller: Caller,
+    sectors: Sequence[StoredSector],
+    start_s: int,
+    end_s: int,
+    *,
+    planned: bool = False,
 ) -> list[SectorPeriod]:
-    """The whole minutes from `start_s` up to and including `end_s`, by the models in use."""
+    """The whole minutes from `start_s` up to and including `end_s`, by the models in use.
+
+    They are those of the record, or else those of the flight plans alone.
+    """
+    days, day_of = (planned_days, PlannedDay.of) if planned else (timed_days, StoredDay.of)
     minutes = np.arange(-(-start_s // 60), end_s // 60 + 1) * 60
-    days = [day for day in timed_days(caller) if start_s // DAY_S <= day <= end_s // DAY_S]
+    within = [day for day in days(caller) if start_s // DAY_S <= day <= end_s // DAY_S]
     found = {}
     for encoding in {sector.encoding for sector in sectors}:
         model = model_for(caller, encoding)
         alike = tuple(sector for sector in sectors if sector.encoding == encoding)
-        readable = days if model.reads(encoding) else []
-        by_day = {day: _day(StoredDay.of(caller, day), alike, model) for day in readable}
+        readable = within if model.reads(encoding) else []
+        by_day = {day: _day(day_of(caller, day), alike, model) for day in readable}
         for sector in alike:
             values, reached = np.full((len(minutes), len(_COLUMNS)), np.nan), False
             for day, assessed in by_day.items():
                 if (whole := assessed.get(sector.name)) is not None:
                     on_day, reached = minutes // DAY_S == day, True
                     values[on_day] = whole[minutes[on_day] % DAY_S // 60]
-            found[sector] = SectorPeriod(sector, model, minutes, values, reached)
+            found[sector] = SectorPeriod(sector, model, minutes, values, reached, planned)
     return [found[sector] for sector in sectors]
 
 
@@ -92,7 +103,7 @@ def runs(chosen: NDArray[np.bool_]) -> NDArray[np.intp]:
 
 @cached  # an open page asks every few seconds
 def _day(
-    stored: StoredDay, sectors: Sequence[StoredSector], model: StoredModel
+    stored: StoredDay | PlannedDay, sectors: Sequence[StoredSector], model: StoredModel
 ) -> dict[str, NDArray[np.float64]]:
     assessed = stored.assess(sectors, model)
     return {

@@ -74,7 +74,8 @@ def find_hotspots(
     # An earlier day is assessed only where it can matter.
     midnight_s = start_s // DAY_S * DAY_S
     earliest_s = start_s - _LEAD_IN_S if any(map(opens_busy, period)) else midnight_s
-    for each in levels_between(caller, [each.sector for each in period], earliest_s, end_s):
+    sectors, planned = [each.sector for each in period], period[0].planned
+    for each in levels_between(caller, sectors, earliest_s, end_s, planned=planned):
         rule = rules[each.sector.name]
         for first, end in stretches(each["level"], rule):
             stop = first + int(np.flatnonzero(~np.isnan(each["level"][first:end]))[-1]) + 1

@@ -59,7 +59,7 @@ def contexts_of(workspace: Workspace, frozen: Sequence[FrozenScene]) -> dict[str
         if day in days[-_FLOW_DAYS:]:
             minutes = np.union1d(minutes, recorded.minutes[recorded.minutes <= voted[-1]])
         reached = [name for name in airspaces if recorded.coverage(airspaces[name]) != "none"]
-        for states, seen, _ in traffic_at(
+        for _, states, seen, _ in traffic_at(
             workspace, recorded, [airspaces[n] for n in reached], minutes
         ):
             for name, times_s in zip(reached, seen, strict=True):

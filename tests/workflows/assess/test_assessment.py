@@ -10,6 +10,7 @@ from odm.learning.model import Model
 from odm.sources.demo import DEMO_START_S, demo_sectors
 from odm.store.workspace import Workspace
 from odm.times import DAY_S, iso
+from odm.workflows.assess.planned import planned_days
 from odm.workflows.base import sectors
 from odm.workflows.base.caller import Caller
 from odm.workflows.ingest import imports, removal
@@ -132,7 +133,8 @@ def test_one_bad_file_stops_the_whole_import(caller, tmp_path):
 def test_the_demo_is_a_day_of_its_own(caller):
     demo = Caller.at_terminal(open_demo(caller.home))
     assert len(sectors.list_sectors(demo)) >= 4 and not has_own_data(caller.home)
-    assert len(imports.list_imports(Caller.at_terminal(open_demo(caller.home)))) == 1
+    assert len(imports.list_imports(Caller.at_terminal(open_demo(caller.home)))) == 2
+    assert planned_days(demo) == [DEMO_START_S // DAY_S + 1]
 
 
 @pytest.mark.parametrize("file", ["plain.csv", "opensky.csv", "readsb.jsonl", "spreadsheet.csv"])

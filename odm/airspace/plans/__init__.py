@@ -1,0 +1,1 @@
+"""Flight plans: which of them hold, and traffic that flies otherwise than planned."""
