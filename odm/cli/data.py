@@ -44,7 +44,7 @@ def _tell(summary: "Summary") -> None:
 @click.group("import")
 @workspace_option
 def import_() -> None:
-    """Import sectors, tracks, plans, images or votes."""
+    """Import sectors, tracks, plans, configurations, images or votes."""
 
 
 @import_.command()
@@ -177,10 +177,25 @@ def votes(
     )
 
 
+@import_.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=EXISTING_FILE)
+@_reading_options
+@with_caller
+def configurations(
+    caller: "Caller", files: tuple[Path, ...], preview: bool, **reading: Any
+) -> None:
+    """Import configurations and the opening schemes that were used: .cfg, .cos or tables."""
+    from odm.sources.recording import ReadOptions
+    from odm.workflows.plan.importing import import_configurations
+
+    for summary in import_configurations(caller, files, ReadOptions(**reading), preview=preview):
+        _tell(summary)
+
+
 @import_.command("list")
 @with_caller
 def list_imports(caller: "Caller") -> None:
-    """List the imported recordings, plans, images and votes."""
+    """List the imported recordings, plans, opening schemes, images and votes."""
     from odm.workflows.ingest.imports import list_imports
 
     rows = ({"number": number, **vars(summary)} for number, summary in list_imports(caller).items())

@@ -37,6 +37,23 @@ _AIRWAYS = (
     (((-108, 8), (-45, -30), (62, -18), (108, 2)), 1.0, 0.15, 0.15),
 )
 
+# Each combined sector's parts, each configuration's sectors, and from which hour each was open.
+DEMO_COMBINED = {
+    "NORTH": ("AVALON", "BRIGADOON"),
+    "SOUTH": ("CAMELOT", "DORADO"),
+    "LOWER": ("NORTH", "SOUTH"),
+    "ALL": ("LOWER", "ELYSIUM"),
+}
+DEMO_CONFIGURATIONS = {
+    "1": ("ALL",),
+    "2": ("LOWER", "ELYSIUM"),
+    "3": ("NORTH", "SOUTH", "ELYSIUM"),
+    "4N": ("AVALON", "BRIGADOON", "SOUTH", "ELYSIUM"),
+    "4S": ("NORTH", "CAMELOT", "DORADO", "ELYSIUM"),
+    "5": ("AVALON", "BRIGADOON", "CAMELOT", "DORADO", "ELYSIUM"),
+}
+DEMO_OPENINGS_H = {0: "1", 4: "3", 6: "5", 13: "4N", 16: "5", 20: "3", 23: "1"}  # a fixed roster
+
 
 def demo_sectors() -> list[Sector]:
     return read_sectors(ASSETS / "demo.geojson")[0]

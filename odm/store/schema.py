@@ -278,6 +278,38 @@ class CaseRow(Dated):
     edits: Mapped[int] = mapped_column(default=0)  # so that nobody overwrites what they never saw
 
 
+class ConfigurationRow(Numbered):
+    __tablename__ = "configurations"
+    __table_args__ = (UniqueConstraint("centre", "name"), _NEVER_REUSED)
+    centre: Mapped[str]
+    name: Mapped[str]
+    sectors: Mapped[list[Any]]
+
+
+class OpeningRow(Numbered):
+    """What was really open. A later row overrides, so removing an import uncovers what it hid."""
+
+    __tablename__ = "openings"
+    import_id: Mapped[int | None] = _part_of("imports")  # None if it was entered here
+    centre: Mapped[str]
+    start_s: Mapped[int] = mapped_column(BigInteger)
+    end_s: Mapped[int] = mapped_column(BigInteger, index=True)  # not included
+    configuration: Mapped[str]
+    sectors: Mapped[list[Any]]  # as they were then. Empty where the period was cleared
+
+
+class SavedSchemeRow(Dated):
+    """A proposal. Nothing follows it, which is why it is not among the openings."""
+
+    __tablename__ = "saved_schemes"
+    __table_args__ = (UniqueConstraint("centre", "name"), _NEVER_REUSED)
+    centre: Mapped[str]
+    name: Mapped[str]
+    author: Mapped[str]
+    periods: Mapped[list[Any]]  # start_s and end_s within the day, configuration, sectors
+    basis: Mapped[dict[str, Any]]  # the day, rules and positions that it was made for
+
+
 class Job(Dated):
     __tablename__ = "jobs"
     key: Mapped[str] = mapped_column(index=True)

@@ -13,11 +13,14 @@ from odm.workflows.assess.replays import replay_at
 from odm.workflows.assess.timeline import timeline_tables
 from odm.workflows.base import accounts, models, sectors
 from odm.workflows.base.caller import Caller
+from odm.workflows.base.configurations import list_centres
 from odm.workflows.base.wording import level_wording
 from odm.workflows.cases.cases import list_cases
+from odm.workflows.plan.saved import saved_schemes
 from odm.workflows.teach.examples import examples_of
 from odm.workflows.voting import ballots, campaigns, consensus
 from tests.centre import PASSWORD, add_reports
+from tests.configured import used
 from tests.traffic import NOON_S
 
 
@@ -53,6 +56,17 @@ def test_a_released_workspace_opens_whole(caller, revision):
         table["aircraft"].tolist()[4:8] for table in timeline_tables(caller, avalon, planned=True)
     ]
     assert planned == (revision >= "0004") * [[13, 14, 13, 11]]
+
+    configured = revision >= "0005"
+    assert [each.sectors for each in list_centres(caller)[""].usable][:1] == configured * [
+        ("NORTH",)
+    ]
+    assert used(caller) == configured * [("one", 0, 30), ("two", 30, 100)]
+    saved = [
+        (each.name, each.basis.rules.weight, each.basis.available[6], each.scheme[-1].end_s)
+        for each in saved_schemes(caller, "")
+    ]
+    assert saved == configured * [("Mondays", 20, 2, 7 * 3600)]
 
 
 def test_an_adjusted_sector_and_tracks_with_their_optional_columns_open_whole(caller):

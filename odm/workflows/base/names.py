@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from odm.errors import Refusal
 
@@ -34,9 +34,12 @@ def find_name(name: str, known: Iterable[str], kind: str) -> str:
     matches = [k for k in known if k.casefold() == wanted.casefold()]
     if len(matches) == 1:
         return matches[0]
-    listed = ", ".join(known[:12]) + (", …" if len(known) > 12 else "")
-    hint = f"Choose from: {listed}." if known else "The workspace has none yet."
+    hint = f"Choose from: {listing(known)}." if known else "The workspace has none yet."
     raise Refusal(f"There is no {kind} named '{name}'. {hint}")
+
+
+def listing(names: Sequence[str]) -> str:
+    return ", ".join(names[:12]) + (", …" if len(names) > 12 else "")
 
 
 def file_stem(name: str) -> str:

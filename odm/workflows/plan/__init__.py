@@ -1,0 +1,1 @@
+"""Planning a shift: which sectors to open, and when."""
