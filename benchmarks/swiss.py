@@ -12,7 +12,7 @@ from odm.airspace.states import states_at
 from odm.labels.consensus import consensus
 from odm.learning.examples import Examples
 from odm.learning.starter import formula_examples
-from odm.sources.sectors.features import read_sectors
+from odm.sources.sectors.formats import read_sectors
 from odm.sources.tracks.formats import read_recording
 from odm.workflows.ingest.samples import recording
 from tests.data import OPINIONS, SWISS

@@ -6,7 +6,7 @@ import pandas as pd
 from odm.airspace.cleaning import clean
 from odm.airspace.coverage import watched
 from odm.airspace.states import states_at
-from odm.sources.sectors.features import read_sectors
+from odm.sources.sectors.formats import read_sectors
 from odm.sources.tracks.formats import ReadOptions, read_recording
 from tests.data import FORMATS
 from tests.traffic import flight, square

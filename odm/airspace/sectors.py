@@ -88,6 +88,7 @@ class Sector:
     name: str
     volumes: tuple[Volume, ...]
     centre: str = field(default="", compare=False)  # as its file says. No part of the airspace
+    parts: tuple[str, ...] = field(default=(), compare=False)  # if its file combines it of others
 
     def __post_init__(self) -> None:
         for volume in self.volumes:

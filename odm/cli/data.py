@@ -48,18 +48,27 @@ def import_() -> None:
 
 
 @import_.command()
-@click.argument("file", type=EXISTING_FILE)
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=EXISTING_FILE)
+@click.option("--only", default="", help="How the names or centres to import begin: LSAZ,LSAG.")
 @click.option("--ground-elevation", default="", help="For limits above ground: 390ft or 120m.")
 @encoding_option
 @_dry_run
 @with_caller
 def sectors(
-    caller: "Caller", file: Path, ground_elevation: str, encoding: str | None, preview: bool
+    caller: "Caller",
+    files: tuple[Path, ...],
+    only: str,
+    ground_elevation: str,
+    encoding: str | None,
+    preview: bool,
 ) -> None:
-    """Add the sectors of a GeoJSON file, or redraw those of the same name."""
+    """Add sectors, or redraw those of the same name.
+
+    Reads GeoJSON, Shapefile, GeoPackage, KML, and NEST's .are with .sls, .gar with .gsl and .spc.
+    """
     from odm.workflows.ingest.imports import import_sectors
 
-    _tell(import_sectors(caller, file, encoding, ground_elevation, preview=preview))
+    _tell(import_sectors(caller, files, encoding, ground_elevation, only, preview=preview))
 
 
 @import_.command()

@@ -11,7 +11,7 @@ from odm.airspace.scenes import NEAR_NM
 from odm.airspace.sectors import Sector, combine
 from odm.airspace.trajectories import thinned
 from odm.assets import ASSETS
-from odm.sources.sectors.features import read_sectors
+from odm.sources.sectors.formats import read_sectors
 
 DEMO_START_S = int(datetime(2026, 6, 1, tzinfo=UTC).timestamp())
 

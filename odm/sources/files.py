@@ -62,14 +62,17 @@ def quoted(value: object) -> str:
 
 def read_content(path: Path, limit: int = MAX_BYTES) -> bytes:
     """A file's bytes, unpacked if it is compressed or a zip of one file."""
+    return unpack(read_bytes(path, limit), limit)
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
     try:
         if not path.is_file():
             raise Refusal("This is a folder, not a file." if path.is_dir() else "No such file.")
         check_size(path.stat().st_size, limit)
-        content = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise Refusal(f"The file cannot be read ({error.strerror}).") from error
-    return unpack(content, limit)
 
 
 def unpack(content: bytes, limit: int) -> bytes:

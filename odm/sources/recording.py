@@ -136,11 +136,16 @@ def _plausible(rows: pd.DataFrame, on_ground: pd.Series) -> pd.DataFrame:
     )
 
 
+def pressure_offset_ft(qnh_hpa: ArrayLike) -> NDArray[np.float64]:
+    """What makes a pressure altitude of one above sea level. Zero where the QNH is unknown."""
+    below_hpa = _STANDARD_HPA - np.asarray(qnh_hpa, dtype=float)
+    return np.where(abs(below_hpa) < 100, below_hpa * _FT_PER_HPA, 0).round()
+
+
 def _selected_ft(rows: pd.DataFrame) -> NDArray[np.float64]:
     """As a pressure altitude. Low down, the crew selects an altitude on the local pressure."""
     selected_ft, qnh_hpa = optional(rows, SELECTED), optional(rows, "qnh_hpa")
-    local = (selected_ft < _HIGHEST_TRANSITION_FT) & (abs(qnh_hpa - _STANDARD_HPA) < 100)
-    pressure_ft = selected_ft + np.where(local, (_STANDARD_HPA - qnh_hpa) * _FT_PER_HPA, 0).round()
+    pressure_ft = selected_ft + pressure_offset_ft(qnh_hpa) * (selected_ft < _HIGHEST_TRANSITION_FT)
     return np.where((selected_ft > 0) & (selected_ft <= HIGHEST_FT), pressure_ft, np.nan)
 
 

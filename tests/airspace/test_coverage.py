@@ -5,7 +5,7 @@ import shapely
 
 from odm.airspace.coverage import coverage, deaf, footprint, watched
 from odm.airspace.sectors import Sector, Volume
-from odm.sources.sectors.features import read_sectors
+from odm.sources.sectors.formats import read_sectors
 from odm.sources.tracks.formats import read_recording
 from tests.data import FORMATS
 from tests.traffic import NOON_S, SQUARE, flight, sky, square

@@ -7,7 +7,7 @@ from odm.airspace.indicators import indicators
 from odm.airspace.scenes import build_scenes, near, without_each
 from odm.airspace.simulator import SIMULATED_TIMES_S, random_airspace
 from odm.airspace.states import states_at
-from odm.sources.sectors.features import read_sectors
+from odm.sources.sectors.formats import read_sectors
 from odm.sources.tracks.formats import read_recording
 from tests.data import FORMATS
 from tests.traffic import NOON_S, SQUARE, flight, scene_at_noon, square

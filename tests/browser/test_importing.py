@@ -15,6 +15,7 @@ from odm.workflows.teach import datasets
 from odm.workflows.voting import ballots, campaigns
 from tests.centre import PASSWORD, START_S, add_reports, reports, signed_in, write_dotted_images
 from tests.dashboard import Server, choose, new_page, press_for_next, settle, sign_in, visit
+from tests.data import CASES
 from tests.recordings import table
 
 pytestmark = pytest.mark.slow
@@ -83,6 +84,9 @@ def test_files_are_previewed_then_imported(browser, caller, tmp_path):
         page.get_by_role("button", name="Yes, count them").click()
         expect(page.get_by_text("Now FL285 to FL660, 3 NM separation.")).to_be_visible()
         settle(page)
+
+        upload(page, "Sectors", sorted((CASES / "nest-are-sls").glob("sectors.*")))
+        confirm(page, "Added: BOX.", "sectors.")
 
         upload(page, "Tracks", tmp_path / "radar.csv")
         expect(page.get_by_role("alert").first).to_contain_text("radar.csv")

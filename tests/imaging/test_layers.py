@@ -6,7 +6,7 @@ import pytest
 from odm.airspace.sectors import combine
 from odm.imaging.layers import band_title, layers, slices
 from odm.sources.demo import demo_sectors
-from odm.sources.sectors.features import read_sectors
+from odm.sources.sectors.formats import read_sectors
 from tests.data import PUBLIC, needs_public
 from tests.traffic import square
 

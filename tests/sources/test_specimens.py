@@ -5,7 +5,7 @@ import pytest
 
 from odm.airspace.cleaning import clean
 from odm.airspace.sectors import UNLIMITED_FT
-from odm.sources.sectors.features import read_sectors
+from odm.sources.sectors.formats import read_sectors
 from odm.sources.tracks.formats import read_recording
 from tests.data import FORMATS, PUBLIC, needs_public
 from tests.recordings import assert_gives_expected_counts

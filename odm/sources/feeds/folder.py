@@ -94,7 +94,7 @@ def _read(path: Path, options: ReadOptions, *, whole: bool) -> tuple[Recording, 
             end = whole_packets_end(content)
         elif not whole and path.suffix.lower() in _LINES:
             end = content.rfind(b"\n") + 1
-        return parse_recording(content[:end], options), whole or end == len(content)
+        return parse_recording(content[:end], path.name, options), whole or end == len(content)
 
 
 def _latest_s(recording: Recording, clock_s: float) -> float:

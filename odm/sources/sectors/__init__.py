@@ -1,1 +1,1 @@
-"""Sectors from GeoJSON, or as a user types them."""
+"""Sectors from files of features or of blocks, or as a user types them."""

@@ -1,19 +1,19 @@
-"""Sectors from GeoJSON, or from coordinates and limits that a user types."""
+"""Sectors from the features of a map, or from coordinates and limits that a user types."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import shapely
 
 from odm.airspace.sectors import Sector, Volume
 from odm.errors import Refusal
-from odm.sources.files import decode, json_documents, naming, quoted, read_content
+from odm.sources.files import quoted
 from odm.sources.sectors.adjustments import Adjustments, adjusted, parse_separation
 from odm.sources.sectors.coordinates import parse_corners
+from odm.sources.sectors.findings import Findings, sector_name
 from odm.sources.sectors.outlines import Outline, build_outline
 from odm.sources.sectors.vertical_limits import (
     Limit,
@@ -26,15 +26,21 @@ from odm.sources.sectors.vertical_limits import (
     unit_of_bare_numbers,
 )
 
-MAX_BYTES = 50_000_000
-MAX_NAME_LENGTH = 100
 MAX_TYPED_CHARACTERS = 20_000
+_DEEPEST = 10  # of collections within collections
 
 # Most specific first: where a feature has both, `name` is the volume's and `sector` the sector's.
 _NAME_KEYS = (
-    *("elementarysector", "sector", "sectorname", "name", "sectorid", "designator", "airspace"),
-    *("ident", "identifier", "code", "label", "title", "nom", "id"),
+    *("elementarysector", "sector", "sectorname", "name", "avname", "sectorid", "designator"),
+    *("airspace", "ident", "identifier", "code", "label", "title", "nom", "id"),
 )
+# A Shapefile cuts its keys to ten letters.
+_OTHER_KEYS = {
+    **dict.fromkeys(["lowerceiling", "lowerceili"], "lowerlimit"),
+    **dict.fromkeys(["upperceiling", "upperceili"], "upperlimit"),
+    **dict.fromkeys(["avairspaceid", "avairspac"], "airspace"),
+    **{"minflight": "minfl", "maxflight": "maxfl", "elementary": "elementarysector"},
+}
 _CENTRE_KEYS = ("acc", "centre", "center", "artcc", "fir")
 _SEPARATION = r"(min|minimum|horizontal|lateral|radar)*separation(min|minimum|minima)?(nm)?"
 _EXCLUDED_KEYS = ("excluded", "exclude", "exclusion")
@@ -54,30 +60,27 @@ class _Feature:
     excluded: bool = False
 
 
-def read_sectors(
-    path: Path, encoding: str | None = None, ground_elevation: str = ""
-) -> tuple[list[Sector], list[str]]:
-    """The sectors in a GeoJSON file, and notes on what was repaired, assumed or left out.
-
-    `ground_elevation`, such as `390 ft`, is for limits above ground whose feature states none.
-    """
-    with naming(path.name):
-        text, text_notes = decode(read_content(path, MAX_BYTES), encoding)
-        if not text.lstrip().startswith(("{", "[")):
-            raise Refusal("This is not GeoJSON. Export the sectors as GeoJSON, or type them in.")
-        found = [feature for document in json_documents(text) for feature in _features(document)]
-        features = []
-        for number, feature in enumerate(found, start=1):
-            with naming(f"Feature {number}"):
-                if polygons := _polygons(feature.get("geometry")):
-                    lone_name = path.name.split(".")[0] if len(found) == 1 else ""
-                    features.append(_read_feature(feature, polygons, lone_name))
-        if not features:
-            raise Refusal("The file holds no GeoJSON polygon, so no sector.")
-        sectors, notes = _assemble(features, ground_elevation)
-    if skipped := len(found) - len(features):
-        notes.append(f"Features left out because they are not polygons: {skipped}.")
-    return sectors, text_notes + notes
+def feature_sectors(
+    given: list[dict[str, Any]], file_name: str, ground_elevation: str, found: Findings
+) -> None:
+    """Add the sectors of one file's features, which are as in GeoJSON."""
+    outlined = {n: p for n, f in enumerate(given) if (p := _polygons(f.get("geometry")))}
+    if not outlined:
+        raise Refusal("The file holds no polygon, so no sector.")
+    properties = {number: _properties(given[number]) for number in outlined}
+    lone_name = file_name.split(".")[0] if len(given) == 1 else ""
+    own = {n: _name_and_centre(p, given[n].get("id", lone_name)) for n, p in properties.items()}
+    # Centres choose their sectors' names independently, so equal names need not be one sector.
+    qualify = len(set(own.values())) > len({name for name, _ in own.values()})
+    features = []
+    for number, (name, centre) in own.items():
+        name = f"{centre}-{name}" if qualify and centre and name else name
+        title = f"Feature {number + 1}" + f", and with it sector {quoted(name)}" * bool(name)
+        with found.skipping(name or title, title):
+            features.append(_read_feature(name, centre, properties[number], outlined[number]))
+    _assemble(features, ground_elevation, found)
+    if others := len(given) - len(outlined):
+        found.note(f"Features left out because they are not polygons: {others}.")
 
 
 def typed_sector(
@@ -99,10 +102,11 @@ def typed_sector(
         raise Refusal("Give at least three corners, or two opposite corners of a box.")
     limits = [parse_limit(text) if text.strip() else None for text in (floor, ceiling)]
     outline, repairs = build_outline([[corners]])
-    feature = _Feature(_checked(name), "", outline, repairs, limits[0], limits[1])
+    feature = _Feature(sector_name(name), "", outline, repairs, limits[0], limits[1])
     if separation.strip():
         feature = replace(feature, separation_nm=parse_separation(separation))
-    sectors, notes = _assemble([feature], ground_elevation)
+    _assemble([feature], ground_elevation, found := Findings())
+    sectors, notes = found.chosen()
     return sectors[0], notes
 
 
@@ -115,39 +119,45 @@ def _elevation_ft(typed: str) -> float | None:
     return parse_elevation_ft(typed) if typed.strip() else None
 
 
-def _features(document: Any) -> list[dict[str, Any]]:
-    if isinstance(document, dict):
-        if "features" not in document:
-            return [document if "geometry" in document else {"geometry": document}]
-        document = document["features"]
-    return [item for item in document if isinstance(item, dict)] if type(document) is list else []
-
-
-def _polygons(geometry: Any) -> list[Any]:
+def _polygons(geometry: Any, depth: int = 0) -> list[Any]:
     match geometry:
         case {"type": "Polygon", "coordinates": rings}:
             return [rings]
-        case {"type": "MultiPolygon", "coordinates": list(polygons)}:
+        case {"type": "MultiPolygon", "coordinates": [*polygons]}:
             return polygons
         case {"type": "LineString", "coordinates": [first, _, _, *_, last] as ring} if (
             first == last
         ):
             return [[ring]]
-        case {"type": "GeometryCollection", "geometries": list(members)}:
-            return [polygon for member in members for polygon in _polygons(member)]
+        case {"type": "MultiLineString", "coordinates": [ring]}:
+            return _polygons({"type": "LineString", "coordinates": ring})
+        case {"type": "GeometryCollection", "geometries": [*members]} if depth < _DEEPEST:
+            return [polygon for member in members for polygon in _polygons(member, depth + 1)]
     return []
 
 
-def _read_feature(feature: dict[str, Any], polygons: list[Any], lone_name: str) -> _Feature:
+def _properties(feature: dict[str, Any]) -> dict[str, Any]:
+    """Those with a value, by keys that are reduced to lower-case letters and digits."""
     given = feature.get("properties")
-    properties = {
-        re.sub(r"[\W_]", "", key.casefold()): value
+    reduced = {
+        re.sub(r"[\W_]", "", key[:100].casefold()): value
         for key, value in (given.items() if isinstance(given, dict) else ())
         if value is not None and str(value).strip()
     }
-    names = [properties[key] for key in _NAME_KEYS if key in properties]
-    name = str(names[0] if names else feature.get("id", lone_name))
-    centre = next((str(properties[key]).strip() for key in _CENTRE_KEYS if key in properties), "")
+    return {_OTHER_KEYS.get(key, key): value for key, value in reduced.items()}
+
+
+def _name_and_centre(properties: dict[str, Any], otherwise: object) -> tuple[str, str]:
+    name = next((properties[key] for key in _NAME_KEYS if key in properties), otherwise)
+    # Beside a `SECTOR`, the FAA's `NAME` is that of the airspace which it is a part of.
+    keys = _CENTRE_KEYS + ("name",) * ({"sector", "upperval"} <= set(properties))
+    centre = next((properties[key] for key in keys if key in properties), "")
+    return " ".join(str("" if name is None else name).split()), str(centre).strip()
+
+
+def _read_feature(
+    name: str, centre: str, properties: dict[str, Any], polygons: list[Any]
+) -> _Feature:
     if not name:
         raise Refusal("It has no name. Give it a `name` property.")
     limits = find_limit(properties, "floor"), find_limit(properties, "ceiling")
@@ -156,7 +166,7 @@ def _read_feature(feature: dict[str, Any], polygons: list[Any], lone_name: str) 
     if str(excluded).strip().lower() not in _YES + _NO:
         raise Refusal(f"`excluded` is {quoted(excluded)}. Write true or false.")
     return _Feature(
-        _checked(name),
+        sector_name(name),
         centre,
         *build_outline(polygons),
         *limits,
@@ -167,44 +177,45 @@ def _read_feature(feature: dict[str, Any], polygons: list[Any], lone_name: str) 
     )
 
 
-def _checked(name: str) -> str:
-    name = unicodedata.normalize("NFC", " ".join(name.split()))
-    if not 0 < len(name) <= MAX_NAME_LENGTH or {"Cc", "Cs"} & set(map(unicodedata.category, name)):
-        raise Refusal(f"A sector needs a name of 1 to {MAX_NAME_LENGTH} printable characters.")
-    return name
-
-
-def _assemble(features: list[_Feature], ground_elevation: str) -> tuple[list[Sector], list[str]]:
-    notes, typed_ft = [], _elevation_ft(ground_elevation)
-    limits = [limit for f in features for limit in (f.floor, f.ceiling) if limit]
-    if bare_unit := unit_of_bare_numbers(limits):
+def _assemble(features: list[_Feature], ground_elevation: str, found: Findings) -> None:
+    typed_ft, bare_unit, doubt = _elevation_ft(ground_elevation), None, None
+    try:
+        bare_unit = unit_of_bare_numbers([x for f in features for x in (f.floor, f.ceiling) if x])
+    except Refusal as refusal:
+        doubt = refusal
+    if bare_unit:
         unit = {"fl": "flight levels", "ft": "feet"}[bare_unit]
-        notes.append(f"Limits without a unit were read as {unit}: no other unit fits them.")
-    # Centres choose their sectors' names independently, so equal names need not be one sector.
-    qualify = len({(f.centre, f.name) for f in features}) > len({f.name for f in features})
-
-    volumes: dict[str, list[tuple[Volume, bool]]] = defaultdict(list)
-    centres = {}
+        found.note(f"Limits without a unit were read as {unit}: no other unit fits them.")
+    stacks = defaultdict(list)
     for feature in features:
-        name = f"{feature.centre}-{feature.name}" if qualify and feature.centre else feature.name
-        floor, ceiling = feature.floor or parse_limit("GND"), feature.ceiling or parse_limit("UNL")
-        ground_ft = typed_ft if feature.elevation_ft is None else feature.elevation_ft
-        with naming(f"Sector {quoted(name)}"):
-            floor_ft, ceiling_ft = (in_feet(x, bare_unit, ground_ft) for x in (floor, ceiling))
-            require_below(floor_ft, ceiling_ft)
-        outline = shapely.normalize(feature.outline)
-        volume = Volume(outline, floor_ft, ceiling_ft, separation_nm=feature.separation_nm)
-        volumes[name].append((volume, feature.excluded))
-        centres[name] = feature.centre
-        if feature.repairs:
-            notes.append(f"{name}: repaired an invalid outline ({', '.join(feature.repairs)}).")
-        if not feature.floor:
-            notes.append(f"{name}: no floor (min_fl) is given, so it starts at the surface.")
-        if not feature.ceiling:
-            notes.append(f"{name}: no ceiling (max_fl) is given, so it is unlimited.")
-        if floor.above_ground or ceiling.above_ground:
-            notes.append(f"{name}: heights above ground count from {ground_ft:,.0f} ft.")
-    return [replace(_sector(n, stack), centre=centres[n]) for n, stack in volumes.items()], notes
+        stacks[feature.name.casefold()].append(feature)
+    for stack in stacks.values():
+        name = stack[0].name
+        with found.skipping(name):
+            if doubt and any(x and x.is_bare for f in stack for x in (f.floor, f.ceiling)):
+                raise doubt
+            volumes = [(_volume(f, bare_unit, typed_ft, found), f.excluded) for f in stack]
+            found.add(replace(_sector(name, volumes), centre=stack[-1].centre))
+
+
+def _volume(
+    feature: _Feature, bare_unit: str | None, typed_ft: float | None, found: Findings
+) -> Volume:
+    floor, ceiling = feature.floor or parse_limit("GND"), feature.ceiling or parse_limit("UNL")
+    ground_ft = typed_ft if feature.elevation_ft is None else feature.elevation_ft
+    floor_ft, ceiling_ft = (in_feet(x, bare_unit, ground_ft) for x in (floor, ceiling))
+    require_below(floor_ft, ceiling_ft)
+    note = partial(found.note, about=feature.name)
+    if feature.repairs:
+        note(f"repaired an invalid outline ({', '.join(feature.repairs)}).")
+    if not feature.floor:
+        note("no floor (min_fl) is given, so it starts at the surface.")
+    if not feature.ceiling:
+        note("no ceiling (max_fl) is given, so it is unlimited.")
+    if floor.above_ground or ceiling.above_ground:
+        note(f"heights above ground count from {ground_ft:,.0f} ft.")
+    outline = shapely.normalize(feature.outline)
+    return Volume(outline, floor_ft, ceiling_ft, separation_nm=feature.separation_nm)
 
 
 def _sector(name: str, stack: list[tuple[Volume, bool]]) -> Sector:
@@ -212,11 +223,6 @@ def _sector(name: str, stack: list[tuple[Volume, bool]]) -> Sector:
     holes = tuple(volume for volume, excluded in stack if excluded)
     stated = {volume.separation_nm for volume in own} - {None}
     if not own:
-        raise Refusal(
-            f"{quoted(name)} is only excluded. Name it as the sector that it is cut from."
-        )
-    sector = Sector(name, own)
-    with naming(f"Sector {quoted(name)}"):
-        return adjusted(
-            sector, Adjustments(None, stated.pop() if len(stated) == 1 else None, holes)
-        )
+        raise Refusal("It is only excluded. Name it as the sector that it is cut from.")
+    minimum_nm = stated.pop() if len(stated) == 1 else None
+    return adjusted(Sector(name, own), Adjustments(None, minimum_nm, holes))

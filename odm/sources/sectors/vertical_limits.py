@@ -1,6 +1,8 @@
 """A volume's floor and ceiling, in the spellings of charts and of GeoJSON properties."""
 
+import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -15,11 +17,12 @@ _SIDES = {
     "floor": "min|minimum|lower|low|floor|bottom|base|from|plancher",
     "ceiling": "max|maximum|upper|high|ceiling|ceil|top|to|plafond",
 }
-_FILLER = "(?:limit|lim|level|lvl|altitude|alt|height|vertical|value|val|distver)*"
+_FILLER = "(?:limit|lim|level|lvl|altitude|alt|height|vertical|value|val|distvert?)*"
 _UNITS = {"fl": "fl", "flightlevel": "fl", "ft": "ft", "feet": "ft", "m": "m"}
 _UNITS |= dict.fromkeys(["metres", "meters"], "m")
 _UNIT = "|".join(sorted(_UNITS, key=len, reverse=True))
 _OPENAIP_UNITS = {"0": "m", "1": "ft", "6": "fl"}
+_FAA_UNLIMITED = -9998
 _SURFACE = ("gnd", "sfc", "ground", "surface", "msl")
 _UNLIMITED = ("unl", "unlim", "unltd", "unlimited", "inf", "infinity")
 # Above ground level, the surface, aerodrome level or field elevation.
@@ -42,6 +45,10 @@ class Limit:
     unit: str | None  # None for a bare number
     above_ground: bool = False
 
+    @property
+    def is_bare(self) -> bool:
+        return self.unit is None and self.value > 0
+
 
 def find_limit(properties: dict[str, Any], side: Side) -> Limit | None:
     """The limit among properties whose keys are reduced to lower-case letters and digits."""
@@ -54,10 +61,16 @@ def find_limit(properties: dict[str, Any], side: Side) -> Limit | None:
         if (match := re.fullmatch(rf"{stem}({_UNIT})?(?:({_HEIGHT})|amsl|msl)?({_UNIT})?", key))
         and key not in ("from", "to")
     ]
+    own = rf"{stem}{_REFERENCE}|{_REFERENCE}{stem}"
+    codes = {_words(value) for key, value in properties.items() if re.fullmatch(own, key)}
+    if side == "ceiling" and not codes.isdisjoint(_UNLIMITED):
+        return parse_limit("UNL")
     if not found:
         return None
     unit, value, datum = min(found, key=lambda candidate: candidate[0] is None)
-    own = rf"{stem}{_REFERENCE}|{_REFERENCE}{stem}"
+    if isinstance(value, str) and value.startswith("{"):  # as GIS files hold openAIP's limits
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
     shared = rf"(?:altitude|alt|height|vertical|limits?){_REFERENCE}|units?"
     datums = [datum, *(v for k, v in properties.items() if re.fullmatch(f"{own}|{shared}", k))]
     if isinstance(value, dict):
@@ -66,6 +79,10 @@ def find_limit(properties: dict[str, Any], side: Side) -> Limit | None:
         code, value = value.get("unit"), value.get("value")
         unit = _OPENAIP_UNITS.get(str(code)) or _unit_in(code)
     limit = parse_limit(value, unit)
+    if limit.value == _FAA_UNLIMITED:
+        return parse_limit("UNL") if side == "ceiling" else None
+    if limit.is_bare and limit.value <= 999 and "std" in codes:
+        return replace(limit, unit="fl")
     if limit.unit != "fl" and 0 < limit.value < UNLIMITED_FT and "msl" not in _words(value):
         above_ground = any(_GROUND_REFERENCE.search(_words(datum)) for datum in datums)
         return replace(limit, above_ground=limit.above_ground or above_ground)
@@ -109,7 +126,7 @@ def parse_limit(value: object, unit: str | None = None) -> Limit:
         return Limit(0, "ft")
     if text in _UNLIMITED:
         return Limit(UNLIMITED_FT, "ft")
-    if not (match := _LIMIT.fullmatch(text)):
+    if len(text) > 100 or not (match := _LIMIT.fullmatch(text)):
         raise Refusal(
             f"{quoted(value)} is not a vertical limit. Write FL245, 2500 ft, 750 m, GND or UNL."
         )
@@ -121,7 +138,7 @@ def parse_limit(value: object, unit: str | None = None) -> Limit:
 
 def unit_of_bare_numbers(limits: list[Limit]) -> str | None:
     """The only unit that makes sense of all the limits that name none. None if all name one."""
-    bare = [limit.value for limit in limits if limit.unit is None and limit.value > 0]
+    bare = [limit.value for limit in limits if limit.is_bare]
     if not bare:
         return None
     heights = any(limit.above_ground and limit.unit is None for limit in limits)

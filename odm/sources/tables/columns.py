@@ -19,7 +19,7 @@ TRACK_NAMES = {
     "rectime recordtime eventtime postime timeofday tod ts t zeit uhrzeit heure hora",
     "date": "date day datum fecha",
     "icao24": f"{ADDRESS_NAMES} flightid fltid trackid tracknumber trackno tracknum aircraftid "
-    "ectrlid targetid registration reg tailnumber tail",
+    "ectrlid faflightid targetid registration reg tailnumber tail",
     "callsign": "callsign acid arcid flight flightnumber flightno ident cs rufzeichen indicatif",
     "latitude": "latitude lat breite latitud",
     "longitude": "longitude lon long lng länge longitud",

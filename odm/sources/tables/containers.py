@@ -44,6 +44,7 @@ class Table:
     format: str
     cells: pd.DataFrame  # indexed by row number, as the user's editor counts rows
     notes: list[str] = field(default_factory=list)
+    listed_at: pd.Series | None = None  # the times of its snapshots, also of those without rows
 
 
 def read_table(content: bytes, knows: Knows, encoding: str | None = None) -> Table:

@@ -28,7 +28,7 @@ def json_table(documents: list[Any]) -> pd.DataFrame:
         raise Refusal(f"The JSON is not a table: record {number} has no named values.")
     cells = _from_records(records)
     if any(dict in set(map(type, column)) for _, column in cells.items() if column.dtype == object):
-        return _from_records([_flattened(record) for record in records])
+        return _from_records([flattened(record) for record in records])
     return cells
 
 
@@ -42,7 +42,7 @@ def _are_columns(values: list[Any]) -> bool:
     return is_list_of(list, values) and not any(v and is_list_of(dict, v) for v in values)
 
 
-def _flattened(record: dict[str, Any]) -> dict[str, Any]:
+def flattened(record: dict[str, Any]) -> dict[str, Any]:
     """One level of nesting becomes names such as `position.lat`."""
     flat = {}
     for key, value in record.items():

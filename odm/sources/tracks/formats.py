@@ -18,7 +18,8 @@ from odm.sources.tables.json_shapes import json_table
 from odm.sources.tracks import cat062, opensky, readsb, sbs
 from odm.sources.tracks.omissions import remedies
 from odm.sources.tracks.pcap import PCAP_MAGICS
-from odm.sources.tracks.track_tables import knows_track_header, table_recording
+from odm.sources.tracks.tabular.listings import listing_table
+from odm.sources.tracks.tabular.track_tables import knows_track_header, table_recording
 from odm.sources.trajectories.flight_points import is_flight_points, parse_flight_points
 from odm.sources.trajectories.points import as_tracks
 from odm.sources.trajectories.so6 import is_so6, parse_so6
@@ -37,7 +38,7 @@ Reader = Callable[[ReadOptions], Recording]
 
 def read_recording(path: Path, options: ReadOptions = NO_OPTIONS) -> Recording:
     with naming(path.name):
-        return as_tracks(_parse(read_content(path), options))
+        return as_tracks(_parse(read_content(path), path.name, options))
 
 
 def read_trajectories(path: Path, options: ReadOptions = NO_OPTIONS) -> Recording:
@@ -46,7 +47,7 @@ def read_trajectories(path: Path, options: ReadOptions = NO_OPTIONS) -> Recordin
     Of a file that is neither so6 nor flight points, the cleaned reports are the points.
     """
     with naming(path.name):
-        recording = _parse(read_content(path), options)
+        recording = _parse(read_content(path), path.name, options)
         points = recording.reports if recording.far_apart else clean(recording.reports)[0]
         if points.empty:
             raise Refusal("It holds no flight.")
@@ -54,11 +55,11 @@ def read_trajectories(path: Path, options: ReadOptions = NO_OPTIONS) -> Recordin
     return replace(recording, reports=points.reset_index(drop=True), far_apart=True)
 
 
-def parse_recording(content: bytes, options: ReadOptions) -> Recording:
-    return as_tracks(_parse(content, options))
+def parse_recording(content: bytes, file_name: str, options: ReadOptions) -> Recording:
+    return as_tracks(_parse(content, file_name, options))
 
 
-def _parse(content: bytes, options: ReadOptions) -> Recording:
+def _parse(content: bytes, file_name: str, options: ReadOptions) -> Recording:
     mark = fingerprint(content)
     source, notes = _recognise(content, options.encoding)
     del content  # a large file need not be in memory twice
@@ -67,7 +68,7 @@ def _parse(content: bytes, options: ReadOptions) -> Recording:
     elif is_flight_points(source) and not source.cells.empty:
         recording = parse_flight_points(source)
     else:
-        recording = table_recording(source, options)
+        recording = table_recording(source, options, file_name)
     if not airborne(recording.reports).any() and not len(recording.alive_s):
         reasons = "".join(f"; {reason}: {rows:,}" for reason, rows in recording.dropped.items())
         raise Refusal(
@@ -112,4 +113,4 @@ def _recognise_json(documents: list[Any]) -> Table | Reader:
         return lambda _: opensky.parse_replies(items)
     if isinstance(first, dict) and first.get("type") in ("FeatureCollection", "Feature"):
         raise Refusal("This is GeoJSON, not a recording. Import it as sectors.")
-    return Table("JSON", json_table(documents))
+    return listing_table(items) or Table("JSON", json_table(documents))

@@ -11,7 +11,7 @@ from odm.sources.tables.json_shapes import is_list_of
 from odm.sources.tables.times import from_epoch
 from odm.sources.tables.values import as_flags, as_numbers, as_text
 from odm.sources.tracks import omissions
-from odm.sources.tracks.track_tables import STALE_MS
+from odm.sources.tracks.tabular.layouts import STALE_MS
 
 # Each number's place in a state vector, and the factor to our unit.
 _NUMBERS = {

@@ -37,8 +37,9 @@ _ENCODINGS = {
 def tracks(caller: Caller) -> None:
     files = _upload(
         "Recordings",
-        "Tables (CSV, xlsx, Parquet, JSON), OpenSky, Flightradar24, SBS-1, readsb and dump1090, "
-        "ASTERIX CAT062. Gzipped or not.",
+        "Tables (CSV, xlsx, Parquet, JSON), so6, the R&D archive's flight points, ASTERIX CAT062, "
+        "SBS-1, readsb and dump1090, OpenSky, Flightradar24, AeroAPI, Virtual Radar Server and "
+        "VATSIM. Gzipped or not.",
     )
     if files:
         with st.expander("Units, time zone, character set and columns, if the file does not say"):
@@ -65,14 +66,23 @@ def plans(caller: Caller) -> None:
 
 
 def sectors(caller: Caller) -> None:
-    if files := _upload("Sector file", "GeoJSON with a name and vertical limits.", several=False):
+    files = _upload(
+        "Sector files",
+        "GeoJSON, GeoPackage, KML, or all files of a Shapefile, with names and vertical limits. "
+        "From NEST: the .are with the .sls, or the .gar with the .gsl, and the .spc for collapsed "
+        "sectors. Zipped or not.",
+    )
+    if files:
+        only = st.text_input(
+            "Only sectors whose name or centre begins with", placeholder="LSAZ, LSAG"
+        )
         with st.expander("Ground elevation and character set, if the file does not say"):
             left, right = st.columns(2)
-            answers = _encoding(right, "sectors"), ground_elevation(left, "file")
+            answers = _encoding(right, "sectors"), ground_elevation(left, "file"), only
         _confirm(
             files,
             answers,
-            lambda paths, **how: [import_sectors(caller, paths[0], *answers, **how)],
+            lambda paths, **how: [import_sectors(caller, paths, *answers, **how)],
         )
 
 

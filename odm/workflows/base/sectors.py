@@ -113,36 +113,49 @@ def days_of(caller: Caller, sector: StoredSector) -> list[int]:
 def save_sectors(caller: Caller, sectors: Sequence[Sector], *, preview: bool = False) -> list[str]:
     """Add sectors or redraw those of the same name. Says which are added, redrawn and unchanged.
 
-    A redrawn sector keeps those of its adjustments on which the new drawing is silent.
+    A redrawn sector keeps those of its adjustments on which the new drawing is silent. One with
+    `parts` follows those, which are among the others or in the workspace.
     """
     user = caller.supervisor()
     outcome: dict[str, list[str]] = {"added": [], "redrawn": [], "unchanged": []}
     kept = []
     with caller.workspace.write(keep=not preview) as db:
         rows = sector_rows(db)
-        for sector in sectors:
+        for sector in sorted(sectors, key=lambda sector: bool(sector.parts)):
             name, volumes = checked_name(sector.name, "sector"), sector.volumes_json()
-            if (row := rows.get(name.casefold())) and row.volumes and not row.parts:
+            row, parts = rows.get(name.casefold()), _drawn_parts(rows, sector)
+            if parts:
+                volumes = _combined(rows, parts)
+            elif row and row.volumes and not row.parts:
                 with naming(f"Sector {quoted(name)}"):
                     whole = carried_over(Sector.from_json(name, row.volumes), sector).volumes_json()
                 kept += [name] * (whole != volumes)
                 volumes = whole
             if row is None:
-                rows[name.casefold()] = SectorRow(name=name, volumes=volumes, parts=[])
+                rows[name.casefold()] = SectorRow(name=name, volumes=volumes, parts=parts)
                 db.add(rows[name.casefold()])
                 outcome["added"].append(name)
             elif row.volumes is None:
                 raise Refusal(f"'{name}' is an image sequence. Give the sector another name.")
             elif row.volumes == volumes:
+                row.parts = parts or row.parts
                 outcome["unchanged"].append(name)
             else:
-                row.volumes, row.parts = volumes, []
+                row.volumes, row.parts = volumes, parts
                 outcome["redrawn"].append(name)
                 record(db, user, f"Redrew the sector {name}")
                 forget_drawn_scenes(db)
         _follow_parts(rows)
     outcome["kept the floor, separation minimum or excluded volumes that were set before"] = kept
     return [f"{kind.capitalize()}: {', '.join(names)}." for kind, names in outcome.items() if names]
+
+
+def _drawn_parts(rows: dict[str, SectorRow], sector: Sector) -> list[str]:
+    """As the workspace spells them."""
+    for part in sector.parts:
+        if (row := rows.get(part.casefold())) is None or not row.volumes or row.parts:
+            raise Refusal(f"'{part}' is a part of '{sector.name}', but not a drawn sector.")
+    return [rows[part.casefold()].name for part in sector.parts]
 
 
 def adjust_sector(caller: Caller, sector: StoredSector, wanted: Adjustments) -> None:

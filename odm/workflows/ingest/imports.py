@@ -19,7 +19,7 @@ from odm.airspace.tracks import airborne
 from odm.errors import Refusal
 from odm.sources.files import naming
 from odm.sources.recording import NO_OPTIONS, ReadOptions, Recording
-from odm.sources.sectors.features import read_sectors
+from odm.sources.sectors.formats import read_sectors
 from odm.sources.tracks import omissions
 from odm.sources.tracks.formats import read_recording
 from odm.store.schema import Import
@@ -121,22 +121,29 @@ class History:
 
 def import_sectors(
     caller: Caller,
-    path: Path,
+    paths: Path | Sequence[Path],
     encoding: str | None = None,
     ground_elevation: str = "",
+    only: str = "",
     *,
     preview: bool = False,
 ) -> Summary:
+    """`only` lists the beginnings of the names or centres to import, between commas."""
     caller.supervisor()
-    sectors, notes = read_sectors(path, encoding, ground_elevation)
+    paths = [paths] if isinstance(paths, Path) else paths
+    beginnings = [text.strip() for text in only.split(",") if text.strip()]
+    drawn = [s.airspace for s in list_sectors(caller) if s.airspace and not s.parts]
+    sectors, notes = read_sectors(paths, encoding, ground_elevation, beginnings, drawn)
     volumes = sum(len(sector.volumes) for sector in sectors)
     content = f"{plural(len(sectors), 'sector')} of {plural(volumes, 'volume')}"
+    if collapsed := sum(bool(sector.parts) for sector in sectors):
+        content += f", {collapsed} collapsed"
     # A `fir` may be any description, which is no reason to refuse its sector.
     centres = {s.name: s.centre for s in sectors if is_name(s.centre)}
     notes = save_sectors(caller, sectors, preview=preview) + notes
     if not preview:
         set_centres(caller, centres)
-    return Summary(path.name, content, notes=notes)
+    return Summary(", ".join(path.name for path in paths), content, notes=notes)
 
 
 def import_tracks(

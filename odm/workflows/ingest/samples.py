@@ -12,7 +12,7 @@ import platformdirs
 from odm.assets import ASSETS
 from odm.errors import Refusal
 from odm.files import write_atomically
-from odm.sources.sectors.features import read_sectors
+from odm.sources.sectors.formats import read_sectors
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.sectors import list_sectors, save_sectors
 from odm.workflows.ingest.imports import Summary, import_tracks

@@ -5,7 +5,8 @@ import pytest
 from odm.airspace.sectors import SURFACE_FT, UNLIMITED_FT
 from odm.errors import Refusal
 from odm.sources.sectors.coordinates import parse_corners
-from odm.sources.sectors.features import read_sectors, typed_sector
+from odm.sources.sectors.features import typed_sector
+from odm.sources.sectors.formats import read_sectors
 
 LIMITS = {"min_fl": 245, "max_fl": 660}
 
@@ -41,6 +42,18 @@ def read(folder, *features, **answers):
         ({"LOWER_VAL": 700, "LOWER_UOM": "FT", "UPPER_VAL": 180, "UPPER_UOM": "FL"}, 700, 18_000),
         (
             {"lowerLimit": {"value": 700, "unit": 1}, "upperLimit": {"value": 65, "unit": 6}},
+            700,
+            6_500,
+        ),
+        ({"LOWER_VAL": "245", "LOWER_CODE": "STD", "UPPER_VAL": "-9998"}, 24_500, UNLIMITED_FT),
+        ({"LOWER_VAL": -9998, "UPPER_VAL": 0, "UPPER_CODE": "UNLTD"}, SURFACE_FT, UNLIMITED_FT),
+        ({"MIN_FLIGHT": 195, "MAX_FLIGHT": 660}, 19_500, 66_000),
+        ({"MIN_FLIGHT_LEVEL": 195, "MAX_FLIGHT_LEVEL": 999}, 19_500, UNLIMITED_FT),
+        (
+            {
+                "lowerCeiling": {"value": 700, "unit": "FT", "referenceDatum": "MSL"},
+                "upperCeiling": '{"value": 65, "unit": "FL", "referenceDatum": "STD"}',
+            },
             700,
             6_500,
         ),
@@ -140,7 +153,7 @@ def test_across_the_antimeridian_a_sector_is_one_piece(tmp_path, polygons):
         (feature(separation="1000 ft"), "not a separation minimum"),
         (feature(excluded="maybe"), "true or false"),
         (feature(excluded=True), "only excluded"),
-        (feature(floor="by NOTAM"), "Feature 1: 'by NOTAM' is not a vertical limit"),
+        (feature(floor="by NOTAM"), "Feature 1, .*'A': 'by NOTAM' is not a vertical limit"),
         (feature(min_fl=300, max_fl=200), "Sector 'A': The floor .* is not below"),
         (feature([ring(-34, 150, -33, 151)]), "axes are probably swapped"),
         (feature([ring(2_600_000, 1_200_000, 2_700_000, 1_300_000)]), "WGS 84"),
@@ -148,13 +161,42 @@ def test_across_the_antimeridian_a_sector_is_one_piece(tmp_path, polygons):
         (feature([ring(7, None)]), "lacks its longitude or latitude"),
         (feature([[[0, 80], [120, 80], [-120, 80]]]), "round a pole"),
         (feature([[7, 46]]), "not rings"),
-        (feature(name="x" * 101), "1 to 100"),
-        ({"geometry": None}, "no GeoJSON polygon"),
+        (feature(name="x" * 81), "1 to 80"),
+        ({"geometry": None}, "no polygon"),
     ],
 )
 def test_refusals(tmp_path, bad, message):
     with pytest.raises(Refusal, match=f"^centre.geojson: .*{message}"):
         read(tmp_path, bad)
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        feature(floor="by NOTAM"),
+        feature(floor="700 ft AGL"),
+        feature(floor=1500, ceiling=6000),
+        feature([ring(7, 46, 7, 47)]),
+        feature(excluded="maybe"),
+    ],
+)
+def test_a_sector_with_an_unusable_feature_is_named_and_skipped_whole(tmp_path, bad):
+    sectors, (note,) = read(tmp_path, feature(**LIMITS), bad, feature(name="B", **LIMITS))
+    assert [sector.name for sector in sectors] == ["B"]
+    assert note.startswith("Skipped") and "sector 'A'" in note
+
+
+def test_openaip_has_its_properties_beside_the_outline(tmp_path):
+    floor = {"value": 65, "unit": 6, "referenceDatum": 2}
+    item = {"name": "TMA", "type": 7, "lowerLimit": floor, "geometry": feature()["geometry"]}
+    (path := tmp_path / "asp.json").write_text(json.dumps({"page": 1, "items": [item]}))
+    (sector,), _ = read_sectors(path)
+    assert (sector.name, sector.floor_ft) == ("TMA", 6_500)
+
+
+def test_the_faas_sectors_of_two_airspaces_stay_apart(tmp_path):
+    parts = (feature(name=name, SECTOR="1", UPPER_VAL=-9998) for name in ("ZOA", "ZLA"))
+    assert [sector.name for sector in read(tmp_path, *parts)[0]] == ["ZOA-1", "ZLA-1"]
 
 
 def test_a_lone_outline_takes_its_files_name(tmp_path):

@@ -3,6 +3,7 @@ import pytest
 
 from odm.errors import Refusal
 from odm.sources.tracks.formats import read_trajectories
+from tests.damage import damaged
 from tests.recordings import REPORTS, read, table
 
 SO6 = """\
@@ -59,3 +60,13 @@ def test_a_garbled_segment_is_named_and_a_cut_file_refused(tmp_path):
 def test_any_recording_can_give_the_points(tmp_path):
     points = trajectories(tmp_path, table().to_csv(index=False)).reports
     pd.testing.assert_frame_equal(points, REPORTS[points.columns])
+
+
+@pytest.mark.parametrize("text", [SO6, FLIGHT_POINTS], ids=["so6", "flight points"])
+def test_any_damage_gives_tracks_or_a_refusal(tmp_path, text):
+    for content in damaged(text.encode(), 50):
+        try:
+            reports = read(tmp_path, content).reports
+        except Refusal:
+            continue
+        assert reports.notna().all(axis=None)

@@ -19,24 +19,18 @@ from tests.centre import timeline
 from tests.data import CASES
 from tests.traffic import NOON_S, SQUARE, flight
 
-FAULTY = [
-    *("merged-feeds", "receiver-clock", "shared-address", "placeholder-address"),
-    *("ground-flag-in-cruise", "rebroadcast-twin", "deaf-receiver"),
-]
 
-
-def recording_of(case):
-    (path,) = (p for p in (CASES / case).iterdir() if p.stem not in ("sectors", "expected"))
-    return path
+def recordings_of(case):
+    return sorted(p for p in (CASES / case).iterdir() if p.stem not in ("sectors", "expected"))
 
 
 def imported(caller, case):
-    import_sectors(caller, CASES / case / "sectors.geojson")
-    import_tracks(caller, [recording_of(case)])
+    import_sectors(caller, sorted((CASES / case).glob("sectors.*")))
+    import_tracks(caller, recordings_of(case))
     return timeline(caller)
 
 
-@pytest.mark.parametrize("case", ["plain", "quiet-night", "so6", "flight-points", *FAULTY])
+@pytest.mark.parametrize("case", sorted(path.name for path in CASES.iterdir()))
 def test_the_counts_are_right_with_no_option(caller, case):
     expected = pd.read_csv(CASES / case / "expected.csv", index_col="time")
     found = imported(caller, case).set_index("time").loc[expected.index]
@@ -49,7 +43,11 @@ def test_the_counts_are_right_with_no_option(caller, case):
 def test_live_levels_are_those_of_an_import(caller, tmp_path, case):
     import_sectors(caller, CASES / case / "sectors.geojson")
     feed = open_feed(
-        str(recording_of(case)), NO_OPTIONS, interval_s=1, speed=1000, memory=tmp_path / "memory"
+        str(recordings_of(case)[0]),
+        NO_OPTIONS,
+        interval_s=1,
+        speed=1000,
+        memory=tmp_path / "memory",
     )
     list(follow(caller, feed, threading.Event(), print))
     other = Caller.at_terminal(Workspace(tmp_path / "other"))

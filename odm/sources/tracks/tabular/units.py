@@ -12,7 +12,7 @@ from odm.sources.files import quoted
 from odm.sources.recording import HIGHEST_FT, ReadOptions
 from odm.sources.tables.columns import unit_in
 from odm.sources.tables.values import as_flags, as_numbers, as_text, unreadable_notes
-from odm.sources.tracks.layouts import FLIGHTRADAR, Layout
+from odm.sources.tracks.tabular.layouts import Layout
 
 _FACTORS = {
     "altitude": FEET_PER,
@@ -68,7 +68,7 @@ def read_altitude(rows: pd.DataFrame, source: Quantities) -> list[str]:
     notes = unreadable_notes(cells, numbers.mask(on_ground, 0), "an altitude")
     if "on_ground" in source.column:
         on_ground |= as_flags(source.column["on_ground"])
-    if source.layout is FLIGHTRADAR:
+    if source.layout and source.layout.zero_is_ground:
         on_ground |= numbers == 0
     rows["on_ground"] = on_ground
 

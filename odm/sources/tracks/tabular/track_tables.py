@@ -1,11 +1,14 @@
 """Position reports from any table with time, identity, position and altitude."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
+from odm.airspace.tracks import REPORT_COLUMNS, displacement
 from odm.errors import Refusal
 from odm.sources.files import quoted
-from odm.sources.recording import ReadOptions, Recording, make_recording
+from odm.sources.recording import ReadOptions, Recording, make_recording, pressure_offset_ft
 from odm.sources.sectors.coordinates import parse_angle
 from odm.sources.tables.columns import (
     ADDRESS_NAMES,
@@ -18,46 +21,91 @@ from odm.sources.tables.columns import (
 from odm.sources.tables.containers import Table
 from odm.sources.tables.times import joined_times, parse_times
 from odm.sources.tables.values import as_numbers, as_text, is_blank, unreadable_notes
-from odm.sources.tracks.layouts import FLIGHTRADAR, find_layout
 from odm.sources.tracks.omissions import STALE
-from odm.sources.tracks.units import Quantities, read_altitude, read_motion, read_selected
+from odm.sources.tracks.tabular.layouts import STALE_MS, Layout, find_layout
+from odm.sources.tracks.tabular.units import Quantities, read_altitude, read_motion, read_selected
 
 _APART_DEG = 0.2
-STALE_MS = 15_000  # OpenSky lists an aircraft for five minutes after its last position
+_FASTEST_KT = 900
+_CALLSIGN = r"(?<![A-Za-z0-9])[A-Z]{3}\d[A-Z0-9]{0,3}(?![A-Za-z0-9])"
 
 
 def knows_track_header(header: str) -> bool:
     return field_of(header, TRACK_NAMES) is not None
 
 
-def table_recording(table: Table, options: ReadOptions) -> Recording:
+def table_recording(table: Table, options: ReadOptions, file_name: str) -> Recording:
+    """A table of one flight that it does not name takes the name of its file."""
+    headers, layout = _headers(table.cells, options)
+    format = f"{layout.name} {table.format}" if layout else table.format
+    heartbeats_ms = () if table.listed_at is None else _listed_ms(table.listed_at, options)
     if table.cells.empty:
-        raise Refusal("The table has no rows.")
-    headers = find_columns(table.cells, TRACK_NAMES, options.columns)
-    if "time" not in headers and "date" in headers:
-        headers["time"] = headers.pop("date")
-    if not {"icao24", "callsign"} & set(headers):
-        headers |= find_columns(table.cells, {"icao24": "id aircraft name"}, {})
+        if table.listed_at is None:
+            raise Refusal("The table has no rows.")
+        return make_recording(format, pd.DataFrame(columns=list(REPORT_COLUMNS)), [], heartbeats_ms)
     _check_complete(headers, list(table.cells.columns))
     column = {field: table.cells[header] for field, header in headers.items()}
-    layout = find_layout(list(table.cells.columns), headers["altitude"])
 
     rows = pd.DataFrame(index=table.cells.index)
     notes = [*table.notes, *_mapping_notes(headers)]
-    notes += _read_times(rows, column, options)
+    notes += _read_times(rows, column, options, layout.stale_ms if layout else STALE_MS)
     _read_identity(rows, column)
-    if layout is FLIGHTRADAR:  # one flight a file, whose callsign may be heard late or never
-        callsign = rows["callsign"].replace("", None).ffill().bfill()
-        rows["icao24"] = callsign.fillna(f"flight {rows['time_ms'].min():.0f}")
     decimal_mark, position_notes = _read_position(rows, column)
     notes += position_notes
+    unnamed = (rows[["icao24", "callsign"]] == "").all(axis=None) and table.listed_at is None
+    if (layout and layout.one_flight) or (unnamed and _is_one_flight(rows)):
+        notes += _name_the_flight(rows, file_name)
+        _check_seconds(rows)
+    elif identity := headers.get("icao24") or headers.get("callsign"):
+        _check_seconds(rows)
+        _check_identity(rows, identity)
+    else:
+        raise _unrecognised(["icao24"], list(table.cells.columns))
     source = Quantities(column, options, layout, decimal_mark)
     notes += read_altitude(rows, source)
+    if layout and layout.qnh:
+        # Whole hectopascals are good to 14 ft, which must not take a level flight off its level.
+        offset_ft = pressure_offset_ft(as_numbers(table.cells[layout.qnh]))
+        rows["altitude"] += (offset_ft / 25).round() * 25
     notes += read_selected(rows, source)
     notes += read_motion(rows, source)
-    _check_seconds(rows)
-    _check_identity(rows, headers.get("icao24") or headers["callsign"])
-    return make_recording(f"{layout.name} {table.format}" if layout else table.format, rows, notes)
+    return make_recording(format, rows, notes, heartbeats_ms)
+
+
+def _headers(cells: pd.DataFrame, options: ReadOptions) -> tuple[dict[str, str], Layout | None]:
+    headers = find_columns(cells, TRACK_NAMES, options.columns)
+    if layout := find_layout(list(cells.columns), headers.get("altitude", "")):
+        headers |= {f: header for f, header in layout.columns.items() if f not in options.columns}
+    if "time" not in headers and "date" in headers:
+        headers["time"] = headers.pop("date")
+    if not {"icao24", "callsign"} & set(headers):
+        headers |= find_columns(cells, {"icao24": "id aircraft name"}, {})
+    return headers, layout
+
+
+def _listed_ms(cells: pd.Series, options: ReadOptions) -> pd.Series:
+    """A snapshot of an empty sky still shows that the source worked."""
+    return parse_times(cells, options)[0].dropna()
+
+
+def _is_one_flight(rows: pd.DataFrame) -> bool:
+    """Whether one aircraft could have flown from each position to the next."""
+    rows = rows.dropna(subset=["time_ms", "latitude", "longitude"]).sort_values("time_ms")
+    start = np.arange(len(rows) - 1)
+    reach_nm = 1 + _FASTEST_KT * np.diff(rows["time_ms"]) / 3_600_000
+    return len(rows) > 2 and np.mean(displacement(rows, start, start + 1)[0] > reach_nm) < 0.02
+
+
+def _name_the_flight(rows: pd.DataFrame, file_name: str) -> list[str]:
+    """Its callsign may be heard late or never."""
+    callsign = rows["callsign"].replace("", None).ffill().bfill()
+    if callsign.notna().any():
+        rows["icao24"] = callsign
+        return []
+    stem = re.sub(r"(\.[a-z][a-z0-9]{1,6})+$", "", file_name) or "flight"
+    found = re.search(_CALLSIGN, stem)
+    rows["icao24"], rows["callsign"] = (found[0], found[0]) if found else (stem[-40:], "")
+    return [f"It was read as one flight, named {quoted(rows['icao24'].iloc[0])} after the file."]
 
 
 def _mapping_notes(headers: dict[str, str]) -> list[str]:
@@ -67,24 +115,29 @@ def _mapping_notes(headers: dict[str, str]) -> list[str]:
 
 def _check_complete(found: dict[str, str], headers: list[str]) -> None:
     fields = set(found) | ({"latitude", "longitude"} if "position" in found else set())
-    fields |= {"icao24"} if "callsign" in found else set()
     if "geometric_altitude" in found and "altitude" not in found:
         raise Refusal(
             f"{quoted(found['geometric_altitude'])} is a geometric altitude, which can be 2,000 ft "
             "from the flight level. Export the pressure altitude too. To use it all the same, map "
             f"it as the altitude (--column altitude={found['geometric_altitude']})."
         )
+    fields |= {"icao24"} if "callsign" in found else set()
     needed = ("time", "icao24", "latitude", "longitude", "altitude")
-    if missing := [field for field in needed if field not in fields]:
-        names = ", ".join(missing).replace("icao24", "identity (icao24 or callsign)")
-        raise Refusal(
-            f"No column was recognised for {names}. {listed(headers)} "
-            f"Map the columns (--column {missing[0]}=HEADER)."
-        )
+    missing = [field for field in needed if field not in fields]
+    if set(missing) - {"icao24"}:  # a file of one flight needs no identity
+        raise _unrecognised(missing, headers)
+
+
+def _unrecognised(missing: list[str], headers: list[str]) -> Refusal:
+    names = ", ".join(missing).replace("icao24", "identity (icao24 or callsign)")
+    return Refusal(
+        f"No column was recognised for {names}. {listed(headers)} "
+        f"Map the columns (--column {missing[0]}=HEADER)."
+    )
 
 
 def _read_times(
-    rows: pd.DataFrame, column: dict[str, pd.Series], options: ReadOptions
+    rows: pd.DataFrame, column: dict[str, pd.Series], options: ReadOptions, stale_ms: int
 ) -> list[str]:
     cells = joined_times(column["time"], column.get("date"))
     time_ms, notes = parse_times(cells, options)
@@ -92,7 +145,7 @@ def _read_times(
     if "position_time" in column:
         fixed_ms, _ = parse_times(column["position_time"], options)
         rows["listed_ms"] = time_ms
-        rows["omitted"] = np.where(time_ms - fixed_ms > STALE_MS, STALE, "")
+        rows["omitted"] = np.where(time_ms - fixed_ms > stale_ms, STALE, "")
         time_ms = fixed_ms.where(fixed_ms <= time_ms + STALE_MS, time_ms)
     rows["time_ms"] = time_ms
     return notes

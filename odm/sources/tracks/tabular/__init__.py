@@ -1,0 +1,1 @@
+"""Recordings that are tables, or lists of aircraft that can be made into one."""
