@@ -64,8 +64,12 @@ def feature_sectors(
     given: list[dict[str, Any]], file_name: str, ground_elevation: str, found: Findings
 ) -> None:
     """Add the sectors of one file's features, which are as in GeoJSON."""
-    outlined = {n: p for n, f in enumerate(given) if (p := _polygons(f.get("geometry")))}
-    if not outlined:
+    outlined = {
+        number: polygons
+        for number, feature in enumerate(given)
+        if (polygons := _polygons(feature.get("geometry"))) or not feature.get("geometry")
+    }
+    if not any(outlined.values()):
         raise Refusal("The file holds no polygon, so no sector.")
     properties = {number: _properties(given[number]) for number in outlined}
     lone_name = file_name.split(".")[0] if len(given) == 1 else ""
@@ -160,6 +164,8 @@ def _read_feature(
 ) -> _Feature:
     if not name:
         raise Refusal("It has no name. Give it a `name` property.")
+    if not polygons:
+        raise Refusal("Its outline is missing or garbled.")
     limits = find_limit(properties, "floor"), find_limit(properties, "ceiling")
     minima = [parse_separation(v) for k, v in properties.items() if re.fullmatch(_SEPARATION, k)]
     excluded = next((properties[key] for key in _EXCLUDED_KEYS if key in properties), "no")

@@ -106,14 +106,17 @@ def kml_features(content: bytes) -> Features:
         root = ElementTree.fromstring(content.lstrip())
         for element in root.iter():
             element.tag = element.tag.rpartition("}")[2]
-        placemarks = list(_outermost(root, {"Placemark"}))
-        features = [{"properties": _kml_properties(mark), "geometry": None} for mark in placemarks]
-        shapes = ("".join(map(_kml_shape, _outermost(mark, _KML_SHAPES))) for mark in placemarks)
-        marks = "".join(
-            f"<Placemark><name>{number}</name><MultiGeometry>{shape}</MultiGeometry></Placemark>"
-            for number, shape in enumerate(shapes)
-            if shape
-        )
+        features: Features = []
+        marks = ""
+        for number, placemark in enumerate(_outermost(root, {"Placemark"})):
+            shapes = list(_outermost(placemark, _KML_SHAPES))
+            other = None if shapes else {"type": "Point"}
+            features.append({"properties": _kml_properties(placemark), "geometry": other})
+            # GDAL would keep the corners up to a garbled one.
+            corners = (c for s in shapes for text in s.iter("coordinates") for c in _corners(text))
+            if shapes and all(map(_is_corner, corners)):
+                geometry = f"<MultiGeometry>{''.join(map(_kml_shape, shapes))}</MultiGeometry>"
+                marks += f"<Placemark><name>{number}</name>{geometry}</Placemark>"
         space = "http://www.opengis.net/kml/2.2"
         path.write_text(f'<kml xmlns="{space}"><Document>{marks}</Document></kml>')
         for read in _read(path) if marks else ():
@@ -132,11 +135,12 @@ def _outermost(element: ElementTree.Element, tags: set[str]) -> Iterator[Element
 def _kml_shape(element: ElementTree.Element) -> str:
     inner = "".join(_kml_shape(child) for child in element if child.tag in _KML_INNER)
     if element.tag == "coordinates":
-        # GDAL would keep the corners up to a garbled one. None make the feature unusable.
-        inner = re.sub(" ?, ?", ",", " ".join((element.text or "").split()))
-        if not all(map(_is_corner, inner.split())):
-            inner = "0,0"
+        inner = " ".join(_corners(element))
     return f"<{element.tag}>{inner}</{element.tag}>"
+
+
+def _corners(coordinates: ElementTree.Element) -> list[str]:
+    return re.sub(" ?, ?", ",", " ".join((coordinates.text or "").split())).split()
 
 
 def _is_corner(text: str) -> bool:

@@ -175,6 +175,7 @@ def test_refusals(tmp_path, bad, message):
     [
         feature(floor="by NOTAM"),
         feature(floor="700 ft AGL"),
+        feature() | {"geometry": None},
         feature(floor=1500, ceiling=6000),
         feature([ring(7, 46, 7, 47)]),
         feature(excluded="maybe"),

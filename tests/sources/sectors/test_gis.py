@@ -106,9 +106,8 @@ def test_a_file_never_leads_to_another(tmp_path):
     other = exported(tmp_path / "other.shp")
     layer = f'<OGRVRTLayer name="other"><SrcDataSource>{other}</SrcDataSource></OGRVRTLayer>'
     vrt = f"<OGRVRTDataSource>{layer}</OGRVRTDataSource>"
-    link = (
-        f"<NetworkLink><Link><href>{exported(tmp_path / 'other.kml', driver='KML')}</href></Link></NetworkLink>"
-    )
+    linked = exported(tmp_path / "other.kml", driver="KML")
+    link = f"<NetworkLink><Link><href>{linked}</href></Link></NetworkLink>"
     entity = f'<!DOCTYPE kml [<!ENTITY e SYSTEM "{tmp_path / "other.kml"}">]><kml>&e;</kml>'
     (tmp_path / "a.vrt").write_text(vrt)
     assert len(pyogrio.raw.read(tmp_path / "a.vrt")[2]) == 2  # as GDAL would, left to itself

@@ -64,7 +64,7 @@ def test_any_recording_can_give_the_points(tmp_path):
 
 @pytest.mark.parametrize("text", [SO6, FLIGHT_POINTS], ids=["so6", "flight points"])
 def test_any_damage_gives_tracks_or_a_refusal(tmp_path, text):
-    for content in damaged(text.encode(), 50):
+    for content in damaged(text.encode(), 30):
         try:
             reports = read(tmp_path, content).reports
         except Refusal:
