@@ -65,6 +65,23 @@ def test_an_unknown_source_may_say_the_time_or_the_flight_once_for_a_list(tmp_pa
     assert_reads_right(read(tmp_path, json.dumps(listing(["icao24", "callsign"], "path"))))
 
 
+def test_what_is_said_of_an_export_is_not_said_of_its_rows(tmp_path):
+    def exported(rows):
+        return lines({"timestamp": NOON_S + 9_000, "icao": "LSZH", "rows": rows.to_dict("records")})
+
+    assert_reads_right(read(tmp_path, exported(table().rename(columns={"timestamp": "date"}))))
+    unaddressed = read(tmp_path, exported(table().drop(columns="icao24")))
+    assert set(unaddressed.reports["icao24"]) == {"TST1", "TST2"}
+    with pytest.raises(Refusal, match="No column was recognised for time"):
+        read(tmp_path, exported(table().rename(columns={"timestamp": "when"})))
+
+
+def test_flightradar24s_positions_may_be_joined_under_their_flight_ids(tmp_path):
+    rows = REPORTS.rename(columns={"icao24": "flight_id", "time_ms": "snapshot_id"})
+    rows = rows.drop(columns="callsign").assign(radar_id=1).rename(columns=str.upper)
+    assert_reads_right(read(tmp_path, rows), without=["callsign"])
+
+
 @pytest.mark.parametrize(
     ("name", "identity", "callsign"),
     [("FlightAware_TST1_20260601.csv", "TST1", "TST1"), ("day.1_42.csv.gz", "day.1_42", "")],

@@ -1,7 +1,7 @@
 """The sources that are known by their headers, and what their files do not say for themselves."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from odm.sources.tables.values import header_key
 
@@ -19,7 +19,7 @@ class Layout:
     aircraft: str = ""  # the key of a snapshot's list. The snapshot's time is the column `time`
     stale_ms: int = STALE_MS
     qnh: str = ""  # the header of the pressure at sea level, where altitudes count from there
-    one_flight: bool = False  # a file
+    one_flight: bool = False  # a file, unless a column names the aircraft
     zero_is_ground: bool = False
 
 
@@ -42,7 +42,7 @@ LAYOUTS = (
         one_flight=True,
         zero_is_ground=True,
     ),
-    Layout("AeroAPI", "altitude altitude_change update_type", "fl"),
+    Layout("AeroAPI", "altitude altitude_change update_type", "fl", one_flight=True),
     Layout(
         "Virtual Radar Server",
         "Alt Icao Call Lat Long PosTime Spd Trak Vsi Gnd TAlt",
@@ -65,12 +65,13 @@ LAYOUTS = (
 
 
 def find_layout(headers: list[str], altitude_header: str) -> Layout | None:
-    keys = set(map(header_key, headers))
+    """With its headers as this table spells them."""
+    spelt = {header_key(header): header for header in headers}
     for layout in LAYOUTS:
-        altitude, *others = map(header_key, layout.headers.split())
-        known = keys >= set(others) and set(headers) >= {*layout.columns.values(), layout.qnh} - {
-            ""
-        }
-        if known and header_key(altitude_header) == altitude:
-            return layout
+        altitude, *others = map(header_key, [*layout.headers.split(), *layout.columns.values()])
+        if header_key(altitude_header) == altitude and set(spelt) >= set(others):
+            columns = {field: spelt[header_key(name)] for field, name in layout.columns.items()}
+            return replace(
+                layout, columns=columns, qnh=layout.qnh and spelt[header_key(layout.qnh)]
+            )
     return None

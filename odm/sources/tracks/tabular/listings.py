@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from odm.errors import Refusal
 from odm.sources.files import MAX_COLUMNS, check_shape
-from odm.sources.tables.columns import TRACK_NAMES, field_of
+from odm.sources.tables.columns import TRACK_NAMES, field_of, find_columns
 from odm.sources.tables.containers import Table
 from odm.sources.tables.json_shapes import flattened, is_list_of, json_table
+from odm.sources.tables.values import as_text
 from odm.sources.tracks.tabular.layouts import LAYOUTS
 
 # What a document can say once for all of its rows.
@@ -43,8 +45,8 @@ def listing_table(documents: list[Any]) -> Table | None:
         shared = {"time": layout.columns["time"]}
     else:
         cells = json_table([records])
-        own = {match[0] for name in cells.columns if (match := field_of(name, TRACK_NAMES))}
-        shared = {f: name for f, name in _shared_keys(first).items() if f not in own}
+        lacking = _lacking(cells, np.repeat(range(len(lists)), [len(rows or []) for rows in lists]))
+        shared = {field: name for field, name in _shared_keys(first).items() if field in lacking}
     listed_at = None
     for field, name in shared.items():
         values = pd.Series([d.get(name) for d in outer], range(1, len(outer) + 1), object, name)
@@ -73,6 +75,17 @@ def _has_position(rows: list[dict[str, Any]]) -> bool:
     names = dict.fromkeys(name for row in rows[:50] for name in flattened(row))
     places = {field: TRACK_NAMES[field] for field in ("latitude", "position")}
     return any(field_of(name, places) for name in islice(names, MAX_COLUMNS))
+
+
+def _lacking(cells: pd.DataFrame, document: NDArray[np.int64]) -> set[str]:
+    """What the rows need from their documents. There, a time could also be that of the export."""
+    own = find_columns(cells, TRACK_NAMES, {})
+    timeless = set() if {"time", "date"} & set(own) else {"time"}
+    if not (identity := own.get("icao24") or own.get("callsign")):
+        return timeless | {"icao24", "callsign"}
+    # A snapshot lists an aircraft once.
+    again = pd.DataFrame({"in": document, "who": as_text(cells[identity])}).duplicated()
+    return set() if again.mean() > 0.4 else timeless
 
 
 def _shared_keys(document: dict[str, Any]) -> dict[str, str]:

@@ -52,8 +52,7 @@ def table_recording(table: Table, options: ReadOptions, file_name: str) -> Recor
     _read_identity(rows, column)
     decimal_mark, position_notes = _read_position(rows, column)
     notes += position_notes
-    unnamed = (rows[["icao24", "callsign"]] == "").all(axis=None) and table.listed_at is None
-    if (layout and layout.one_flight) or (unnamed and _is_one_flight(rows)):
+    if table.listed_at is None and _is_one_flight(rows, layout):
         notes += _name_the_flight(rows, file_name)
         _check_seconds(rows)
     elif identity := headers.get("icao24") or headers.get("callsign"):
@@ -88,8 +87,14 @@ def _listed_ms(cells: pd.Series, options: ReadOptions) -> pd.Series:
     return parse_times(cells, options)[0].dropna()
 
 
-def _is_one_flight(rows: pd.DataFrame) -> bool:
-    """Whether one aircraft could have flown from each position to the next."""
+def _is_one_flight(rows: pd.DataFrame, layout: Layout | None) -> bool:
+    """Whether the source says so, or one unnamed aircraft could have flown all these positions."""
+    if (rows["icao24"] != "").any():
+        return False
+    if layout and layout.one_flight:
+        return True
+    if (rows["callsign"] != "").any():
+        return False
     rows = rows.dropna(subset=["time_ms", "latitude", "longitude"]).sort_values("time_ms")
     start = np.arange(len(rows) - 1)
     reach_nm = 1 + _FASTEST_KT * np.diff(rows["time_ms"]) / 3_600_000
