@@ -114,7 +114,11 @@ def measure_speed(browser):
     first_day = utc(days_of(caller, list_sectors(caller)[0])[0] * DAY_S)
     local = ("--server.address=127.0.0.1", "--browser.gatherUsageStats=false")
     with ExitStack() as stack:
-        root, ours, bare = caller.workspace.root, new_page(browser), new_page(browser)
+        root, ours, bare = (
+            caller.workspace.root,
+            new_page(browser, hurried=True),
+            new_page(browser, hurried=True),
+        )
         visit(ours, f"{stack.enter_context(Server(root)).url}/embedding?from={first_day:%Y-%m-%d}")
         ours.locator(f'.map[data-points="{len(scenes)}"]').wait_for()
         visit(bare, stack.enter_context(Server(root, *local, script="bare.py", cwd=folder)).url)
@@ -145,7 +149,7 @@ def measure_crowd(browser):
     build_dataset(caller, "set")
     train_model(caller, "set", "new", Settings())
     signed_in(caller, "chief", "supervisor")
-    pages = [new_page(browser) for _ in range(USERS)]
+    pages = [new_page(browser, hurried=True) for _ in range(USERS)]
     with Server(root) as server:
         for number, page in enumerate(pages):
             signed_in(caller, f"controller-{number}")

@@ -92,7 +92,7 @@ def stocked(days):
 
 def opening_s(browser, server, name):
     path, ready = READY[name]
-    page = new_page(browser)
+    page = new_page(browser, hurried=True)
     start = time.perf_counter()
     page.goto(f"{server.url}/{path}")
     page.locator(ready).first.wait_for(state="attached")
@@ -151,7 +151,7 @@ def measure_click(browser):
     with ExitStack() as stack:
         ours = stack.enter_context(Server(root))
         bare = stack.enter_context(Server(root, *local, script="bare.py", cwd=folder))
-        page, bare_page = new_page(browser), new_page(browser)
+        page, bare_page = new_page(browser, hurried=True), new_page(browser, hurried=True)
         visit(page, f"{ours.url}/timeline?sector=U32")
         visit(bare_page, bare.url)
         scene = [".odm-headline", ".radar > svg"]

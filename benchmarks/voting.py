@@ -42,7 +42,7 @@ def main(folder: Path) -> None:
         Server(caller.home.root, script=folder / "bare.py") as bare,
         chromium() as browser,
     ):
-        ours, theirs = new_page(browser), new_page(browser)
+        ours, theirs = new_page(browser, hurried=True), new_page(browser, hurried=True)
         sign_in(ours, f"{app.url}/annotate", "controller-1", PASSWORD)
         visit(theirs, bare.url)
         votes, clicks = [], []

@@ -9,7 +9,7 @@ import urllib.request
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
@@ -77,7 +77,7 @@ class _Runs:
     """Follows a page's socket, which alone shows that a run has been asked for and is not over."""
 
     def __init__(self, page):
-        self.asked = self.running = False
+        self.asked = self.running = self.connected = False
         page.on("websocket", self._follow)
 
     @property
@@ -85,7 +85,8 @@ class _Runs:
         return not (self.asked or self.running)
 
     def _follow(self, socket):
-        self.asked, self.running = True, False
+        self.asked, self.running, self.connected = True, False, True
+        socket.on("close", lambda _: setattr(self, "connected", False))
         socket.on("framesent", lambda data: self._sent(BackMsg.FromString(data)))
         socket.on("framereceived", lambda data: self._received(ForwardMsg.FromString(data)))
 
@@ -99,27 +100,50 @@ class _Runs:
             self.running = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
 
 
-def new_page(browser, **options):
-    """With cookies of its own, as another person's computer has."""
+def new_page(browser, *, hurried=False, **options):
+    """With cookies of its own, as another person's computer has.
+
+    During a run, Streamlit shows old and new elements side by side, and replaces them under the
+    pointer. Unless it is `hurried`, a page lets each run end before a locator acts or is checked.
+    """
     page = browser.new_context(viewport=SCREEN, **options).new_page()
     page.set_default_timeout(PATIENCE_MS)
-    page.runs = _Runs(page)
+    page.runs, page.hurried = _Runs(page), hurried
+
+    def let_the_run_end():
+        with suppress(Error):  # the page has been left
+            wait_until(lambda: page.hurried or not page.runs.connected or _is_quiet(page))
+
+    if not hurried:
+        page.add_locator_handler(page.get_by_test_id("stApp"), let_the_run_end, no_wait_after=True)
     return page
+
+
+@contextmanager
+def hurrying(page):
+    """For a page that plays, and so may never be quiet."""
+    page.hurried = True
+    yield
+    page.hurried = False
 
 
 # After the next frame, by which time the page has sent whatever the last input made it ask for.
 _DRAWN = """async () => {
   await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
-  return !!document.querySelector("[data-test-script-state=notRunning] h1")
+  return !!document.querySelector("[data-test-script-state=notRunning]")
     && !document.querySelector("[data-stale=true], [data-testid=stSkeleton]");
 }"""
 
 
+def _is_quiet(page):
+    over = page.runs.over
+    return page.evaluate(_DRAWN) and over and page.runs.over
+
+
 def settle(page):
     """Wait until every run that the page has asked for is over, and drawn."""
-
     page.locator("[data-testid=stApp] h1").first.wait_for()
-    wait_until(lambda: page.evaluate(_DRAWN) and page.runs.over and page.evaluate(_DRAWN))
+    wait_until(lambda: page.evaluate(_DRAWN) and _is_quiet(page))
 
 
 def visit(page, url):

@@ -15,7 +15,7 @@ from odm.workflows.ingest import feeds
 from odm.workflows.ingest.image_imports import import_images
 from odm.workflows.monitor.hotspots import thresholds
 from tests.centre import END_S, START_S, reports, timeline, write_dotted_images
-from tests.dashboard import Server, choose, new_page, settle, visit
+from tests.dashboard import Server, choose, hurrying, new_page, settle, visit
 from tests.traffic import square
 
 pytestmark = pytest.mark.slow
@@ -48,9 +48,10 @@ def test_a_supervisor_reviews_replays_compares_and_reports_a_morning(centre, bro
         page.get_by_role("button", name="Replay").click()
         expect(page.locator(".board .mode")).to_have_text("Replay")
         assert page.locator(".hotspot").count() == 0  # they are all still to come
-        choose(page, "Speed", "60×")
-        expect(page.locator(".board .time")).not_to_have_text("04:40")
-        page.get_by_role("button", name="Pause").click()
+        with hurrying(page):
+            choose(page, "Speed", "60×")
+            expect(page.locator(".board .time")).not_to_have_text("04:40")
+            page.get_by_role("button", name="Pause").click()
         expect(page.locator(".board .mode")).to_have_text("Recorded")
 
         page.get_by_role("button", name="Thresholds").click()

@@ -77,7 +77,9 @@ def test_screenshots_are_imported_masked_rated_and_followed(browser, caller, tmp
         assert shape[0] == 400 and abs(shape[1] - 576) <= 2
 
         visit(page, f"{server.url}/annotate")
-        ready_ballot(page).get_by_role("button", name="Pause").click()
+        # The scene is drawn at random, and the first image has no replay to pause.
+        for pause in ready_ballot(page).get_by_role("button", name="Pause").all():
+            pause.click()
         picture = page.locator(".ballot img")
         assert pixels(picture).shape == shape and not shows_clock(pixels(picture))
         fitted = picture.bounding_box()

@@ -20,7 +20,7 @@ from odm.workflows.ingest import feeds
 from odm.workflows.ingest.image_imports import import_images
 from tests.browser.test_pictures import drag
 from tests.centre import END_S, START_S, furnish, reports, write_dotted_images
-from tests.dashboard import Server, choose, new_page, settle, visit
+from tests.dashboard import Server, choose, hurrying, new_page, settle, visit
 from tests.waiting import wait_until
 
 pytestmark = pytest.mark.slow
@@ -115,9 +115,10 @@ def test_an_overload_is_investigated_from_its_time_to_the_exported_case(page, se
     at(page, "05:57")
     before = [page.locator(part).inner_text() for part in (".list", ".reasons")]
     page.get_by_label("Speed").select_option("Fast")
-    press(page, "Play")
-    expect(page.locator(".odm-headline")).to_contain_text(re.compile("^06:"))
-    press(page, "Pause")
+    with hurrying(page):
+        press(page, "Play")
+        expect(page.locator(".odm-headline")).to_contain_text(re.compile("^06:"))
+        press(page, "Pause")
     paused = page.locator(".odm-headline b").first.inner_text()[:5]
     at(page, paused)
     played = [page.locator(part).inner_text() for part in (".list", ".reasons")]
@@ -245,13 +246,18 @@ def test_a_click_agrees_with_the_axis_and_a_zoom_survives_reload_and_back(page, 
     press(page, "Play")
     wait_until(lambda: address(page)["time"] != iso(SIX_S))
     page.go_back()
-    assert page.locator(".player").inner_text() == "Play"
+    expect(page.locator(".player")).to_have_text("Play")
+    assert (
+        page.locator(".odm-headline b").first.inner_text() < "06:29"
+    )  # it did not play to the end
 
 
 def test_every_press_of_an_arrow_steps_also_after_a_select_box(page, server):
     timeline(page, server)
     page.get_by_role("combobox", name="Sector").click()
-    page.get_by_role("option", name="BRIGADOON").click()
+    with hurrying(page):
+        page.get_by_role("option", name="BRIGADOON").click()
+        expect(page.get_by_role("combobox", expanded=True)).to_have_count(0)  # it would take keys
     for key in ["ArrowRight"] * 17 + ["ArrowLeft"] * 4:
         page.keyboard.press(key)
     at(page, "06:13")
@@ -326,7 +332,6 @@ def test_numbered_images_are_stepped_played_and_marked(page, server, centre, tmp
         }"""
     )
     expect(page.get_by_role("dialog")).to_be_visible()
-    settle(page)  # until the run is over, the last dialog's fields can stand beside the new ones
     expect(page.get_by_label("To image")).to_have_value("12")
 
 
