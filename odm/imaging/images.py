@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from odm.airspace.scenes import Scenes
+from odm.airspace.sectors import Sector
 from odm.imaging.backdrop import FEWEST, SAMPLE, Backdrop, Look, Pixels, backdrops_of, grouped
-from odm.imaging.encoding import SIZE_PX, cells_of, draw
+from odm.imaging.encoding import SIZE_PX, cells_of, draw, shows
 from odm.imaging.pictures import squashed
 
 _AT_ONCE = 256
 _LOOKED_AT = 500  # to find enough images of a rare size or theme
+_TO_KNOW_BY = 20  # exported images, in which to look for a sector's outline
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +70,12 @@ class Images:
         first, *others = grouped([Look.of(picture) for picture in many])
         groups = [first, *(rows for rows in others if len(rows) >= FEWEST)]
         return [Backdrop.of(list(many.take(rows).spread(SAMPLE))) for rows in groups]
+
+    def sector_among(self, sectors: Sequence[Sector]) -> Sector | None:
+        """The one whose outline these exported images show."""
+        drawn = [sector for sector in sectors if sector.volumes and len(self)]
+        sample = self.spread(_TO_KNOW_BY * bool(drawn)).squares()
+        return next((sector for sector in drawn if shows(sample, sector)), None)
 
     def batches(self, size: int = _AT_ONCE) -> Iterator["Images"]:
         """At least one, if only an empty one."""

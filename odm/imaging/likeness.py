@@ -5,7 +5,8 @@ import io
 import numpy as np
 from PIL import Image
 
-from odm.imaging.pictures import FORMATS, SIDE, in_eight_bits, squashed, upright
+from odm.imaging.encoding import SIZE_PX
+from odm.imaging.pictures import FORMATS, in_eight_bits, squashed, upright
 from odm.imaging.png import ENCODING_KEY
 
 _ROUNDING = 2  # of 255, by which versions of Pillow may differ in decoding and scaling
@@ -19,7 +20,7 @@ def same_pixels(one: bytes, other: bytes) -> bool:
 def is_small_copy(content: bytes) -> bool:
     """Whether it looks like what release 0.1.0 stored in place of an original."""
     with Image.open(io.BytesIO(content), formats=FORMATS) as image:
-        return image.size == (SIDE, SIDE) and ENCODING_KEY in image.info
+        return image.size == (SIZE_PX, SIZE_PX) and ENCODING_KEY in image.info
 
 
 def is_small_copy_of(copy: bytes, original: bytes) -> bool:

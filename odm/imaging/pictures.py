@@ -6,10 +6,10 @@ from contextlib import suppress
 import numpy as np
 from PIL import ExifTags, Image
 
+from odm.imaging.encoding import SIZE_PX
 from odm.imaging.framing import Framing
 
 FORMATS = ["PNG", "JPEG"]
-SIDE = 224  # of the square that the small network and GoogLeNet take
 MASK_COLOUR = (80, 80, 80)
 
 _TO_UPRIGHT = {
@@ -60,4 +60,5 @@ def framed(content: bytes, framing: Framing) -> Image.Image:
 
 
 def squashed(image: Image.Image) -> Image.Image:
-    return image.resize((SIDE, SIDE), Image.Resampling.BILINEAR)
+    """To the square that the small network and GoogLeNet take."""
+    return image.resize((SIZE_PX, SIZE_PX), Image.Resampling.BILINEAR)

@@ -14,7 +14,7 @@ from odm.airspace.sectors import Sector
 from odm.axis import Axis, Ticks
 from odm.errors import Refusal
 from odm.imaging.backdrop import Backdrop, Pixels
-from odm.imaging.encoding import ENCODING, SIZE_PX, cells_of, origin_words, shows
+from odm.imaging.encoding import ENCODING, SIZE_PX, cells_of, origin_words
 from odm.imaging.images import Images
 from odm.learning import neighbours
 from odm.learning.calibration import Calibration, level_range
@@ -30,8 +30,6 @@ from odm.levels import LEVELS
 
 if TYPE_CHECKING:
     from odm.learning.networks.backbones import Embedder
-
-_TO_KNOW_BY = 20  # exported images, in which to look for a sector's outline
 
 
 @dataclass(frozen=True)
@@ -186,9 +184,7 @@ class Model:
             )
 
     def _shown(self, images: Images, name: str) -> Sector:
-        drawn = [own for own in self.voted_sectors if own.volumes and len(images)]
-        sample = images.spread(_TO_KNOW_BY * bool(drawn)).squares()
-        return next((own for own in drawn if shows(sample, own)), Sector(name, ()))
+        return images.sector_among(self.voted_sectors) or Sector(name, ())
 
     def _sources(self, sector: Sector, backdrops: Sequence[Backdrop]) -> list[int] | None:
         """The voted sectors whose maps hold in this one. None if no vote does.

@@ -15,7 +15,8 @@ from PIL import Image
 
 from odm.errors import Refusal
 from odm.imaging.backgrounds import Marks, marks_of
-from odm.imaging.pictures import FORMATS, SIDE, upright
+from odm.imaging.encoding import SIZE_PX
+from odm.imaging.pictures import FORMATS, upright
 from odm.imaging.png import ENCODING_KEY, FOREIGN
 from odm.sources.files import UNPACKING_ERRORS, is_litter, quoted
 
@@ -92,7 +93,7 @@ def describe(content: bytes) -> tuple[str, tuple[int, int]]:
         if image.width * image.height > MAX_PIXELS:
             raise Image.DecompressionBombError
         # An image that was resized no longer shows what its encoding promises.
-        named = image.size == (SIDE, SIDE) and image.info.get(ENCODING_KEY)
+        named = image.size == (SIZE_PX, SIZE_PX) and image.info.get(ENCODING_KEY)
         return str(named or FOREIGN)[:100], image.size
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from odm.airspace.scenes import build_scenes, near
 from odm.airspace.sectors import Sector
-from odm.imaging.encoding import find_cells, shows
+from odm.imaging.encoding import find_cells
 from odm.imaging.images import Images
 from odm.learning.examples import Context, minutes_before
 from odm.store.schema import FrozenScene
@@ -87,7 +87,5 @@ def recognised_contexts(
     return {
         name: Context(airspace, *nothing)
         for name in unknown
-        for sample in [images.take(names == name).spread(20).squares()]
-        for airspace in airspaces
-        if shows(sample, airspace)
+        if (airspace := images.take(names == name).sector_among(airspaces))
     }
