@@ -28,7 +28,8 @@ def swiss_caller():
 
 def whole_day(caller):
     start_s = timed_days(caller)[0] * DAY_S
-    return levels_between(caller, list_sectors(caller), start_s, start_s + DAY_S - 1)
+    drawn = [sector for sector in list_sectors(caller) if not sector.parts]
+    return levels_between(caller, drawn, start_s, start_s + DAY_S - 1)
 
 
 def as_plans(caller, error_min, seed, day=0):

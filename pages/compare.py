@@ -1,4 +1,4 @@
-"""Compare: sectors and days side by side, positions merged against split, and the usual week."""
+"""Compare: sectors and days side by side, and the usual week."""
 
 import streamlit as st
 
@@ -9,7 +9,6 @@ from odm.workflows.base.sectors import list_sectors
 
 VIEWS = {
     "days": ("Sectors and days", views.side_by_side),
-    "merged": ("Merged against split", views.merged_against_split),
     "week": ("Weekday by hour", views.week),
 }
 

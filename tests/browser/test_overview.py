@@ -71,10 +71,6 @@ def test_a_supervisor_reviews_replays_compares_and_reports_a_morning(centre, bro
         expect(page.locator(".odm-headline")).to_contain_text("06:00 UTC")
         assert re.search(r"/timeline\?.*sector=BRIGADOON", page.url)
 
-        page.get_by_role("link", name="Compare").click()
-        page.get_by_text("Merged against split").click()
-        expect(page.get_by_text("Merged, below level 4")).to_contain_text("04:30–")
-
 
 def test_open_pages_follow_a_feed_and_notice_that_its_follower_has_died(caller, browser):
     feed, nothing = Feed("the test's receiver", "test", None), np.empty(0, np.int64)

@@ -29,6 +29,4 @@ def test_plotly_shows_utc_in_any_zone(browser, centre):
     page = new_page(browser, timezone_id="Asia/Tokyo")
     with Server(centre.home.root) as server:
         visit(page, f"{server.url}/compare")
-        page.get_by_text("Merged against split").click()
-        for figure in map(page.locator(".js-plotly-plot").nth, (1, 0)):
-            expect(figure.locator(".xtick text").first).to_have_text("00:00")
+        expect(page.locator(".js-plotly-plot .xtick text").first).to_have_text("00:00")

@@ -180,14 +180,10 @@ def test_the_report_has_the_period_that_was_typed_last(scene):
 def test_compare_follows_the_thresholds_counts_no_gap_and_lives_in_the_address(scene):
     caller, page, open_ = scene
     set_thresholds(caller, FIRST, Thresholds(sustained=2, sustained_min=1))
-    open_("/compare?parts=AVALON&parts=BRIGADOON&view=merged")
-    expect(page.get_by_text("Merged, below level 2")).to_be_visible()
-    merged = pd.read_csv(downloaded(page, "CSV")).iloc[-1]
-    assert merged["Minutes at 4 or 5"] <= merged["Hotspot minutes"] == 61
+    open_("/compare?sectors=BRIGADOON")
+    row = pd.read_csv(downloaded(page, "CSV")).iloc[-1]
+    assert row["Minutes at 4 or 5"] <= row["Hotspot minutes"] <= row["Minutes with data"] == 61
 
-    choose(page, "Day (UTC)", "2026-06-01")
-    merged = pd.read_csv(downloaded(page, "CSV")).iloc[-1]
-    assert merged["Hotspot minutes"] > merged["Minutes at 4 or 5"] + 20
     click(page, page.get_by_text("Weekday by hour"))
     choose(page, "Sector", "S350")
     page.reload()

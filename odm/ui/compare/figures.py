@@ -12,13 +12,12 @@ from odm.axis import Axis
 from odm.levels import LEVEL_COLOURS, LEVEL_INK, LEVELS
 from odm.times import DAY_S, utc
 from odm.ui.drawing.text import plotted
-from odm.ui.drawing.theme import ACCENT, FAINT, NEUTRAL, level_label
+from odm.ui.drawing.theme import level_label
 from odm.workflows.assess.periods import SectorPeriod
 from odm.workflows.monitor.comparison import Figures
 from odm.workflows.monitor.level_bars import level_bars
 
-SMOOTHING_MIN = 15
-_HOURS = {"domain": (0, 0.74), "type": "date", "tickformat": "%H:%M"}  # both figures line up
+_HOURS = {"domain": (0, 0.74), "type": "date", "tickformat": "%H:%M"}
 
 
 def day_figure(days: Mapping[str, SectorPeriod]) -> go.Figure:
@@ -67,33 +66,6 @@ def day_figure(days: Mapping[str, SectorPeriod]) -> go.Figure:
         | {"title": {"text": "Share of the time", "font": {"size": 12}}},
         "yaxis": {"type": "category", "autorange": "reversed", "fixedrange": True}
         | {"showgrid": False, "automargin": True},
-    }
-    return go.Figure(traces, layout)
-
-
-def merged_figure(merged: SectorPeriod, parts: list[SectorPeriod]) -> go.Figure:
-    """The combination against the busier of its parts, as running means."""
-    x = Axis.TIME.plotted(merged.minutes)
-    busiest = np.fmax.reduce([part["level"] for part in parts])
-
-    def smooth(level: np.ndarray) -> np.ndarray:
-        mean = pd.Series(level).rolling(SMOOTHING_MIN, min_periods=1, center=True).mean()
-        return np.where(np.isnan(level), np.nan, mean)
-
-    lines = (("Split: the busiest part", busiest, NEUTRAL), ("Merged", merged["level"], ACCENT))
-    traces = [
-        {"x": x, "y": smooth(level), "name": name, "line": {"color": colour, "width": 1.6}}
-        for name, level, colour in lines
-    ]
-    layout = {
-        "height": 190,
-        "margin": {"l": 120, "r": 16, "t": 24, "b": 24},
-        "hovermode": "x unified",
-        "legend": {"orientation": "h", "y": 1, "yanchor": "bottom"}
-        | {"title": {"text": f"Mean level over {SMOOTHING_MIN} min", "side": "left"}},
-        "xaxis": _HOURS | {"hoverformat": "%H:%M UTC"},
-        "yaxis": {"range": [0.8, 5.2], "tickvals": LEVELS, "fixedrange": True, "gridcolor": FAINT}
-        | {"ticktext": [level_label(n) for n in LEVELS], "hoverformat": ".1f", "automargin": True},
     }
     return go.Figure(traces, layout)
 

@@ -1,14 +1,13 @@
-"""Compare's three views. Each opens on the busiest of the user's sectors on the latest day."""
+"""Compare's two views. Each opens on the busiest of the user's sectors on the latest day."""
 
 from collections.abc import Callable, Mapping, Sequence
 
 import pandas as pd
 import streamlit as st
 
-from odm.analysis.hotspots import in_words
 from odm.spreadsheet import to_csv
-from odm.times import DAY_S, utc
-from odm.ui.compare.figures import day_figure, figures_table, merged_figure
+from odm.times import DAY_S
+from odm.ui.compare.figures import day_figure, figures_table
 from odm.ui.compare.week_table import week_table
 from odm.ui.drawing.text import plain
 from odm.ui.drawing.theme import PLOT_CONFIG
@@ -18,8 +17,8 @@ from odm.workflows.assess.periods import SectorPeriod, levels_between, provenanc
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.sectors import StoredSector
 from odm.workflows.monitor import comparison
-from odm.workflows.monitor.comparison import CALM_MIN, Figures, figures
-from odm.workflows.monitor.hotspots import find_hotspots, merged_thresholds
+from odm.workflows.monitor.comparison import Figures, figures
+from odm.workflows.monitor.hotspots import find_hotspots
 from odm.workflows.monitor.week import usual_week
 
 MOST_SECTORS, MOST_DAYS = 12, 7
@@ -27,7 +26,6 @@ _SECTORS_AT_FIRST = 5
 _WEEKS = {"4": "Last 4 weeks", "13": "Last 13 weeks", "52": "Last 52 weeks", "all": "All stored"}
 
 SECTORS = Parameter("sectors", "sector", str)
-PARTS = Parameter("parts", "sector", str)
 DAY = choices.day_parameter("day")
 WEEKS = Parameter("weeks", "number of weeks", str)
 
@@ -60,43 +58,6 @@ def side_by_side(caller: Caller, sectors: Sectors, days: Sequence[int]) -> None:
         for day in sorted(chosen_days)
     }
     _lanes_and_table(rows)
-
-
-def merged_against_split(caller: Caller, sectors: Sectors, days: Sequence[int]) -> None:
-    drawn = {name: sector for name, sector in sectors.items() if sector.volumes}
-    left, right = st.columns([2, 1])
-    day = DAY.among(days, days[-1])
-    address.show(
-        right.selectbox, "Day (UTC)", day, DAY.set, options=days[::-1], format_func=DAY.write
-    )
-    DAY.pin(day)
-
-    def neighbours() -> list[str]:
-        pair = comparison.first_neighbours(_busiest(caller, drawn, day))
-        return [name for name, sector in drawn.items() if sector in pair]
-
-    with left:
-        names = _several(PARTS, "Positions worked as one", list(drawn), neighbours, MOST_SECTORS)
-    if len(names) < 2:
-        st.info("Choose two or more sectors with an outline.")
-        return
-    with st.spinner("Assessing…"):
-        chosen = [drawn[name] for name in names]
-        parts = levels_between(caller, chosen, *_span(day))
-        merged = comparison.merged_levels(caller, chosen, *_span(day))
-        rule, origin = merged_thresholds(caller, names)
-        hotspots = find_hotspots(caller, parts)
-        rows = {each.sector.name: (each, figures(each, hotspots)) for each in parts}
-        rows["Merged as one"] = merged, figures(merged, find_hotspots(caller, [merged], rule))
-
-    def verdict() -> None:
-        st.plotly_chart(merged_figure(merged, parts), config=PLOT_CONFIG)
-        periods = comparison.calm_periods(merged, rule.sustained)
-        calm = ", ".join(f"{utc(a):%H:%M}–{utc(b):%H:%M}" for a, b in periods) or "never"
-        st.write(f"Merged, below level {rule.sustained} for {CALM_MIN} minutes or more: {calm}.")
-        st.caption(plain(f"Merged, the thresholds are {origin}: {in_words(rule)}."))
-
-    _lanes_and_table(rows, verdict)
 
 
 def week(caller: Caller, sectors: Sectors, days: Sequence[int]) -> None:
@@ -143,13 +104,10 @@ def _span(day: int) -> tuple[int, int]:
     return day * DAY_S, (day + 1) * DAY_S - 1
 
 
-def _lanes_and_table(
-    rows: Mapping[str, tuple[SectorPeriod, Figures]], between: Callable[[], None] = lambda: None
-) -> None:
+def _lanes_and_table(rows: Mapping[str, tuple[SectorPeriod, Figures]]) -> None:
     rows = {label + " (partial)" * row[0].partial: row for label, row in rows.items()}
     lanes = {label: levels for label, (levels, _) in rows.items()}
     st.plotly_chart(day_figure(lanes), config=PLOT_CONFIG)
-    between()
     table = figures_table({label: numbers for label, (_, numbers) in rows.items()})
     st.dataframe(table, hide_index=True, placeholder="–")
     _footer(provenance(list(lanes.values())), table, "comparison.csv")

@@ -12,7 +12,7 @@ class Board {
     this.open = (sector, tick) => this.send("open", { sector, tick });
     this.map = new SectorMap(this.open, (...event) => this.send(...event));
     this.root = h("div", { class: "board", style: `--attention:${ATTENTION}` },
-      h("div", { class: "status" }, part("time", "b"), part("date", "span"), part("mode", "span"), part("summary", "span"), part("legend", "span")),
+      h("div", { class: "status" }, part("time", "b"), part("date", "span"), part("mode", "span"), part("opened", "span"), part("summary", "span"), part("legend", "span")),
       part("alerts"),
       h("div", { class: "upper" }, this.map.root, h("div", { class: "lists" }, part("strips"), part("notes"), part("hotspots"))),
       h("div", { class: "heat" },
@@ -42,6 +42,7 @@ class Board {
     }
     this.date.textContent = `UTC, ${new Date(tick * 1000).toISOString().slice(0, 10)}`;
     this.mode.textContent = this.mode.dataset.mode = view.mode;
+    this.opened.textContent = view.opened.join(" · ");
     this.summary.textContent = tally(view.strips);
     this.alerts.replaceChildren(...view.alerts.map((text) => h("p", { role: "alert" }, text)));
     this.notes.replaceChildren(view.notes.join("\u2003"));

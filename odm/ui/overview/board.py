@@ -15,9 +15,11 @@ from odm.ui.overview import clock
 from odm.ui.overview.sector_choice import FLIGHT_LEVEL
 from odm.ui.overview.sector_map import layer_at, map_view
 from odm.ui.shell import address, choices
-from odm.workflows.assess.periods import SectorPeriod
+from odm.workflows.assess.periods import SectorPeriod, as_opened
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.centres import centres_of
+from odm.workflows.base.configurations import Configuration
+from odm.workflows.base.openings import schemes_of
 from odm.workflows.monitor.hotspots import build_ups, find_hotspots, thresholds
 from odm.workflows.monitor.level_bars import level_bars
 from odm.workflows.monitor.outlook import outlooks
@@ -45,9 +47,17 @@ def board_view(
 ) -> dict[str, Any]:
     """As at `tick`, but hotspots and bars go as far as `period`, and the axis to `last_s`."""
     first_s = int(period[0].minutes[0])
-    hotspots = find_hotspots(caller, period)
-    strips = [strip(each, hotspots, tick, now_s, dead=dead) for each in period]
-    waits, rules = build_ups(caller, period, tick), thresholds(caller, [s.sector for s in strips])
+    hotspots, opened = find_hotspots(caller, period), as_opened(caller, period)
+    # A sector that has just opened has a trend and an outlook from the minutes before.
+    now = (tick - first_s) // 60
+    shown = [each for each, own in zip(period, opened, strict=True) if not own.closed[now]]
+    strips = [strip(each, hotspots, tick, now_s, dead=dead) for each in shown]
+    schemes = schemes_of(caller, [each.sector for each in period], tick, tick + 60)
+    in_force = [opening.configuration for [opening] in schemes.values()]
+    waits, rules = (
+        build_ups(caller, period, tick),
+        thresholds(caller, [e.sector.name for e in period]),
+    )
     building = {s.sector: waits.get(s.sector) for s in strips if s.level and not s.hot}
     if crowded := len(strips) > _IN_OWN_ORDER:
         strips.sort(
@@ -78,6 +88,7 @@ def board_view(
         ],
         "ahead_min": AHEAD_MIN,
         "notes": notes,
+        "opened": [_in_words(each, named=len(in_force) > 1) for each in in_force],
         "crowded": crowded,
         "hotspots": [asdict(hotspot) for hotspot in hotspots],
         "heat": [
@@ -85,11 +96,11 @@ def board_view(
             | {"bars": level_bars(each, hotspots, minutes, rules[each.sector.name].sustained)}
             | {"centre": centres.get(each.sector.name, "")}
             for each in sorted(
-                period, key=lambda e: (not e.reached, -crowded * np.nansum(e["score"]))
+                opened, key=lambda e: (not e.reached, -crowded * np.nansum(e["score"]))
             )
-            if each.sector.name not in folded
+            if each.sector.name not in folded and not each.closed.all()
         ],
-        "map": map_view(period, strips),
+        "map": map_view(shown, strips, {name for each in in_force for name in each.sectors}),
     }
 
 
@@ -112,6 +123,13 @@ def show(view: dict[str, Any], period: Sequence[SectorPeriod]) -> None:
             st.switch_page("pages/timeline.py", query_params=link)
 
 
+def _in_words(configuration: Configuration, *, named: bool) -> str:
+    count, centre = configuration.positions, f"{configuration.centre or 'Other sectors'}: " * named
+    if not count:
+        return f"{centre}No opening scheme for this minute, so all sectors are shown"
+    return f"{centre}Configuration {configuration.name}, {count} position{'s' * (count > 1)}"
+
+
 def _linked_layer(drawn: dict[str, Any]) -> int:
     if (flight_level := FLIGHT_LEVEL.read()) is not None:
         if (layer := layer_at(drawn, flight_level)) is not None:
@@ -127,8 +145,9 @@ def _flight_level_in(floor_ft: float, ceiling_ft: float) -> float:
 
 
 def _digits(levels: SectorPeriod) -> str:
-    """A character a minute, 0 for no data."""
-    return (np.nan_to_num(levels["level"]) + ord("0")).astype(np.uint8).tobytes().decode()
+    """A character a minute, 0 for no data and - while the sector is closed."""
+    codes = np.where(levels.closed, ord("-"), np.nan_to_num(levels["level"]) + ord("0"))
+    return codes.astype(np.uint8).tobytes().decode()
 
 
 def _outlook(

@@ -80,7 +80,7 @@ function hotspotTable(view, open) {
   const row = (spot) => h("tr", { class: `hotspot ${isOn(spot) ? "hot" : ""}`, ...opening(open, spot.sector, spot.peak_s) },
     h("th", { title: spot.sector }, spot.sector),
     h("td", {}, hhmm(spot.start_s)),
-    h("td", {}, `${spot.minutes} min`, h("small", {}, { open: "so far", "no data": "then no data" }[spot.ending])),
+    h("td", {}, `${spot.minutes} min`, h("small", {}, { open: "so far", "no data": "then no data", closed: "then closed" }[spot.ending])),
     h("td", {}, badge(spot.peak), " ", hhmm(spot.peak_s), spot.partial && h("small", {}, "partial")),
     h("td", {}, spot.cause));
   const heads = [`Hotspots (${view.hotspots.length})`, "Start", "Length", "Peak", "Main cause"];
@@ -105,7 +105,7 @@ function heatRows(view, open, tell) {
     };
     const onmousemove = (event) => {
       const [time_s, level] = pointed(event);
-      level ? tell(`${sector} at ${hhmm(time_s)}: `, ...(+level ? namedBadge(level) : ["no data"])) : tell();
+      level ? tell(`${sector} at ${hhmm(time_s)}: `, ...(+level ? namedBadge(level) : [level === "-" ? "closed" : "no data"])) : tell();
     };
     const lane = h("div", { class: "lane", onclick, onmousemove, onmouseleave: () => tell() },
       h("div", { class: "cursor", style: `left:${across(view, view.tick + 30)}%` }));

@@ -10,8 +10,9 @@ from odm.ui.drawing.text import plain, without_options
 from odm.ui.overview import clock
 from odm.ui.overview.board import board_view, show
 from odm.ui.shell.live import REFRESH_S, RETIRED_S
-from odm.workflows.assess.periods import SectorPeriod, levels_between, provenance
+from odm.workflows.assess.periods import SectorPeriod, as_opened, levels_between, provenance
 from odm.workflows.base.caller import Caller
+from odm.workflows.base.openings import worked_sectors
 from odm.workflows.base.sectors import StoredSector
 from odm.workflows.ingest.feeds import FeedState, feed_states
 from odm.workflows.monitor.overview import busiest_minute, live_time
@@ -26,6 +27,7 @@ def live_screen(caller: Caller, sectors: Sequence[StoredSector]) -> None:
         st.rerun()
     tick, now_s = live_time(feeds)
     dead = not any(feed.alive for feed in feeds)
+    sectors = worked_sectors(caller, sectors, tick - LIVE_WINDOW_S, tick)
     period = levels_between(caller, sectors, tick - LIVE_WINDOW_S, tick)
     view = board_view(caller, period, tick, now_s, tick, dead=dead)
     alerts = [_alert(feed, dead) for feed in feeds if dead or feed.silent_s < RETIRED_S]
@@ -40,7 +42,9 @@ def recorded_screen(caller: Caller, sectors: Sequence[StoredSector], day: int) -
 
 
 def _recorded(caller: Caller, sectors: Sequence[StoredSector], day: int) -> None:
-    whole = levels_between(caller, sectors, day * DAY_S, (day + 1) * DAY_S - 1)
+    span = day * DAY_S, (day + 1) * DAY_S - 1
+    sectors = worked_sectors(caller, sectors, *span)
+    whole = as_opened(caller, levels_between(caller, sectors, *span))
     with_data = whole[0].minutes[np.any([~np.isnan(each["level"]) for each in whole], axis=0)]
     first_s, last_s = (with_data if len(with_data) else whole[0].minutes)[[0, -1]].tolist()
     if running := clock.running_clock():

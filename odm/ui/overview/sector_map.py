@@ -1,6 +1,6 @@
 """What the browser needs to draw the sector map: a few layers at once, or one flight level."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,13 +17,17 @@ _STACKED = 3  # more layers do not fit above each other
 _MAP_NM = 600
 
 
-def map_view(period: Sequence[SectorPeriod], strips: Sequence[Strip]) -> dict[str, Any]:
+def map_view(
+    period: Sequence[SectorPeriod], strips: Sequence[Strip], opened: Collection[str] = ()
+) -> dict[str, Any]:
     """`layers` name their `shapes` by index. With `sliced`, they are bands from the lowest up.
 
     `fit` is the sectors that the map zooms to, and `busiest` the layer that it opens on.
+    Combined sectors lie apart from the others, unless a configuration has `opened` them.
     """
     drawn = _on_map(period)
-    view = _map(tuple(each.sector for each in drawn))
+    sectors = tuple(each.sector for each in drawn)
+    view = _map(sectors, [s.name for s in sectors if s.parts and s.name not in opened])
     traffic = {each.sector.name: float(np.nansum(each["aircraft"])) for each in drawn}
     hot = {strip.sector for strip in strips if strip.hot}
 
@@ -56,9 +60,8 @@ def _on_map(period: Sequence[SectorPeriod]) -> list[SectorPeriod]:
 
 
 @cached
-def _map(sectors: tuple[StoredSector, ...]) -> dict[str, Any]:
+def _map(sectors: tuple[StoredSector, ...], combined: list[str]) -> dict[str, Any]:
     airspaces = [sector.airspace for sector in sectors if sector.airspace]
-    combined = {sector.name for sector in sectors if sector.parts}
     found = layers(airspaces, combined)
     if sliced := len(found) > _STACKED:
         found = slices(airspaces)

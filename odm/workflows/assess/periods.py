@@ -1,7 +1,7 @@
 """Every sector's levels minute by minute, over any period. A minute without data has none."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from odm.workflows.assess.assessment import LOADS, SectorDay, StoredDay
 from odm.workflows.assess.planned import PlannedDay, planned_days
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel, model_for, provenance_of
+from odm.workflows.base.openings import closed_at
 from odm.workflows.base.sectors import StoredSector
 
 _COLUMNS = ["tick", "level", "score", "partial", "unfamiliar", "entered", *LOADS, *INDICATORS]
@@ -33,6 +34,7 @@ class SectorPeriod:
     values: NDArray[np.float64]  # a row a minute, NaN without data
     reached: bool  # whether the recording says anything about the sector on these days
     planned: bool = False  # it is from flight plans, and not from the record
+    closed_at: NDArray[np.bool_] | None = None  # only `as_opened` sets it
 
     def __getitem__(self, column: str) -> NDArray[np.float64]:
         """`level`, `score`, `partial`, `unfamiliar`, `entered`, a load, an indicator or `tick`."""
@@ -43,13 +45,18 @@ class SectorPeriod:
         return self.model.reads(self.sector.encoding)
 
     @property
+    def closed(self) -> NDArray[np.bool_]:
+        return np.zeros(len(self.minutes), bool) if self.closed_at is None else self.closed_at
+
+    @property
     def partial(self) -> bool:
         return bool((self["partial"] == 1).any())
 
     @property
     def minutes_at(self) -> list[int]:
-        """How many minutes had no data, then how many were at each level."""
-        return np.bincount(np.nan_to_num(self["level"]).astype(int), minlength=6).tolist()
+        """How many minutes had no data, then how many were at each level. None was closed."""
+        level = np.nan_to_num(self["level"][~self.closed])
+        return np.bincount(level.astype(int), minlength=6).tolist()
 
 
 def timed_days(caller: Caller) -> list[int]:
@@ -89,6 +96,19 @@ def levels_between(
                     values[on_day] = whole[minutes[on_day] % DAY_S // 60]
             found[sector] = SectorPeriod(sector, model, minutes, values, reached, planned)
     return [found[sector] for sector in sectors]
+
+
+def as_opened(caller: Caller, period: Sequence[SectorPeriod]) -> list[SectorPeriod]:
+    """Without the minutes in which a sector was closed. Plans keep all of theirs."""
+    if not period or period[0].planned:
+        return list(period)
+    closed = closed_at(caller, [each.sector.name for each in period], period[0].minutes)
+    return [
+        replace(each, values=np.where(own[:, None], np.nan, each.values), closed_at=own)
+        if (own := closed[each.sector.name]).any()
+        else each
+        for each in period
+    ]
 
 
 def provenance(levels: Sequence[SectorPeriod]) -> list[str]:

@@ -111,6 +111,26 @@ def followed_schemes(caller: Caller, start_s: int, end_s: int) -> dict[str, list
     }
 
 
+def schemes_of(
+    caller: Caller, sectors: Sequence[StoredSector], start_s: int, end_s: int
+) -> dict[str, list[Opening]]:
+    """Of these sectors' centres that have configurations. A gap is an opening without sectors."""
+    schemes = followed_schemes(caller, start_s, end_s)
+    return {
+        name: with_gaps(schemes.get(name, []), name, start_s, end_s)
+        for name, centre in list_centres(caller).items()
+        if (centre.configurations or schemes.get(name)) and set(sectors) & set(centre.sectors)
+    }
+
+
+def with_gaps(scheme: Sequence[Opening], centre: str, start_s: int, end_s: int) -> list[Opening]:
+    ends_s = zip(
+        [start_s, *(o.end_s for o in scheme)], [*(o.start_s for o in scheme), end_s], strict=True
+    )
+    gaps = [Opening(a, b, Configuration(centre, "", ())) for a, b in ends_s if a < b]
+    return sorted([*scheme, *gaps], key=lambda each: each.start_s)
+
+
 def closed_at(
     caller: Caller, names: Sequence[str], times_s: NDArray[np.int64]
 ) -> dict[str, NDArray[np.bool_]]:

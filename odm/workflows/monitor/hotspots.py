@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from odm.airspace.indicators import DENSITY_WEIGHTS, INDICATORS
 from odm.analysis.hotspots import Thresholds, in_words, minutes_to_go, stretches, strictest
 from odm.analysis.lessons import CAUSE_WORDS
 from odm.store.workspace import read_setting, write_setting
 from odm.times import DAY_S
-from odm.workflows.assess.periods import SectorPeriod, levels_between
+from odm.workflows.assess.periods import SectorPeriod, as_opened, levels_between
 from odm.workflows.base.caller import Caller, record
 from odm.workflows.base.sectors import find_sectors, list_sectors
 
@@ -47,19 +48,17 @@ class Hotspot:
     peak: int
     peak_s: int
     cause: str
-    ending: str  # "calm", "no data", or "open" if it had not ended with the period
+    ending: str  # "calm", "no data", "closed", or "open" if it had not ended with the period
     partial: bool
 
 
-def find_hotspots(
-    caller: Caller, period: Sequence[SectorPeriod], instead: Thresholds | None = None
-) -> list[Hotspot]:
+def find_hotspots(caller: Caller, period: Sequence[SectorPeriod]) -> list[Hotspot]:
     """Those under way at any time in the period, in order. One may have begun before it.
 
-    `instead` replaces the sectors' own thresholds.
+    A sector has none while it is closed.
     """
     names, found = [each.sector.name for each in period], []
-    rules = dict.fromkeys(names, instead) if instead else thresholds(caller, names)
+    rules = thresholds(caller, names)
     period = [each for each in period if len(each.minutes)]
     if not period:
         return []
@@ -75,12 +74,13 @@ def find_hotspots(
     midnight_s = start_s // DAY_S * DAY_S
     earliest_s = start_s - _LEAD_IN_S if any(map(opens_busy, period)) else midnight_s
     sectors, planned = [each.sector for each in period], period[0].planned
-    for each in levels_between(caller, sectors, earliest_s, end_s, planned=planned):
+    whole = levels_between(caller, sectors, earliest_s, end_s, planned=planned)
+    for each, opened in zip(whole, as_opened(caller, whole), strict=True):
         rule = rules[each.sector.name]
-        for first, end in stretches(each["level"], rule):
-            stop = first + int(np.flatnonzero(~np.isnan(each["level"][first:end]))[-1]) + 1
+        for first, end in stretches(opened["level"], rule):
+            stop = first + int(np.flatnonzero(~np.isnan(opened["level"][first:end]))[-1]) + 1
             if each.minutes[stop - 1] >= start_s:
-                found.append(_described(each, rule, first, stop))
+                found.append(_described(each, opened.closed, rule, first, stop))
     return sorted(found, key=lambda hotspot: hotspot.start_s)
 
 
@@ -91,15 +91,18 @@ def build_ups(caller: Caller, period: Sequence[SectorPeriod], tick: int) -> dict
     back_s = 60 * max(max(rule.peak_min, rule.sustained_min) for rule in rules.values())
     return {
         each.sector.name: wait
-        for each in levels_between(caller, sectors, tick - back_s, tick)
+        for each in as_opened(caller, levels_between(caller, sectors, tick - back_s, tick))
         if (wait := minutes_to_go(each["level"], rules[each.sector.name])) is not None
     }
 
 
-def _described(levels: SectorPeriod, rule: Thresholds, first: int, stop: int) -> Hotspot:
+def _described(
+    levels: SectorPeriod, closed: NDArray[np.bool_], rule: Thresholds, first: int, stop: int
+) -> Hotspot:
     level = levels["level"]
     peak = first + int(np.nanargmax(100 * level[first:stop] + levels["score"][first:stop]))
     ending = "open" if stop == len(level) else "no data" if np.isnan(level[stop]) else "calm"
+    ending = "closed" if closed[stop : stop + 1].any() else ending
     return Hotspot(
         levels.sector.name,
         start_s=int(levels.minutes[first]),
@@ -134,19 +137,17 @@ def _main_cause(levels: SectorPeriod, rule: Thresholds, first: int, peak: int) -
 
 
 def thresholds(caller: Caller, sectors: Sequence[str]) -> dict[str, Thresholds]:
+    """A combination that has none of its own takes the strictest of its parts'."""
     caller.user()
     stored = caller.workspace.setting(_SETTING, {})
-    return {name: Thresholds(**stored.get(name, {})) for name in sectors}
+    parts = {sector.name: sector.parts for sector in list_sectors(caller)} if stored else {}
 
+    def of(name: str) -> Thresholds:
+        if name in stored or not parts.get(name):
+            return Thresholds(**stored.get(name, {}))
+        return strictest([of(part) for part in parts[name]])
 
-def merged_thresholds(caller: Caller, parts: Sequence[str]) -> tuple[Thresholds, str]:
-    """Those of sectors worked as one, and in words where they come from."""
-    stored = caller.workspace.setting(_SETTING, {})
-    for sector in list_sectors(caller):
-        if set(sector.parts) == set(parts) and sector.name in stored:
-            return Thresholds(**stored[sector.name]), f"those of {sector.name}"
-    rules = set(thresholds(caller, parts).values())
-    return strictest(rules), "the strictest of the parts'" if len(rules) > 1 else "the parts' own"
+    return {name: of(name) for name in sectors}
 
 
 def set_thresholds(caller: Caller, sectors: Sequence[str], rule: Thresholds) -> None:

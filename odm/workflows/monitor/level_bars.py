@@ -22,12 +22,13 @@ def level_bars(
 
     Height rises with the level too, which keeps quiet hours quiet and needs no colour vision.
     A thick line lies under hotspots, and a thin one under other minutes from `sustained` up.
+    Minutes without data are hatched, and those in which the sector was closed are blank.
     """
     level, minutes = levels["level"], minutes or len(levels.minutes)
     gaps = "".join(
         f'<rect data-level="none" x="{first / minutes:%}" width="{(stop - first) / minutes:%}" '
         'height="80%" fill="url(#hatch)"/>'
-        for first, stop in runs(np.isnan(level))
+        for first, stop in runs(np.isnan(level) & ~levels.closed)
     )
     bars = "".join(
         f'<path data-level="{n}" fill="{colour}" d="{path}"/>'

@@ -10,8 +10,9 @@ from odm.analysis.hotspots import in_words
 from odm.errors import Refusal
 from odm.levels import LEVEL_COLOURS, LEVEL_INK
 from odm.times import DAY_S, spoken, utc
-from odm.workflows.assess.periods import levels_between, provenance
+from odm.workflows.assess.periods import as_opened, levels_between, provenance
 from odm.workflows.base.caller import Caller
+from odm.workflows.base.openings import schemes_of, worked_sectors
 from odm.workflows.base.sectors import StoredSector
 from odm.workflows.base.wording import level_wording
 from odm.workflows.monitor.comparison import figures
@@ -30,7 +31,8 @@ def shift_report(caller: Caller, sectors: Sequence[StoredSector], start_s: int, 
         raise Refusal(f"A report covers at most {LONGEST_DAYS} days.")
     if not (timed := [sector for sector in sectors if sector.axis.timed]):
         raise Refusal("There is nothing to report on: no sector, or only images without times.")
-    period = levels_between(caller, timed, start_s, end_s)
+    timed = worked_sectors(caller, timed, start_s, end_s)
+    period = as_opened(caller, levels_between(caller, timed, start_s, end_s))
     hotspots, minutes = find_hotspots(caller, period), period[0].minutes
     rules: dict[str, list[str]] = {}
     for name, rule in thresholds(caller, [sector.name for sector in timed]).items():
@@ -53,6 +55,7 @@ def shift_report(caller: Caller, sectors: Sequence[StoredSector], start_s: int, 
         empty=not any(sum(each.minutes_at[1:]) for each in period),
         left_out=[sector.name for sector in sectors if not sector.axis.timed],
         hotspots=hotspots,
+        schemes=schemes_of(caller, timed, int(minutes[0]), int(minutes[-1]) + 60),
         rules=rules,
         start_s=minutes[0],
         length=len(minutes),

@@ -16,6 +16,7 @@ from odm.workflows.assess.replays import frozen, keep, recorded_ticks, replays
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel, model_for
 from odm.workflows.base.names import checked_name, find_name
+from odm.workflows.base.openings import closed_at
 from odm.workflows.base.sectors import StoredSector, days_of, find_sectors
 from odm.workflows.voting.ballots import COUNTED, PEOPLE, takes_part
 
@@ -64,7 +65,7 @@ def start_campaign(
     model = model_for(caller, sectors[0].encoding)
     candidates = _candidates(caller, sectors, None if model.damage else model, period)
     if candidates.empty:
-        raise Refusal("These sectors have no data in that period.")
+        raise Refusal("These sectors have no data in that period, or were closed throughout.")
     taken = [(sector.name, tick) for sector in sectors for tick in _taken(caller, sector)]
     candidates["taken"] = pd.MultiIndex.from_frame(candidates[["sector", "tick"]]).isin(taken)
     picks = _draw(caller, sectors, candidates, scenes, np.random.default_rng(seed))
@@ -206,6 +207,7 @@ def _candidates(
             else:
                 found = pd.DataFrame({"tick": recorded_ticks(caller, sector, day), "level": 0})
             found = found[sector.axis.within(found["tick"], *period)]
+            found = found[~closed_at(caller, [sector.name], found["tick"].to_numpy())[sector.name]]
             parts.append(found.assign(sector=sector.name, minute=found["tick"] / sector.axis.step))
     return pd.concat(parts, ignore_index=True)
 

@@ -1,7 +1,7 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
-from odm.sources.demo import demo_sectors
+from odm.sources.demo import DEMO_COMBINED, demo_sectors
 from odm.store import database
 from odm.store.workspace import Workspace
 from odm.ui.shell import gate, warm_up
@@ -17,7 +17,8 @@ def test_the_demo_is_assessed_before_any_visit(caller, monkeypatch):
     monkeypatch.setattr(gate, "home", lambda: caller.workspace)
     asyncio.run(start())
     cache = caller.workspace.root / "demo" / "cache"
-    wait_until(lambda: len(list(cache.glob("levels/*/*/*.parquet"))) == len(demo_sectors()))
+    sectors = len(demo_sectors()) + len(DEMO_COMBINED)
+    wait_until(lambda: len(list(cache.glob("levels/*/*/*.parquet"))) == sectors)
     assert not has_own_data(caller.workspace)
 
 

@@ -1,11 +1,9 @@
-from dataclasses import replace
-
 import pytest
 
 from odm.sources.demo import demo_sectors
 from odm.times import DAY_S
 from odm.workflows.base.sectors import list_sectors, save_sectors
-from odm.workflows.monitor.comparison import busiest_watched, first_neighbours
+from odm.workflows.monitor.comparison import busiest_watched
 from odm.workflows.monitor.watchlist import Watchlist, remember
 from odm.workflows.monitor.week import usual_week
 from tests.centre import END_S, START_S, add_reports, furnish, reports, timeline
@@ -22,12 +20,6 @@ def test_compare_opens_on_the_watched_sectors_that_have_data(caller):
 
     assert opening() == opening("SQUARE") == {"AVALON", "BRIGADOON"}
     assert opening("SQUARE", "AVALON") == {"AVALON"}
-
-
-def test_the_first_pair_to_merge_are_neighbours(caller):
-    places = {"A": (0, 0), "FAR": (0, 9), "HIGH": (0, 0, 50_000, 60_000), "B": (0, 2)}
-    save_sectors(caller, [replace(square(*place), name=name) for name, place in places.items()])
-    assert [sector.name for sector in first_neighbours(list_sectors(caller))] == ["A", "B"]
 
 
 def test_the_week_pools_the_minutes_of_like_weekdays(caller):

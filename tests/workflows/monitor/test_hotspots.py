@@ -18,7 +18,6 @@ from odm.workflows.monitor.comparison import figures
 from odm.workflows.monitor.hotspots import (
     build_ups,
     find_hotspots,
-    merged_thresholds,
     set_thresholds,
     thresholds,
 )
@@ -108,13 +107,12 @@ def test_a_supervisor_sets_thresholds_for_one_sector(centre, controller):
     assert min(h.start_s for h in after if h.sector == "AVALON") < min(h.start_s for h in before)
 
 
-def test_merged_sectors_take_their_combinations_thresholds_or_else_the_strictest(centre):
-    parts = ["BRIGADOON", "AVALON"]
+def test_a_combination_takes_its_own_thresholds_or_else_the_strictest_of_its_parts(centre):
     set_thresholds(centre, ["AVALON"], Thresholds(sustained=3, calm_min=2))
-    combine_sectors(centre, "NIGHT", parts[::-1])
-    assert merged_thresholds(centre, parts)[0] == Thresholds(sustained=3)
+    combine_sectors(centre, "NIGHT", ["AVALON", "BRIGADOON"])
+    assert thresholds(centre, ["NIGHT"]) == {"NIGHT": Thresholds(sustained=3)}
     set_thresholds(centre, ["NIGHT"], Thresholds(sustained=5))
-    assert merged_thresholds(centre, parts) == (Thresholds(sustained=5), "those of NIGHT")
+    assert thresholds(centre, ["NIGHT"]) == {"NIGHT": Thresholds(sustained=5)}
 
 
 def test_a_hotspot_ends_with_the_recording_and_a_build_up_counts_from_before_the_period(caller):

@@ -2,20 +2,17 @@ import time
 from dataclasses import replace
 
 import numpy as np
-import pytest
 
-from odm.errors import Refusal
 from odm.imaging.encoding import ENCODING
 from odm.imaging.png import to_png
-from odm.sources.demo import demo_sectors
 from odm.sources.tracks.formats import ReadOptions
 from odm.times import utc
 from odm.workflows.assess.periods import levels_between, timed_days
 from odm.workflows.assess.replays import pixels_of, replay_at
-from odm.workflows.base.sectors import combine_sectors, list_sectors, save_sectors
+from odm.workflows.base.sectors import list_sectors, save_sectors
 from odm.workflows.ingest.feeds import FeedState
 from odm.workflows.ingest.image_imports import import_images
-from odm.workflows.monitor.comparison import calm_periods, figures, merged_levels
+from odm.workflows.monitor.comparison import figures
 from odm.workflows.monitor.overview import live_time, strip
 from tests.centre import END_S, START_S, add_reports, furnish, reports, timeline
 from tests.traffic import square
@@ -72,21 +69,3 @@ def test_the_live_minute_goes_by_the_wall_clock_once_every_feed_is_dead():
     assert live_time([alive, slower])[0] == START_S
     assert live_time([dead])[0] == START_S + 660
     assert not replace(alive, heard_s=time.time() - 100).alive
-
-
-def test_a_merged_sector_is_assessed_like_a_stored_combination_and_not_kept(centre):
-    parts = list_sectors(centre)
-    merged = merged_levels(centre, parts, START_S, END_S - 1)
-    assert list_sectors(centre) == parts
-    combine_sectors(centre, "BOTH", [sector.name for sector in demo_sectors()[:2]])
-    first, second, both = period(centre)
-    assert merged["level"].tolist() == both["level"].tolist()
-    assert merged["aircraft"].tolist() == (first["aircraft"] + second["aircraft"]).tolist()
-    with pytest.raises(Refusal, match="two or more"):
-        merged_levels(centre, parts[:1], START_S, END_S)
-
-
-def test_a_time_without_data_is_not_calm(centre):
-    assert calm_periods(period(centre, START_S - 7200, END_S + 7200)[0], 6) == [
-        (START_S, END_S - 60)
-    ]
