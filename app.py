@@ -23,6 +23,7 @@ def main() -> None:
             page("timeline", "Timeline", "timeline"),
             page("cases", "Cases", "bookmark"),
             page("compare", "Compare", "compare_arrows"),
+            page("plan", "Plan", "event_note"),
             page("embedding", "Embedding", "scatter_plot"),
             page("annotate", "Annotate", "how_to_vote"),
         ],
@@ -35,7 +36,11 @@ def main() -> None:
             page("training_sets", "Training sets", "inventory_2"),
             page("models", "Models", "model_training"),
         ]
-        centre = [page("import", "Import", "upload"), page("people", "People", "manage_accounts")]
+        centre = [
+            page("import", "Import", "upload"),
+            page("configurations", "Configurations", "grid_view"),
+            page("people", "People", "manage_accounts"),
+        ]
         pages = {"": pages[""], "Teach": teaching, "Centre": [*centre, *pages["Centre"]]}
     current = st.navigation(pages, expanded=True)
     session.sidebar()

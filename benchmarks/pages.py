@@ -91,7 +91,7 @@ def stocked(days):
 
 
 def opening_s(browser, server, name):
-    path, ready = READY[name]
+    path, ready = (READY | {"Plan": ("plan", ".odm-plan .block")})[name]
     page = new_page(browser, hurried=True)
     start = time.perf_counter()
     page.goto(f"{server.url}/{path}")

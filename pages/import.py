@@ -32,8 +32,8 @@ if st.session_state["in_demo"]:
 
 if LINKED.texts:
     st.session_state.setdefault("import_tab", "Images")
-labels = ["Sectors", "Tracks", "Plans", "Images", "Votes", "In the workspace"]
-sectors_tab, tracks_tab, plans_tab, images_tab, votes_tab, stored_tab = st.tabs(
+labels = ["Sectors", "Tracks", "Plans", "Configurations", "Images", "Votes", "In the workspace"]
+sectors_tab, tracks_tab, plans_tab, configurations_tab, images_tab, votes_tab, stored_tab = st.tabs(
     labels, key="import_tab", on_change="rerun"
 )
 
@@ -46,13 +46,8 @@ with sectors_tab:
         "Adjust a sector: floor, separation minimum and excluded volumes", key="adjust"
     ):
         sector_forms.adjusting(caller, known)
-    with st.expander("Combine sectors"), st.form("combined", border=False):
-        parts = st.multiselect("Positions worked as one", [s.name for s in known if s.volumes])
-        name = st.text_input("Name of the combination")
-        if st.form_submit_button("Combine"):
-            with session.refusals():
-                sectors.combine_sectors(caller, name or "+".join(parts), parts)
-                session.done("The combination is a sector now, beside its parts.")
+    with st.expander("Combine sectors"):
+        sector_forms.combining(caller)
 
 with tracks_tab:
     forms.tracks(caller)
@@ -64,6 +59,9 @@ with tracks_tab:
 
 with plans_tab:
     forms.plans(caller)
+
+with configurations_tab:
+    forms.configurations(caller)
 
 with images_tab:
     forms.images(caller)
@@ -84,6 +82,7 @@ with stored_tab:
         chosen = by_label[left.selectbox(f"Sectors ({len(known)})", list(by_label))]
         if left.button("Remove this sector", key=f"remove_{chosen.id}"):
             question = f"Remove the sector {chosen.name} ({chosen.description})?"
+            question = " ".join([question, *removal.consequences(caller, chosen.name)])
             confirm(question, "Yes, remove it", partial(remove_sector, chosen))
     if stored:
         titles = {number: f"{number}: {summary.name}" for number, summary in stored.items()}

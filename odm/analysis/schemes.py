@@ -107,6 +107,14 @@ def best_scheme(demand: Demand, rules: Rules) -> NDArray[np.intp]:
     return chosen
 
 
+def swamped(first_s: int, overloaded: Floats, rules: Rules) -> NDArray[np.bool_]:
+    """Like `overloaded`, it has a row a sector and a column a minute."""
+    tens = (first_s // 60 % 10 + np.arange(overloaded.shape[1])) // 10
+    starts = np.unique(tens, return_index=True)[1]
+    in_ten = np.add.reduceat(np.rint(overloaded * _WHOLE), starts, axis=1)
+    return in_ten[:, tens] > rules.tolerated_min * _WHOLE
+
+
 def _running_costs(demand: Demand, rules: Rules, marks: Counts) -> NDArray[np.object_]:
     """Of keeping each configuration open from the start: a row a mark. Changes are added later."""
 
@@ -116,13 +124,11 @@ def _running_costs(demand: Demand, rules: Rules, marks: Counts) -> NDArray[np.ob
 
     members, positions = demand.members.astype(float), demand.members.sum(axis=1)[:, None]
     by_sector = np.rint(demand.overloaded * demand.seen * _WHOLE)
-    tens = (demand.first_s // 60 % 10 + np.arange(len(demand.seen))) // 10
-    in_ten = np.add.reduceat(by_sector, np.unique(tens, return_index=True)[1], axis=1)[:, tens]
-    too_much = (in_ten > rules.tolerated_min * _WHOLE) | demand.unseen[:, None]
-    swamped = summed((members * (demand.parts - 1)) @ too_much)
+    too_much = swamped(demand.first_s, demand.overloaded * demand.seen, rules)
+    merged_unduly = summed((members * (demand.parts - 1)) @ (too_much | demand.unseen[:, None]))
     lacking = summed(np.maximum(positions - demand.available, 0))
     overloaded = summed(members @ by_sector)
     traded = summed(positions * demand.seen * _WHOLE) + rules.weight * overloaded
     merged_blindly = summed((positions.max() - positions) * ~demand.seen)
-    first = (lacking * _TIER + swamped) * _TIER + traded
+    first = (lacking * _TIER + merged_unduly) * _TIER + traded
     return (first * _TIER + overloaded) * _TIER**2 + merged_blindly

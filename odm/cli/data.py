@@ -256,9 +256,11 @@ def combine(caller: "Caller", parts: tuple[str, ...], name: str) -> None:
 @with_caller
 def remove_sector(caller: "Caller", name: str) -> None:
     """Remove a sector. Votes and training sets stay."""
-    from odm.workflows.ingest.removal import remove_sector
+    from odm.workflows.ingest.removal import consequences, remove_sector
 
+    notes = consequences(caller, name)
     remove_sector(caller, name)
+    note(*notes)
 
 
 @click.command()

@@ -193,9 +193,7 @@ def test_compare_follows_the_thresholds_counts_no_gap_and_lives_in_the_address(s
     expect(page.locator(".odm-week td[style]").last).to_have_attribute("title", re.compile("^Tue"))
     back(page)
     back(page)
-    expect(page.get_by_role("combobox", name="Day (UTC)")).to_have_value("2026-06-01")
-    back(page)
-    expect(page.get_by_role("combobox", name="Day (UTC)")).to_have_value("2026-06-02")
+    expect(page.get_by_role("button", name="Remove 2026-06-02")).to_be_visible()
 
 
 def test_the_embeddings_zoom_lasso_and_panel_live_in_the_address(scene):

@@ -17,11 +17,13 @@ from odm.ui.importing.sector_forms import ground_elevation
 from odm.ui.shell import session
 from odm.ui.shell.uploads import on_disk
 from odm.workflows.base.caller import Caller
+from odm.workflows.base.configurations import list_centres
 from odm.workflows.base.sectors import list_sectors
 from odm.workflows.ingest.image_imports import import_batches, suggested_name
 from odm.workflows.ingest.imports import Summary, import_sectors, import_tracks, list_imports
 from odm.workflows.ingest.plan_imports import import_plans
 from odm.workflows.ingest.vote_imports import import_votes
+from odm.workflows.plan.importing import import_configurations
 
 _FROM_FILE = "As the file says"
 _SPOKEN = {"icao24": "Identity", "groundspeed": "Speed"}
@@ -63,6 +65,21 @@ def plans(caller: Caller) -> None:
         with st.expander("Time zone, dates and character set, if the file does not say"):
             options = ReadOptions(**_spelling("plans"))
         _confirm(files, options, lambda paths, **how: import_plans(caller, paths, options, **how))
+
+
+def configurations(caller: Caller) -> None:
+    hint = (
+        "NEST's .cfg and .cos, or tables: configuration and sector, or from, to and configuration. "
+        "An opening scheme counts as what was really open."
+    )
+    if files := _upload("Configurations and opening schemes", hint):
+        with st.expander("Time zone, dates and character set, if the file does not say"):
+            options = ReadOptions(**_spelling("configurations"))
+        _confirm(
+            files,
+            options,
+            lambda paths, **how: import_configurations(caller, paths, options, **how),
+        )
 
 
 def sectors(caller: Caller) -> None:
@@ -225,7 +242,9 @@ def _confirm(
 ) -> None:
     """Show what `run(paths, preview=True)` would do, and do it on confirmation."""
     caller = session.home_caller()
-    stored = key_of(list(list_imports(caller)), list_sectors(caller))
+    stored = key_of(
+        list(list_imports(caller)), list_sectors(caller), [*list_centres(caller).values()]
+    )
     # The buttons go by all of the files, so a click on an earlier preview imports nothing.
     key, basis = f"preview_{key_of(files, also)}", repr((choices, stored))
     place = st.empty()

@@ -1,4 +1,4 @@
-"""Typing a sector, and adjusting one's floor, separation minimum and excluded volumes."""
+"""Typing and combining sectors, and adjusting a floor, separation minimum and excluded volumes."""
 
 from dataclasses import replace
 from functools import partial
@@ -41,6 +41,17 @@ def typed(caller: Caller) -> None:
                     session.done(_save(caller, sector, notes))
     if redrawing:
         confirm(redrawing[0], "Yes, redraw it", redrawing[1])
+
+
+def combining(caller: Caller) -> None:
+    with st.form("combined", border=False):
+        drawn = [sector.name for sector in sectors.list_sectors(caller) if sector.volumes]
+        parts = st.multiselect("Positions worked as one", drawn)
+        name = st.text_input("Name of the combination")
+        if st.form_submit_button("Combine"):
+            with session.refusals():
+                sectors.combine_sectors(caller, name or "+".join(parts), parts)
+                session.done("The combination is a sector now, beside its parts.")
 
 
 def adjusting(caller: Caller, known: list[StoredSector]) -> None:

@@ -8,7 +8,8 @@ from odm.ui.shell import address, session
 from odm.ui.shell.address import Parameter
 from odm.words import plural
 from odm.workflows.base.caller import Caller
-from odm.workflows.base.centres import centres_of, set_centres
+from odm.workflows.base.centres import centres_of
+from odm.workflows.base.configurations import move_sectors
 from odm.workflows.base.sectors import StoredSector
 from odm.workflows.monitor.watchlist import Watchlist, remember, remembered
 
@@ -79,6 +80,6 @@ def _grouping(caller: Caller, centres: Mapping[str, str]) -> None:
                 st.info("Choose the sectors to move.")
                 return
             with session.refusals():
-                set_centres(caller, dict.fromkeys(moved, centre))
+                move_sectors(caller, dict.fromkeys(moved, centre))
                 _link(Watchlist())
                 session.done(f"Moved {plural(len(moved), 'sector')}.")

@@ -84,6 +84,8 @@ def _map(sectors: tuple[StoredSector, ...], combined: list[str]) -> dict[str, An
 
 def _shape(name: str, outline: shapely.Geometry) -> dict[str, Any]:
     """In NM, with the roomiest spot for a label and how much room that is."""
+    # Volumes that meet leave hairline gaps, which would be drawn as boundaries.
+    outline = outline.buffer(0.05, join_style="mitre").buffer(-0.04, join_style="mitre")
     parts = [p for p in shapely.get_parts(outline.simplify(0.2)) if p.geom_type == "Polygon"]
     largest = max(parts, key=shapely.area)
     spot = polylabel(largest, largest.length / 200)

@@ -38,12 +38,19 @@ def select(
     address.show(st.selectbox, label, value, on_choice, options=options)
 
 
-def steady_select(label: str, titles: Mapping[Option, str]) -> Option:
+def steady_select(
+    label: str, titles: Mapping[Option, str], default: Option | None = None
+) -> Option:
     """A select box that keeps its choice when titles change or options come and go."""
     key = f"steady_{label}"
     chosen = st.session_state.get(key)
-    st.session_state[key] = chosen if chosen in titles else next(iter(titles))
+    st.session_state[key] = next(each for each in (chosen, default, *titles) if each in titles)
     return st.selectbox(label, list(titles), format_func=titles.__getitem__, key=key)
+
+
+def steady_value(label: str) -> Any:
+    """For a callback, since a choice and a click can arrive together."""
+    return st.session_state[f"steady_{label}"]
 
 
 def choose_sector(caller: Caller, resets: Sequence[Parameter[Any]] = ()) -> StoredSector:

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from odm.airspace.cover import Pieces, cut_into_pieces
 from odm.errors import Refusal
 from odm.store.cache import cached
-from odm.store.schema import ConfigurationRow, OpeningRow
+from odm.store.schema import ConfigurationRow, OpeningRow, SavedSchemeRow
 from odm.workflows.base.caller import Caller, record
-from odm.workflows.base.centres import centres_of
+from odm.workflows.base.centres import centres_of, set_centres
 from odm.workflows.base.names import checked_name, listing
 from odm.workflows.base.sectors import StoredSector, find_sectors, list_sectors
 
@@ -157,6 +157,20 @@ def remove_configuration(caller: Caller, shown: Configuration) -> None:
     with caller.workspace.write() as db:
         db.delete(_still_there(_rows(db), shown))
         record(db, user, f"Removed the configuration {shown.name}")
+
+
+def move_sectors(caller: Caller, centres: Mapping[str, str]) -> None:
+    """`set_centres`. A centre that moves whole takes its configurations and schemes along."""
+    before = [each for each in list_centres(caller).values() if each.configurations]
+    set_centres(caller, centres)
+    groups, taken = centres_of(caller), {each.name for each in before}
+    for centre in before:
+        names = {sector.name for sector in centre.sectors}
+        if names <= set(centres) and len(new := {groups[n] for n in names}) == 1 and new - taken:
+            taken |= new
+            with caller.workspace.write() as db:
+                for table in (ConfigurationRow, OpeningRow, SavedSchemeRow):
+                    db.execute(update(table).filter_by(centre=centre.name).values(centre=min(new)))
 
 
 def _rows(db: Session) -> dict[tuple[str, str], ConfigurationRow]:

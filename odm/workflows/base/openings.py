@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import func, insert, select
+from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from odm.errors import Refusal
@@ -63,14 +63,6 @@ def used_schemes(caller: Caller, start_s: int, end_s: int) -> dict[str, list[Ope
             own = Configuration(row.centre, row.configuration, tuple(row.sectors))
             layers.setdefault(row.centre, []).append(Opening(row.start_s, row.end_s, own))
     return {centre: overlaid(own, start_s, end_s) for centre, own in layers.items()}
-
-
-def last_day_with_scheme(caller: Caller, centre: str) -> int | None:
-    caller.user()
-    query = select(func.max(OpeningRow.end_s)).filter_by(centre=centre)
-    with caller.workspace.read() as db:
-        end_s = db.scalar(query.where(OpeningRow.configuration != ""))
-    return None if end_s is None else (end_s - 1) // DAY_S
 
 
 def enter_opening(caller: Caller, centre: str, name: str | None, start_s: int, end_s: int) -> None:
@@ -160,15 +152,21 @@ def worked_sectors(
     return kept + [s for s in list_sectors(caller) if s.name in added and s.name not in names]
 
 
-def _open_at(caller: Caller, times_s: NDArray[np.int64]) -> dict[str, NDArray[np.bool_]]:
-    """Only the sectors that a scheme names in that time."""
+def open_minutes(
+    scheme: Iterable[Opening], times_s: NDArray[np.int64]
+) -> dict[str, NDArray[np.bool_]]:
+    """For each sector that the scheme names."""
     opened: dict[str, NDArray[np.bool_]] = {}
-    for scheme in followed_schemes(caller, int(times_s.min()), int(times_s.max()) + 1).values():
-        for opening in scheme:
-            during = opening.holds(times_s)
-            for name in opening.configuration.sectors:
-                opened[name] = opened.get(name, np.False_) | during
+    for opening in scheme:
+        during = opening.holds(times_s)
+        for name in opening.configuration.sectors:
+            opened[name] = opened.get(name, np.False_) | during
     return opened
+
+
+def _open_at(caller: Caller, times_s: NDArray[np.int64]) -> dict[str, NDArray[np.bool_]]:
+    schemes = followed_schemes(caller, int(times_s.min()), int(times_s.max()) + 1)
+    return open_minutes((each for scheme in schemes.values() for each in scheme), times_s)
 
 
 def _sharing(caller: Caller, names: Iterable[str], opened: Iterable[str]) -> dict[str, set[str]]:

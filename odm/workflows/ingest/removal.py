@@ -9,6 +9,8 @@ from odm.errors import Refusal
 from odm.store.schema import Campaign, FrozenScene, Image, Import, SectorRow, Vote, VoteChange
 from odm.workflows.assess.assessment import levels_folder
 from odm.workflows.base.caller import Caller, record
+from odm.workflows.base.configurations import list_centres
+from odm.workflows.base.names import listing
 from odm.workflows.base.sectors import find_sectors, forget_drawn_scenes
 
 
@@ -24,6 +26,17 @@ def remove_import(caller: Caller, import_id: int) -> None:
         emptied = (SectorRow.volumes.is_(None), SectorRow.id.not_in(select(Image.sector_id)))
         db.execute(delete(SectorRow).where(*emptied))
         forget_drawn_scenes(db)
+
+
+def consequences(caller: Caller, name: str) -> list[str]:
+    """Of removing a sector, for the configurations that name it."""
+    sector = find_sectors(caller, [name])[0].name
+    centres = list_centres(caller).values()
+    names = [c.name for centre in centres for c in centre.configurations if sector in c.sectors]
+    return bool(names) * [
+        f"Until there is a sector {sector} again, these configurations cannot be used, and "
+        f"their time in the opening scheme counts as not known: {listing(names)}."
+    ]
 
 
 def remove_sector(caller: Caller, name: str) -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from odm.airspace.frame import Floats
-from odm.analysis.schemes import Demand, Rules, best_scheme
+from odm.analysis.schemes import Demand, Rules, best_scheme, swamped
 from odm.errors import Refusal
 from odm.times import DAY_S, iso, utc
 from odm.workflows.assess.periods import runs
@@ -17,7 +17,7 @@ from odm.workflows.assess.planned import planned_days
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.configurations import Centre, list_centres
 from odm.workflows.base.names import find_name, listing
-from odm.workflows.base.openings import LONGEST_DAYS, Opening, followed_schemes
+from odm.workflows.base.openings import LONGEST_DAYS, Opening, followed_schemes, open_minutes
 from odm.workflows.plan.load import Load, load_between
 
 Available = tuple[int | None, ...]  # positions in each UTC hour of the day, None for no limit
@@ -42,13 +42,12 @@ def available_in(load: Load, available: Available) -> Floats:
 
 
 def advise(load: Load, rules: Rules, available: Available = NO_LIMIT) -> list[Opening]:
-    usable, pieces, first_s = load.centre.usable, load.elementary, int(load.minutes[0])
+    usable, first_s = load.centre.usable, load.span[0]
     members = np.zeros((len(usable), len(load.names)), bool)
     for row, each in zip(members, usable, strict=True):
         row[load.rows(each.sectors)] = True
-    own = [{part for part, holders in pieces if name in holders} or {name} for name in load.names]
-    parts, never = np.array([len(each) for each in own]), set(load.unseen)
-    unseen = np.array([bool(each & never) for each in own])
+    parts, never = np.array([len(own) for own in load.parts]), set(load.unseen)
+    unseen = np.array([bool(own & never) for own in load.parts])
     limit = available_in(load, available)
     demand = Demand(first_s, members, parts, unseen, load.overloaded, load.seen, limit)
     chosen = best_scheme(demand, rules)
@@ -76,6 +75,14 @@ class Outcome:
     @property
     def overloaded_min(self) -> float:
         return float(np.nansum(self.overloaded))
+
+    @property
+    def has_data(self) -> bool:
+        return not np.isnan(self.level).all()
+
+    @property
+    def opened(self) -> dict[str, NDArray[np.bool_]]:
+        return open_minutes(self.scheme, self.load.minutes)
 
     def each_minute(self, values: Sequence[str]) -> pd.Series:
         """From a value for each opening."""
@@ -109,12 +116,18 @@ def cautions(result: Outcome, rules: Rules, available: Available) -> list[str]:
     for each in result.scheme:
         if each.end_s - each.start_s < 60 * min(rules.shortest_min, len(brief)):
             brief |= each.holds(load.minutes)
+    too_much, merged = swamped(load.span[0], load.overloaded, rules), np.zeros_like(brief)
+    for name, opened in result.opened.items():
+        [row] = load.rows([name])
+        merged |= opened & too_much[row] & (len(load.parts[row]) > 1)
     found = {
         f"No configuration has as few positions as are available at {{}}. "
         f"The smallest needs {fewest}.": limit < fewest,
         "More positions are open than are available at {}.": (result.positions > limit)
         & (limit >= fewest),
         f"A configuration is open for less than {rules.shortest_min} minutes at {{}}.": brief,
+        f"A combined sector is overloaded for more than {rules.tolerated_min} minutes in ten at "
+        "{}. It counts as one sector, however heavy its overload.": merged,
         "There is no data at {}, so no merge is advised there.": ~load.seen,
     }
     notes = [words.format(when(chosen)) for words, chosen in found.items() if chosen.any()]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,9 +35,19 @@ class Load:
         return [self.names.index(name) for name in names]
 
     @property
+    def span(self) -> tuple[int, int]:
+        """The end is not included."""
+        return int(self.minutes[0]), int(self.minutes[-1]) + 60
+
+    @cached_property
     def elementary(self) -> list[tuple[str, frozenset[str]]]:
         """The smallest sectors, each with all those that hold it."""
         return pieces_of(tuple(s for s in self.centre.sectors if s.name in self.names)).elementary()
+
+    @cached_property
+    def parts(self) -> list[set[str]]:
+        """The elementary sectors in each sector."""
+        return [{p for p, holders in self.elementary if n in holders} or {n} for n in self.names]
 
     @property
     def unseen(self) -> list[str]:

@@ -8,6 +8,7 @@ from odm.workflows.base.centres import centres_of
 from odm.workflows.base.configurations import (
     define_configuration,
     list_centres,
+    move_sectors,
     remove_configuration,
 )
 from odm.workflows.base.openings import enter_opening
@@ -116,3 +117,6 @@ def test_a_configuration_is_checked_corrected_and_removed_without_rewriting_the_
     assert names(caller, "") == ["one", "split"]
     remove_configuration(caller, list_centres(caller)[""].named("split"))
     assert used(caller) == [("split", 0, 60)]
+
+    move_sectors(caller, dict.fromkeys([*PARTS, "NORTH"], "N"))
+    assert (names(caller), used(caller, "N")) == (["one"], [("split", 0, 60)])
