@@ -30,7 +30,11 @@ from tests.dashboard import Server, chromium, new_page, settle, visit
 
 DAYS = 30
 ROUNDS, CLICKS = 3, 15
-READY = {"Overview": ("", ".board .strip"), "Timeline": ("timeline", ".radar .mark")}
+READY = {
+    "Overview": ("", ".board .strip"),
+    "Timeline": ("timeline", ".radar .mark"),
+    "Plan": ("plan", ".odm-plan .block"),
+}
 
 BARE_PAGE = """
 import numpy as np, plotly.graph_objects as go, streamlit as st
@@ -91,7 +95,7 @@ def stocked(days):
 
 
 def opening_s(browser, server, name):
-    path, ready = (READY | {"Plan": ("plan", ".odm-plan .block")})[name]
+    path, ready = READY[name]
     page = new_page(browser, hurried=True)
     start = time.perf_counter()
     page.goto(f"{server.url}/{path}")
@@ -130,7 +134,7 @@ def measure_start(browser):
 def measure_opening(browser):
     roots = stocked(1), stocked(DAYS)
     print("| Page | Visit | 1 day | 30 days | Ratio |\n|---|---|---|---|---|")
-    for name in READY:
+    for name in ("Overview", "Timeline"):
         first, later = ([], []), ([], [])
         for _ in range(ROUNDS):
             for i, root in enumerate(roots):

@@ -4,6 +4,7 @@ Levels are assessed beforehand, and the Overview shows the same centre with its 
 """
 
 import time
+import timeit
 from itertools import product
 from statistics import median
 
@@ -11,7 +12,7 @@ import numpy as np
 import shapely
 
 from benchmarks.data import OUT
-from benchmarks.pages import opening_s
+from benchmarks.pages import READY, opening_s
 from odm.airspace.sectors import Sector, Volume
 from odm.sources.demo import DEMO_START_S, demo_reports, demo_sectors
 from odm.store.workspace import Workspace
@@ -28,9 +29,9 @@ from odm.workflows.ingest.demo import simulated
 from odm.workflows.ingest.imports import add_recordings
 from odm.workflows.plan.day import plan_day
 from odm.workflows.plan.saved import Basis
-from tests.dashboard import Server, chromium
+from tests.dashboard import Server, chromium, new_page, settle, visit
 
-CONFIGURATIONS, ROUNDS = 200, 3
+CONFIGURATIONS, ROUNDS, MENU_ROUNDS = 200, 3, 11
 PAST = Basis("past", DEMO_START_S // DAY_S)
 PAGES = ("Overview", "Plan")
 
@@ -74,20 +75,30 @@ def main():
     caller = stocked()
     centre = list_centres(caller)[""]
     print(f"{len(centre.sectors)} sectors, {len(centre.usable)} configurations")
-    first, later = ({name: [] for name in PAGES} for _ in range(2))
+    first, later, by_menu = ({name: [] for name in PAGES} for _ in range(3))
     with chromium() as browser:
         for _, name in product(range(ROUNDS), PAGES):
             with Server(caller.workspace.root) as server:
                 first[name].append(opening_s(browser, server, name))
                 later[name].append(opening_s(browser, server, name))
+        with Server(caller.workspace.root) as server:
+            visit(page := new_page(browser, hurried=True), f"{server.url}/account")
+            for _, name in product(range(MENU_ROUNDS), PAGES):
+                start = time.perf_counter()
+                page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
+                page.locator(READY[name][1]).first.wait_for(state="attached")
+                by_menu[name].append(time.perf_counter() - start)
+                settle(page)
     print("| Visit | Overview | Plan | Ratio |\n|---|---|---|---|")
-    for visit, times in (("first after a start", first), ("later", later)):
+    for how, times in (
+        ("First after a start", first),
+        ("Later", later),
+        ("From the menu", by_menu),
+    ):
         overview, plan = map(median, times.values())
-        print(f"| {visit} | {overview:.2f} s | {plan:.2f} s | {plan / overview:.2f} |")
-    plan_day(caller, centre, PAST)
-    start = time.perf_counter()
-    plan_day(caller, centre, PAST)
-    print(f"The advice and its figures alone: {time.perf_counter() - start:.3f} s")
+        print(f"| {how} | {overview:.2f} s | {plan:.2f} s | {plan / overview:.2f} |")
+    alone = median(timeit.repeat(lambda: plan_day(caller, centre, PAST), number=1, repeat=11))
+    print(f"| The advice alone | {overview:.2f} s | {alone:.2f} s | {alone / overview:.2f} |")
 
 
 if __name__ == "__main__":

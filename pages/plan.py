@@ -1,5 +1,7 @@
 """Plan: which sectors to open and when, for a past, a typical or a planned day."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from odm.ui.drawing.text import plain
@@ -44,16 +46,15 @@ with actions:
     st.caption(plain(" ".join([f"{plan.title}.", *plan.load.provenance, saving.byline(saved)])))
     saving.buttons(caller, plan, saved)
 
-labels = ["Change a period", "Positions available", "Rules", "Hotspots", "Periods"]
-by_hand, positions, rules, hotspots, periods = st.tabs(labels, key="plan_tab", on_change="rerun")
-with by_hand:
-    controls.change_by_hand(plan, changes)
-with positions:
-    controls.positions_available(basis.available)
-with rules:
-    controls.rules(basis.rules)
-with hotspots:
-    if hotspots.open:
-        overloads(caller, plan)
-with periods:
-    st.html(periods_html(caller, plan))
+parts: dict[str, Callable[[], object]] = {
+    "Change a period": lambda: controls.change_by_hand(plan, changes),
+    "Positions available": lambda: controls.positions_available(basis.available),
+    "Rules": lambda: controls.rules(basis.rules),
+    "Hotspots": lambda: overloads(caller, plan),
+    "Periods": lambda: st.html(periods_html(caller, plan)),
+}
+tabs = st.tabs(list(parts), key="plan_tab", on_change="rerun")
+for tab, draw in zip(tabs, parts.values(), strict=True):
+    if tab.open:
+        with tab:
+            draw()

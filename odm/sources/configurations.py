@@ -64,9 +64,14 @@ def read_configurations(path: Path, options: ReadOptions = NO_OPTIONS) -> Config
 def _fields(lines: pd.Series, names: list[str], layout: str, optional: int = 0) -> pd.DataFrame:
     count, needed = len(names), len(names) - optional
     cells = lines.str.split(";", n=count, expand=True).reindex(columns=range(count + 1))
-    cells = cells.apply(as_text)
+    cells = cells.apply(_tidy)
     _require((cells.iloc[:, :needed] != "").all(axis=1) & (cells[count] == ""), lines, layout)
     return cells.iloc[:, :count].set_axis(names, axis=1)
+
+
+def _tidy(cells: pd.Series) -> pd.Series:
+    """As names are stored."""
+    return as_text(cells).str.normalize("NFC").str.replace(r"\s+", " ", regex=True)
 
 
 def _require(right: pd.Series, lines: pd.Series, layout: str) -> None:
@@ -119,7 +124,7 @@ def _table(content: bytes, options: ReadOptions) -> ConfigurationFile:
         )
     if table.cells.empty:
         raise Refusal("The file holds no configuration.")
-    rows = pd.DataFrame({name: as_text(cells) for name, cells in column.items()})
+    rows = pd.DataFrame({name: _tidy(cells) for name, cells in column.items()})
     rows["centre"] = rows.get("centre", "")
     for name in ("configuration", *(("from", "to") if timed else ("sector",))):
         if (empty := rows[name] == "").any():

@@ -84,3 +84,18 @@ def test_a_supervisor_enters_what_was_open_and_changes_saves_and_prints_the_advi
         page.evaluate(AXE_SCRIPT)
         faults = page.evaluate("async () => (await axe.run('.odm-plan')).violations")
         assert not [f["id"] for f in faults if f["impact"] in ("serious", "critical")]
+
+        visit(page, f"{server.url}/import")
+        click(page, "Configurations", "tab")
+        scheme = {
+            "name": "a.cos",
+            "mimeType": "text/plain",
+            "buffer": b"01/06/2026;N;06:30;06:59;one;E",
+        }
+        panel = page.get_by_role("tabpanel", name="Configurations")
+        panel.locator("input[type=file]").set_input_files(scheme)
+        expect(panel).to_contain_text("an opening scheme with 1 period")
+        settle(page)
+        panel.get_by_role("button", name="Import", exact=True).click()
+        expect(page.get_by_text("Imported a.cos")).to_be_visible()
+        assert used(centre) == [("one", 0, 150)]

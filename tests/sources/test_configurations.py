@@ -38,6 +38,10 @@ def test_configurations_are_told_by_their_content(read, text):
     ]
 
 
+def test_names_are_spelt_as_the_workspace_stores_them(read):
+    assert read("Zu\u0308rich;C  1;ALL").members.to_numpy().tolist() == [["Zürich", "C 1", "ALL"]]
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [

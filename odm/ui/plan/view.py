@@ -85,7 +85,8 @@ def choose_basis(days: dict[str, list[int]]) -> Basis:
         by_name = {_weekday(day): day for day in sorted(days[kind], key=lambda d: (d + 3) % 7)}
         day = by_name[_pinned(WEEKDAY, "Weekday", list(by_name), _weekday(days[kind][0]))]
     else:
-        day = _pinned(DAY, "Day (UTC)", days[kind], days[kind][0])
+        to_come = [each for each in days[kind] if each > max(days["past"], default=0)]
+        day = _pinned(DAY, "Day (UTC)", days[kind], min(to_come, default=days[kind][0]))
     given = {field: value for field, own in RULES.items() if (value := own.read()) is not None}
     return Basis(kind, day, replace(Rules(), **given), AVAILABLE.read() or NO_LIMIT)
 

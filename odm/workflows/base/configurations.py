@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
@@ -41,7 +42,7 @@ class Centre:
     def pieces(self) -> Pieces:
         return pieces_of(self.sectors)
 
-    @property
+    @cached_property
     def faults(self) -> dict[str, str]:
         """By name, why a configuration does not cover the centre once, as the sectors now are."""
         return _faults(self)

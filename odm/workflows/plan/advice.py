@@ -133,8 +133,12 @@ def cautions(result: Outcome, rules: Rules, available: Available) -> list[str]:
     notes = [words.format(when(chosen)) for words, chosen in found.items() if chosen.any()]
     if load.unseen and load.seen.any():
         notes.append(f"Never any data, so kept apart as far as can be: {listing(load.unseen)}.")
-    if load.partial:
-        notes.append(f"Covered only in part, so perhaps busier: {listing(load.partial)}.")
+    partly = {n: own & load.partial[load.names.index(n)] for n, own in result.opened.items()}
+    if names := [name for name, own in partly.items() if own.any()]:
+        spans = when(np.any([*partly.values()], axis=0))
+        notes.append(
+            f"The data is incomplete at {spans}, so these may be busier: {listing(names)}."
+        )
     if faults := list(load.centre.faults):
         notes.append(f"Left out, as they no longer cover the centre once: {listing(faults)}.")
     return notes

@@ -80,7 +80,7 @@ def _configurations(
     spelling = {sector.casefold(): sector for sector in groups}
     listed: dict[tuple[str, str], tuple[str, str, dict[str, None]]] = {}
     for centre, own, sector in pd.concat([file.members for file in files]).to_numpy().tolist():
-        sector = spelling.get(" ".join(sector.split()).casefold(), sector)
+        sector = spelling.get(sector.casefold(), sector)
         entry = listed.setdefault((centre.casefold(), own.casefold()), (centre, own, {}))
         entry[2][sector] = None
     here = {key[0] for key, (_, _, sectors) in listed.items() if groups.keys() & sectors}

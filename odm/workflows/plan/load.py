@@ -28,7 +28,7 @@ class Load:
     minutes: NDArray[np.int64]
     level: Floats  # NaN without data
     overloaded: Floats  # 1 at the sector's peak threshold. On a typical day, the share of the days
-    partial: tuple[str, ...]
+    partial: NDArray[np.bool_]  # the data covers only some of the sector or its traffic
     provenance: list[str]
 
     def rows(self, names: Sequence[str]) -> list[int]:
@@ -54,7 +54,7 @@ class Load:
         """The sectors that have no level at any minute."""
         return [n for n, row in zip(self.names, self.level, strict=True) if np.isnan(row).all()]
 
-    @property
+    @cached_property
     def seen(self) -> NDArray[np.bool_]:
         """The minutes in which all the other sectors have one."""
         known = ~np.isnan(self.level)
@@ -65,7 +65,7 @@ class Load:
         known = np.flatnonzero(~np.isnan(self.level).all(axis=0))
         kept = slice(known[0], known[-1] + 1) if len(known) else slice(None)
         cut = self.minutes[kept], self.level[:, kept], self.overloaded[:, kept]
-        return Load(self.centre, self.names, *cut, self.partial, self.provenance)
+        return Load(self.centre, self.names, *cut, self.partial[:, kept], self.provenance)
 
 
 def load_between(
@@ -112,6 +112,6 @@ def _load(caller: Caller, centre: Centre, days: Sequence[Sequence[SectorPeriod]]
     known = (~np.isnan(level)).sum(axis=0)
     mean = np.nansum(level, axis=0) / np.where(known > 0, known, np.nan)
     overloaded = (level >= peak).sum(axis=0) / np.maximum(known, 1)
-    partial = tuple(each.sector.name for each in last if each.partial)
+    partial = np.any([[each["partial"] == 1 for each in day] for day in days], axis=0)
     level = np.floor(mean + 0.5)
     return Load(centre, names, last[0].minutes, level, overloaded, partial, provenance(last))
