@@ -30,18 +30,15 @@ def main() -> None:
         "Centre": [page("account", "My account", "person")],
     }
     if session.home_caller().user().supervises:
-        teaching = [
-            page("campaigns", "Campaigns", "groups"),
-            page("consensus", "Consensus", "balance"),
-            page("training_sets", "Training sets", "inventory_2"),
-            page("models", "Models", "model_training"),
-        ]
         centre = [
             page("import", "Import", "upload"),
             page("configurations", "Configurations", "grid_view"),
             page("people", "People", "manage_accounts"),
         ]
-        pages = {"": pages[""], "Teach": teaching, "Centre": [*centre, *pages["Centre"]]}
+        pages = {
+            "": [*pages[""], page("teach", "Teach", "school")],
+            "Centre": [*centre, *pages["Centre"]],
+        }
     current = st.navigation(pages, expanded=True)
     session.sidebar()
     current.run()

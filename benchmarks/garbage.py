@@ -36,7 +36,7 @@ def main() -> None:
         seconds, peak_mb = sorted(costs)[REPEATS // 2]
         print(f"The Swiss day, collector {name}: {seconds:.2f} s of CPU, {peak_mb:.0f} MB")
 
-    import odm.ui.teaching.ballot  # noqa: F401  (the least that a server with voters has loaded)
+    import odm.ui.voting.booth  # noqa: F401  (the least that a server with voters has loaded)
 
     gc.collect()
     start = time.process_time()

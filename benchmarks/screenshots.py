@@ -25,7 +25,7 @@ def main(folder: Path) -> None:
     train_model(demo, "set-1", "model-1", Settings())
     with Server(folder / "workspace") as server, chromium() as browser:
         page = new_page(browser, hurried=True)
-        for name in ("overview", "timeline", "plan", "embedding", "annotate", "models"):
+        for name in ("overview", "timeline", "plan", "embedding", "annotate", "teach"):
             visit(page, f"{server.url}/{name.removeprefix('overview')}")
             for _ in range(100 * (name == "annotate")):
                 if ready_ballot(page).locator(".flight.inside").count() >= 8:

@@ -1,8 +1,10 @@
-"""My account: one's own voting record, which nobody else sees, and one's password."""
+"""My account: one's own votes and record, which nobody else sees, and one's password."""
 
 import streamlit as st
 
 from odm.ui.shell import session
+from odm.ui.voting.own_votes import past_votes
+from odm.words import plural
 from odm.workflows.base.accounts import change_own_password
 from odm.workflows.base.caller import LOCAL
 from odm.workflows.voting.consensus import MIN_SHARED, own_record
@@ -10,7 +12,7 @@ from odm.workflows.voting.consensus import MIN_SHARED, own_record
 caller = session.caller()
 record = own_record(caller)
 st.title("My account", anchor=False)
-st.caption("Only you can see these figures.")
+st.caption("Only you can see these figures and this list.")
 
 votes, agreement, bias = st.columns(3)
 votes.metric("Scenes rated", f"{record.votes:,}")
@@ -20,12 +22,16 @@ if record.agreement is None or record.bias is None:
         f"theirs here. So far they have rated {record.shared}."
     )
 else:
-    shared = f"Against the middle of your colleagues' votes, on {record.shared:,} scenes."
+    shared = f"Against the middle of your colleagues' votes, on {plural(record.shared, 'scene')}."
     agreement.metric("You agree with colleagues", f"{record.agreement:.0%}", help=shared)
     direction = "higher" if record.bias >= 0 else "lower"
     bias.metric("On average you rate", f"{abs(record.bias):.2f} levels {direction}", help=shared)
 
+st.subheader("My votes", anchor=False)
+past_votes(caller)
+
 if caller.user() != LOCAL:
+    st.subheader("My password", anchor=False)
     with st.form("password", clear_on_submit=True, width=420):
         current = st.text_input(
             "Current password", type="password", autocomplete="current-password"

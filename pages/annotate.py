@@ -2,34 +2,67 @@
 
 import streamlit as st
 
-from odm.ui.shell import session
-from odm.ui.teaching.ballot import booth
-from odm.workflows.base.sectors import StoredSector, list_sectors
+from odm.ui.drawing.text import plain
+from odm.ui.shell import address, session
+from odm.ui.shell.address import Parameter
+from odm.ui.voting.booth import booth
+from odm.ui.voting.examples import show_examples
+from odm.ui.voting.practice import practice_booth
+from odm.workflows.base.sectors import list_sectors
 from odm.workflows.voting.campaigns import own_campaigns, solo_campaign
+from odm.workflows.voting.pins import pinned_levels
+from odm.workflows.voting.practice import is_new_to_rating, practice_round
+
+RATE, PRACTICE = Parameter("rate", "choice", str), "practice"
+
+
+def onward() -> None:
+    """Asked anew, since a campaign may have begun while this one was on screen."""
+    if waiting := [(n, each) for n, each in own_campaigns(caller).items() if each.left]:
+        number, campaign = waiting[0]
+        if st.button(plain(f"Go on with {campaign.name}"), key=f"on_{number}", type="primary"):
+            RATE.set(None)
+            st.rerun()
+    elif caller.user().supervises:
+        st.page_link("pages/teach.py", label="See the next step", query_params=address.link({}))
+
 
 caller = session.caller()
-sources: dict[str, int | StoredSector] = {
-    **{f"Campaign: {name}": number for number, name in own_campaigns(caller).items()},
-    **{f"Any scene of {s.name} ({s.description})": s for s in list_sectors(caller)},
+own = own_campaigns(caller)
+campaigns = {f"campaign-{number}": number for number in own}
+sectors = {f"sector-{sector.name}": sector for sector in list_sectors(caller)}
+titles = {
+    **{key: f"Campaign: {own[number].name}" for key, number in campaigns.items()},
+    **{key: f"Any scene of {s.name} ({s.description})" for key, s in sectors.items()},
+    PRACTICE: "Practice round",
 }
 
-title, choice = st.columns([2, 3], vertical_alignment="bottom")
+title, choice, examples = st.columns([1.4, 3, 0.8], vertical_alignment="bottom")
 title.title("Annotate", anchor=False)
-if not sources:
+if not (campaigns or sectors):
     st.info("There is nothing to rate yet. A supervisor can add data on the Import page.")
     st.stop()
-chosen = sources[
-    choice.selectbox(
-        "What to rate",
-        list(sources),
-        key="rating",
-        label_visibility="collapsed",
-        filter_mode=None,
-        persist_state="session",
-    )
-]
+last = st.session_state.get("last_rated")
+default = last if last in sectors and not any(c.left for c in own.values()) else next(iter(titles))
+with choice:
+    chosen = RATE.among(titles, default, titles[default])
+    style = {"format_func": titles.get, "label_visibility": "collapsed", "filter_mode": None}
+    address.show(st.selectbox, "What to rate", chosen, RATE.set, options=list(titles), **style)
+st.session_state["last_rated"] = chosen
+pinned = pinned_levels(caller)
+absent = None if pinned else "A supervisor has not pinned any yet."
+if examples.button("Examples", disabled=not pinned, help=absent, width="stretch"):
+    show_examples(caller, pinned)
 
-if isinstance(chosen, StoredSector):
-    booth(caller, solo_campaign(caller, chosen), refill_from=chosen)
+if chosen == PRACTICE:
+    practice_booth(caller, onward)
+    st.stop()
+notes = []
+if is_new_to_rating(caller) and practice_round(caller):
+    notes.append("New to this? Choose Practice round above.")
+if chosen in sectors:
+    booth(caller, solo_campaign(caller, sectors[chosen]), onward, " ".join(notes), sectors[chosen])
 else:
-    booth(caller, chosen)
+    if own[campaigns[chosen]].raters <= 2 and not caller.user().supervises:
+        notes.append("So few take part that a supervisor may work out which votes are yours.")
+    booth(caller, campaigns[chosen], onward, " ".join(notes))

@@ -31,7 +31,7 @@ def _given(options: dict[str, Any]) -> dict[str, Any]:
 @click.group()
 @workspace_option
 def dataset() -> None:
-    """Build, list and export training sets."""
+    """Build, list, export, rename and delete training sets."""
 
 
 @dataset.command()
@@ -44,6 +44,8 @@ def dataset() -> None:
 )
 @click.option("--method", help="reliability (the default) or majority.")
 @click.option("--sector", "sectors", multiple=True, help="Only these sectors.")
+@click.option("--campaign", "campaigns", multiple=True, help="Only the votes of these campaigns.")
+@click.option("--leave-out", multiple=True, metavar="CAMPAIGN", help="Not this campaign's votes.")
 @time_option("--from", "start_s", "Only scenes from this time on.")
 @time_option("--to", "end_s", "Only scenes before this time.")
 @with_caller
@@ -54,7 +56,8 @@ def build(caller: "Caller", name: str, **choices: Any) -> None:
     note(*build_dataset(caller, name, **_given(choices)))
     built = find_dataset(caller, name)
     spread = ", ".join(f"{n} at level {i + 1}" for i, n in enumerate(built.scenes_per_level))
-    click.echo(f"{built.name}: {sum(built.scenes_per_level)} scenes ({built.source}): {spread}")
+    scenes = sum(built.scenes_per_level)
+    click.echo(f"{built.name}: {scenes} scene{'s' * (scenes != 1)} ({built.source}): {spread}")
 
 
 @dataset.command("list")
@@ -85,6 +88,30 @@ def export_dataset(caller: "Caller", name: str, folder: Path) -> None:
 
     export_dataset(caller, name, folder)
     note(f"Wrote {folder}.")
+
+
+@dataset.command("rename")
+@click.argument("name")
+@click.argument("new_name")
+@with_caller
+def rename_dataset(caller: "Caller", name: str, new_name: str) -> None:
+    """Give a set another name."""
+    from odm.workflows.teach.corrections import rename_dataset
+    from odm.workflows.teach.datasets import find_dataset
+
+    click.echo(rename_dataset(caller, find_dataset(caller, name).id, new_name))
+
+
+@dataset.command("delete")
+@click.argument("name")
+@with_caller
+def delete_dataset(caller: "Caller", name: str) -> None:
+    """Delete a set, unless the model in use was trained on it. The votes stay."""
+    from odm.workflows.teach.corrections import delete_dataset
+    from odm.workflows.teach.datasets import find_dataset
+
+    delete_dataset(caller, (found := find_dataset(caller, name)).id)
+    note(f"Deleted the training set {found.name}.")
 
 
 def _print_comparison(comparison: dict[str, Any]) -> None:
@@ -185,7 +212,7 @@ def experiments(caller: "Caller", dataset_name: str, folder: Path, **choices: An
 @click.group()
 @workspace_option
 def model() -> None:
-    """List, use, export and import models."""
+    """List, use, export, import, rename and delete models."""
 
 
 @model.command("list")
@@ -235,6 +262,30 @@ def import_model(caller: "Caller", file: Path, name: str | None) -> None:
     from odm.workflows.base.models import import_model
 
     click.echo(import_model(caller, file, name))
+
+
+@model.command("rename")
+@click.argument("name", metavar="MODEL")
+@click.argument("new_name")
+@with_caller
+def rename_model(caller: "Caller", name: str, new_name: str) -> None:
+    """Give a model another name."""
+    from odm.workflows.base.models import named_model
+    from odm.workflows.teach.corrections import rename_model
+
+    click.echo(rename_model(caller, named_model(caller, name), new_name))
+
+
+@model.command("delete")
+@click.argument("name", metavar="MODEL")
+@with_caller
+def delete_model(caller: "Caller", name: str) -> None:
+    """Delete a model that is not in use."""
+    from odm.workflows.base.models import named_model
+    from odm.workflows.teach.corrections import delete_model
+
+    delete_model(caller, found := named_model(caller, name))
+    note(f"Deleted the model {found.name}.")
 
 
 COMMANDS = [dataset, train, evaluate, experiments, model]

@@ -9,7 +9,7 @@ from odm.errors import Refusal
 from odm.learning.examples import FEWEST_SCENES, Examples
 from odm.levels import LEVELS
 
-COUNTING = "count the aircraft"
+BASELINES = COUNTING, COMMONEST = "count the aircraft", "the commonest level"
 
 
 def score(truth: ArrayLike, predicted: ArrayLike) -> dict[str, Any]:
@@ -58,7 +58,7 @@ def count_baseline(
 def baseline_levels(known: Examples, new: Examples) -> tuple[str, NDArray[np.int64]]:
     """The name and the levels of the simplest rival: each sector's staircase of aircraft counts."""
     if known.indicators is None or new.indicators is None:  # images do not say how many they show
-        return "the commonest level", np.full(len(new), np.bincount(known.levels).argmax())
+        return COMMONEST, np.full(len(new), np.bincount(known.levels).argmax())
     levels = np.empty(len(new), np.int64)
     for sector in np.unique(new.sectors):
         own, rows = known.sectors == sector, new.sectors == sector

@@ -190,6 +190,9 @@ class Vote(Numbered):
     blind: Mapped[bool]
     drawn_at_random: Mapped[bool]
     comment: Mapped[str] = mapped_column(default="")
+    campaign_id: Mapped[int | None] = mapped_column(  # the group's campaign that it was given in
+        ForeignKey("campaigns.id", ondelete="SET NULL"), index=True
+    )
 
 
 class VoteChange(Dated):
@@ -209,13 +212,22 @@ class Ruling(Base):
     level: Mapped[int]
 
 
+class Pin(Base):
+    """A scene that raters have been shown as the example of a level."""
+
+    __tablename__ = "pins"
+    scene_id: Mapped[int] = mapped_column(ForeignKey("scenes.id"), primary_key=True)
+    level: Mapped[int | None]  # None once it is unpinned
+
+
 class Campaign(Dated):
     __tablename__ = "campaigns"
     name: Mapped[str]
     votes_per_scene: Mapped[int]
     members: Mapped[list[Any]]  # empty: everybody
     solo: Mapped[bool] = mapped_column(default=False)  # one rater's own draw from sector `name`
-    open: Mapped[bool] = mapped_column(default=True)
+    open: Mapped[bool] = mapped_column(default=True)  # until it is closed
+    paused: Mapped[bool] = mapped_column(default=False)
 
 
 class Task(Numbered):
@@ -241,6 +253,7 @@ class Dataset(Dated):
     source: Mapped[str]
     method: Mapped[str]
     scenes_per_level: Mapped[list[Any]]
+    basis: Mapped[dict[str, Any]] = mapped_column(default=dict)  # what there was to choose from
 
 
 class Label(Base):
@@ -261,6 +274,7 @@ class ModelRow(Dated):
     dataset: Mapped[str | None]
     comparison: Mapped[dict[str, Any]] = mapped_column(default=dict)
     encoding: Mapped[str | None]  # for when the checkpoint is too damaged to say. None: tracks
+    promoted: Mapped[bool] = mapped_column(default=False)  # at any time
 
 
 class CaseRow(Dated):

@@ -103,7 +103,9 @@ def test_a_second_tab_keeps_the_first_vote_and_a_ruling_stays_on_its_scene(brows
             ballots.vote(voter, ballot.task_id, level)
 
     chief = signed_in(centre, "chief", "supervisor")
-    campaigns.send_to_campaign(centre, [("AVALON", START_S + 600), ("AVALON", START_S + 900)], "c")
+    campaigns.send_to_campaign(
+        centre, [("AVALON", START_S + 600), ("AVALON", START_S + 900)], "c", 3
+    )
     [campaign] = campaigns.own_campaigns(chief)
     first = new_page(browser)
     with Server(centre.home.root) as server:
@@ -121,14 +123,14 @@ def test_a_second_tab_keeps_the_first_vote_and_a_ruling_stays_on_its_scene(brows
         vote_on_all(chief, 1), vote_on_all(signed_in(centre, "b"), 4)
         press_for_next(second, "5")  # on the last scene, after which no ballot can say so
         expect(second.get_by_role("alert").first).to_contain_text("that vote stands")
-        visit(first, f"{server.url}/consensus")
+        visit(first, f"{server.url}/teach?tab=agreement")
         first.get_by_role("combobox", name="Scene").click()
         time = (option := first.get_by_role("option").last).inner_text().partition(": ")[0]
         option.click()
         settle(first)
         vote_on_all(signed_in(centre, "c"), 5)
         press(first, "3 Medium")
-        expect(first.get_by_text("1 to adjudicate")).to_be_visible()
+        expect(first.get_by_text("1 scene to rule on")).to_be_visible()
     assert audit_log(centre)[0].action == f"Ruled level 3 for {time}"
 
 
@@ -150,7 +152,7 @@ def test_a_damaged_model_breaks_no_page_and_can_be_rolled_back(
         choose(page, "Model", "pictures-1")
         expect(page.locator(".odm-headline")).to_contain_text("confidence")
 
-        visit(page, f"{server.url}/models")
+        visit(page, f"{server.url}/teach?tab=models")
         expect(damage).to_be_visible()
         expect(page.get_by_text("In use for dots: pictures-2 (damaged)")).to_be_visible()
         press(page, "Roll back to pictures-1")

@@ -151,10 +151,7 @@ def test_users_text_stays_text_on_every_page(browser, caller):
             "timeline",
             "cases",
             "annotate",
-            "campaigns",
-            "consensus",
-            "models",
-            "training_sets",
+            *(f"teach?tab={tab}" for tab in ("campaigns", "agreement", "models", "sets")),
         ):
             visit(page, f"{server.url}/{name}")
             main = page.get_by_test_id("stMain")

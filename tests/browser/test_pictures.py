@@ -58,7 +58,7 @@ def test_screenshots_are_imported_masked_rated_and_followed(browser, caller, tmp
         expect(page.get_by_text("Imported west-day2.zip, west-day3.zip")).to_be_visible()
         assert len(list_sectors(caller)) == 1 and len(list_imports(caller)) == 3
 
-        visit(page, f"{server.url}/campaigns")
+        visit(page, f"{server.url}/teach?tab=campaigns")
         page.get_by_role("link", name="Crop and mask West").click()
         whole, outcome = page.locator(".sheet img"), page.locator(".odm-framed")
         expect(whole).to_be_visible()

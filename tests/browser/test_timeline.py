@@ -290,8 +290,7 @@ def test_a_wrong_link_says_so_and_the_address_pins_no_model(page, server, centre
 
 
 def test_a_centres_own_wording_is_on_the_pages(page, server):
-    visit(page, f"{server.url}/campaigns")
-    page.get_by_text("What each level means").click()
+    visit(page, f"{server.url}/teach?tab=levels")
     page.get_by_label("Name of level 1").fill("Idle")
     page.get_by_label("What 1 means").fill("Nothing <i>at all</i>")
     press(page, "Save the wording")

@@ -18,7 +18,8 @@ from odm.workflows.base.wording import level_wording
 from odm.workflows.cases.cases import list_cases
 from odm.workflows.plan.saved import saved_schemes
 from odm.workflows.teach.examples import examples_of
-from odm.workflows.voting import ballots, campaigns, consensus
+from odm.workflows.teach.path import standing
+from odm.workflows.voting import ballots, campaigns, consensus, pins
 from tests.centre import PASSWORD, add_reports
 from tests.configured import used
 from tests.traffic import NOON_S
@@ -43,6 +44,12 @@ def test_a_released_workspace_opens_whole(caller, revision):
         caller.home, caller.home, accounts.sign_in(caller.home, "controller-1", PASSWORD)
     )
     assert ballots.next_ballot(voter, *campaigns.own_campaigns(voter))[1] == ballots.Progress(1, 1)
+
+    given_in = {each.name: each.votes for each in campaigns.list_campaigns(caller)}
+    assert given_in.pop("Paused", None) == (0 if revision >= "0006" else None)
+    assert list(given_in.values()) == [1]
+    assert pins.pinned_levels(voter) == [2] * (revision >= "0006")
+    assert standing(caller).candidate is None  # the model has been promoted
 
     cases = [(case.stretch, case.draft.title, case.draft.note) for case in list_cases(caller)]
     assert cases == (revision >= "0003") * [

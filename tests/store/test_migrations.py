@@ -81,7 +81,7 @@ def test_a_released_backup_keeps_every_row_and_file_when_all_tables_are_rebuilt(
         archive.extractall(released := tmp_path / "released")
     with closing(sqlite3.connect(released / "odm.sqlite")) as before:
         tables = rows(caller.workspace)
-        for later in ("cases", "plan_files", "configurations", "openings", "saved_schemes"):
+        for later in ("cases", "plan_files", "configurations", "openings", "saved_schemes", "pins"):
             assert tables.pop(later) == []
         for table, after in tables.items():
             assert before.execute(f"SELECT count(*) FROM {table}").fetchone() == (len(after),)

@@ -1,4 +1,4 @@
-"""Asking before something is removed or replaced."""
+"""Asking before something is removed, replaced or renamed."""
 
 from collections.abc import Callable
 
@@ -23,3 +23,13 @@ def confirm(question: str, answer: str, action: Callable[[], str]) -> None:
     if agreed:
         with session.refusals():
             session.done(action())
+
+
+@st.dialog("Rename")
+def rename(name: str, action: Callable[[str], str]) -> None:
+    """`action` takes the new name, and returns it as it was stored."""
+    with st.form("rename", border=False):
+        wanted = st.text_input("New name", name)
+        if st.form_submit_button("Save", type="primary"):
+            with session.refusals():
+                session.done(f"Renamed {name} to {action(wanted)}.")

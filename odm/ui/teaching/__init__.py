@@ -1,1 +1,1 @@
-"""The pages that lead from votes to a model."""
+"""The Teach page, which leads from votes to a model in use."""

@@ -1,4 +1,4 @@
-"""On the Models page: what a model has learnt, and whether more votes would teach it more."""
+"""On the Models tab: what a model has learnt, and whether more votes would teach it more."""
 
 from typing import Any
 

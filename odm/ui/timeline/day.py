@@ -23,6 +23,7 @@ from odm.workflows.explain.curve import BANDS, curve_of
 from odm.workflows.explain.usual import usual_counts
 from odm.workflows.ingest.feeds import FeedState
 from odm.workflows.monitor.hotspots import Hotspot, find_hotspots
+from odm.workflows.voting.own_votes import disagreements
 
 _FILES = (
     *RADAR_FILES,
@@ -135,6 +136,11 @@ def draw_day(day: Day) -> None:
             | {"text": f"Hotspot of {h.minutes} min. {h.cause}"}
             for h in day.hotspots
         ],
+        "votes": {
+            tick: vote.level
+            for tick, vote in disagreements(day.caller, day.sector).items()
+            if ticks[0] <= tick <= ticks[-1]
+        },
         "cases": [
             {"from": draft.first_tick, "to": draft.last_tick, "title": draft.title}
             for case in list_cases(day.caller)

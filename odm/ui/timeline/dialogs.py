@@ -17,14 +17,17 @@ from odm.ui.shell.choices import scene_link
 from odm.ui.timeline.case_form import case_form
 from odm.ui.timeline.day import Day
 from odm.ui.timeline.scenes import similar_scenes
+from odm.ui.voting.own_votes import vote_form
 from odm.words import plural
 from odm.workflows.assess.replays import pixels_of, replay_at
 from odm.workflows.base.sectors import list_sectors
 from odm.workflows.cases.cases import Draft, mark_case
 from odm.workflows.explain.explanations import TrainingScene
 from odm.workflows.explain.usual import USUAL_DAYS
-from odm.workflows.voting.ballots import MAX_COMMENT, disagree
+from odm.workflows.voting.ballots import disagree
 from odm.workflows.voting.campaigns import send_to_campaign
+from odm.workflows.voting.own_votes import disagreements
+from odm.workflows.voting.pins import pin
 
 _OPEN = "timeline_dialog"
 _AROUND = 10  # scenes on either side that a new case covers
@@ -60,6 +63,8 @@ def begin(day: Day, request: Mapping[str, Any]) -> None:
             _open(f"Mark a case in {sector}", partial(_case, day, suggested))
         case "disagree":
             _open(f"Your level for {when}", partial(_disagreement, day, tick))
+        case "pin":
+            _open(f"Pin {when} as an example", partial(_pinning, day, tick))
         case "campaign":
             _open(f"To a campaign, from {when}", partial(_sending, day, row))
         case "network":
@@ -113,18 +118,27 @@ def _case(day: Day, suggested: Draft) -> None:
 
 
 def _disagreement(day: Day, tick: int) -> None:
-    with st.form("disagree", border=False):
-        level = st.radio("Your level for this scene", LEVELS, None, level_label)
-        comment = st.text_input("Comment (optional)", max_chars=MAX_COMMENT)
-        st.caption(
-            "You have seen the model's level, so this vote teaches but never scores a model."
-        )
-        if st.form_submit_button("Save my vote", type="primary"):
+    st.caption("You have seen the model's level, so this vote teaches but never scores a model.")
+    vote_form(
+        day.caller,
+        disagreements(day.caller, day.sector).get(tick),
+        partial(disagree, day.caller, day.sector, tick),
+        lambda message, _: _done(message),
+    )
+
+
+def _pinning(day: Day, tick: int) -> None:
+    with st.form("pin", border=False):
+        level = st.radio("It is a good example of", LEVELS, None, level_label)
+        st.caption("Raters can open it while they vote, so it is never put to the vote itself.")
+        if st.form_submit_button("Pin it", type="primary"):
             with session.refusals():
                 if level is None:
                     raise Refusal("Choose a level first.")
-                disagree(day.caller, day.sector, tick, level, comment)
-                _done(f"Saved your vote: {level_label(level)}.")
+                if (replay := replay_at(day.caller, day.sector, tick)) is None:
+                    raise Refusal("There is no data at that time, so there is nothing to pin.")
+                pin(day.caller, replay, level)
+                _done(f"Pinned as the example of {level_label(level)}.")
 
 
 def _sending(day: Day, row: int) -> None:

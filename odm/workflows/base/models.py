@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from odm.assets import IMAGE_STARTER, STARTER
@@ -15,12 +15,13 @@ from odm.imaging.encoding import ENCODING, origin_words
 from odm.imaging.framing import Framing
 from odm.learning.card import Gallery, ModelCard, read_card, read_gallery
 from odm.learning.checkpoint import load
+from odm.learning.evaluation import BASELINES
 from odm.learning.model import Model
 from odm.store.cache import cached
 from odm.store.schema import ModelRow, SectorRow
 from odm.store.workspace import file_name, read_setting, write_setting
 from odm.workflows.base.caller import Caller, record
-from odm.workflows.base.names import checked_name, find_name
+from odm.workflows.base.names import find_name, free_name
 from odm.workflows.base.sectors import StoredSector
 
 STARTER_NAME, IMAGE_STARTER_NAME = "starter", "image-starter"
@@ -156,7 +157,7 @@ def promotions(caller: Caller) -> dict[str, list[StoredModel]]:
     """By encoding: its starter, then those put in use and not rolled back. The last is active."""
     caller.user()
     with caller.workspace.read() as db:
-        return _promotions(caller, db)
+        return promotions_in(caller, db)
 
 
 def provenance_of(uses: Sequence[tuple[StoredModel, StoredSector]]) -> list[str]:
@@ -173,10 +174,14 @@ def model_for(caller: Caller, encoding: str) -> StoredModel:
     return promotions(caller).get(encoding, [starter(encoding)])[-1]
 
 
+def named_model(caller: Caller, name: str) -> StoredModel:
+    models = {model.name: model for model in list_models(caller)}
+    return models[find_name(name, models, "model")]
+
+
 def find_model(caller: Caller, name: str | None = None) -> StoredModel:
     """The model of this name, or else the active one for tracks. A damaged one is refused."""
-    models = {model.name: model for model in list_models(caller)}
-    model = models[find_name(name, models, "model")] if name else model_for(caller, ENCODING)
+    model = named_model(caller, name) if name else model_for(caller, ENCODING)
     model.require_whole()
     return model
 
@@ -185,7 +190,10 @@ def promote(caller: Caller, name: str) -> None:
     """Put a model in use for the kind of input that it reads. Other kinds keep theirs."""
     user, model = caller.supervisor(), find_model(caller, name)
     with caller.workspace.write() as db:
-        if model not in _promotions(caller, db).get(model.card.encoding, [])[-1:]:
+        if model not in promotions_in(caller, db).get(model.card.encoding, [])[-1:]:
+            marked = update(ModelRow).filter_by(name=model.name).values(promoted=True)
+            if not db.connection().execute(marked).rowcount and model not in starters():
+                raise Refusal(f"The model '{model.name}' has been renamed or deleted meanwhile.")
             write_setting(db, "promotions", [*read_setting(db, "promotions", []), model.name])
             record(db, user, f"Promoted the model {model.name}")
 
@@ -197,7 +205,7 @@ def roll_back(caller: Caller, name: str | None = None) -> str:
         if not (names := read_setting(db, "promotions", [])[::-1]):
             raise Refusal("No model has been promoted, so there is nothing to roll back.")
         name = name or names[0]
-        histories = [history for history in _promotions(caller, db).values() if history[1:]]
+        histories = [history for history in promotions_in(caller, db).values() if history[1:]]
         before = {history[-1].name: history[-2].name for history in histories}
         if name not in before:
             raise Refusal(f"The model '{name}' has been replaced or rolled back meanwhile.")
@@ -207,7 +215,7 @@ def roll_back(caller: Caller, name: str | None = None) -> str:
     return before[name]
 
 
-def _promotions(caller: Caller, db: Session) -> dict[str, list[StoredModel]]:
+def promotions_in(caller: Caller, db: Session) -> dict[str, list[StoredModel]]:
     """The setting is one list of names for all kinds, oldest first."""
     rows = {row.name: row for row in db.scalars(select(ModelRow))}
     kinds = db.scalars(select(SectorRow.encoding).order_by(SectorRow.id))
@@ -255,9 +263,7 @@ def add_model(
     return name
 
 
-def free_model_name(db: Session, name: str) -> str:
-    name = checked_name(name, "model")
-    taken = [STARTER_NAME, IMAGE_STARTER_NAME, *db.scalars(select(ModelRow.name))]
-    if name.casefold() in map(str.casefold, taken):
-        raise Refusal(f"There is a model named '{name}' already. Choose another name.")
-    return name
+def free_model_name(db: Session, name: str, own: str | None = None) -> str:
+    """Scores are kept by name, so a baseline's is taken too."""
+    taken = [STARTER_NAME, IMAGE_STARTER_NAME, *BASELINES, *db.scalars(select(ModelRow.name))]
+    return free_name(name, taken, "model", own)

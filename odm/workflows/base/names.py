@@ -42,6 +42,20 @@ def listing(names: Sequence[str]) -> str:
     return ", ".join(names[:12]) + (", …" if len(names) > 12 else "")
 
 
+def free_name(name: str, taken: Iterable[str], kind: str, own: str | None = None) -> str:
+    """A checked name that nothing of this kind has in any letter case, but for the thing itself."""
+    name = checked_name(name, kind)
+    if name != own and name.casefold() in (each.casefold() for each in taken if each != own):
+        raise Refusal(f"There is a {kind} named '{name}' already. Choose another name.")
+    return name
+
+
+def next_name(stem: str, taken: Iterable[str]) -> str:
+    """Such as set-3, after the highest such number."""
+    found = (re.fullmatch(rf"{stem}-([0-9]{{1,9}})", name, re.IGNORECASE) for name in taken)
+    return f"{stem}-{1 + max((int(match[1]) for match in found if match), default=0)}"
+
+
 def file_stem(name: str) -> str:
     """A name made harmless as part of a file name."""
     return re.sub(r"\W+", "-", name).strip("-")[:48] or "unnamed"

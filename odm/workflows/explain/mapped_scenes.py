@@ -26,9 +26,9 @@ from odm.workflows.base.models import StoredModel
 from odm.workflows.base.names import checked_name
 from odm.workflows.base.sectors import StoredSector, days_of
 from odm.workflows.explain.usual import WORDS, counts_of
-from odm.workflows.voting.ballots import PEOPLE
 from odm.workflows.voting.campaigns import MAX_VOTES, list_campaigns, send_to_campaign
 from odm.workflows.voting.consensus import voted_levels
+from odm.workflows.voting.waiting import PEOPLE
 
 MAX_SECTOR_DAYS = 300
 MOST_DRAWN = 60_000

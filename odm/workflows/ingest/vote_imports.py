@@ -19,8 +19,9 @@ from odm.workflows.base.caller import LOCAL, Caller, record
 from odm.workflows.base.names import checked_name
 from odm.workflows.base.sectors import StoredSector, find_sectors
 from odm.workflows.ingest.imports import History, Summary
-from odm.workflows.voting.ballots import PEOPLE, cast
+from odm.workflows.voting.ballots import cast
 from odm.workflows.voting.consensus import pseudonyms
+from odm.workflows.voting.waiting import PEOPLE
 
 _PLACE = ["sector", "tick", "source"]
 

@@ -1,10 +1,13 @@
 """Training sets: named, immutable lists of frozen scenes with their labels."""
 
+import hashlib
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from odm.axis import Axis
 from odm.errors import Refusal
@@ -12,15 +15,17 @@ from odm.imaging.encoding import ENCODING
 from odm.labels.consensus import DEFAULT_METHOD
 from odm.levels import LEVELS
 from odm.store.images import origin_of
-from odm.store.schema import Dataset, FrozenScene, Label
+from odm.store.schema import Campaign, Dataset, FrozenScene, Label
 from odm.store.workspace import Workspace
+from odm.words import plural
 from odm.workflows.base.caller import Caller
-from odm.workflows.base.names import checked_name, find_name
+from odm.workflows.base.names import checked_name, find_name, free_name
 from odm.workflows.voting.consensus import (
     counted,
     labels_from,
     pools_with_votes,
     pseudonyms,
+    rulings_of,
     standing_votes,
 )
 
@@ -34,8 +39,13 @@ def build_dataset(
     sectors: Sequence[str] = (),
     start_s: int | None = None,
     end_s: int | None = None,
+    campaigns: Sequence[str] = (),
+    leave_out: Sequence[str] = (),
 ) -> list[str]:
-    """Label the voted scenes from `start_s` to before `end_s`. Returns what was left out."""
+    """Label the voted scenes from `start_s` to before `end_s`. Returns what was left out.
+
+    It takes the votes given in `campaigns`, or else all, except those given in `leave_out`.
+    """
     caller.supervisor()
     name = checked_name(name, "training set")
     pools = pools_with_votes(caller)
@@ -45,15 +55,19 @@ def build_dataset(
     notes = [
         f"The {other} votes are left out: sources never mix." for other in pools if other != pool
     ]
-    votes = _narrowed(standing_votes(caller.workspace, pool), sectors, start_s, end_s)
-    votes = counted(votes)
+    pooled = standing_votes(caller.workspace, pool)
+    votes, left_out = _of_campaigns(caller.workspace, pooled, campaigns, leave_out)
+    votes = counted(_narrowed(votes, sectors, start_s, end_s))
+    of_its_kind = pooled[kinds_of(pooled) == kinds_of(votes).iloc[0]]
+    basis = basis_of(caller.workspace, of_its_kind, pool) | {"left_out": left_out}
     labels = labels_from(caller.workspace, votes, pool, method)
     # A minute was frozen twice if its tracks or its sector changed between two votes.
     ranked = labels.sort_values("votes", kind="stable")
     labels = ranked.drop_duplicates(["sector", "tick"], keep="last")
     if twice := len(ranked) - len(labels):
         notes.append(
-            f"{twice} minutes were rated in two versions. The one with more votes is used."
+            f"{plural(twice, 'minute was', 'minutes were')} rated in two versions. "
+            "The one with more votes is used."
         )
     if copies := _copies(caller.workspace, labels):
         labels = labels.drop(index=copies)
@@ -65,10 +79,9 @@ def build_dataset(
     for scene, rater, level in zip(votes["scene"], votes["rater"], votes["level"], strict=True):
         behind[scene][alias[rater]] = level
     with caller.workspace.write() as db:
-        if name.casefold() in map(str.casefold, db.scalars(select(Dataset.name))):
-            raise Refusal(f"The training set '{name}' exists and never changes. Choose a new name.")
         dataset = Dataset(
-            name=name,
+            name=free_dataset_name(db, name),
+            basis=basis,
             source=votes["source"].mode().max(),
             method=method,
             scenes_per_level=[int((labels["level"] == level).sum()) for level in LEVELS],
@@ -88,6 +101,40 @@ def build_dataset(
             for scene, row in labels.to_dict("index").items()
         )
     return notes
+
+
+def free_dataset_name(db: Session, name: str, own: str | None = None) -> str:
+    return free_name(name, db.scalars(select(Dataset.name)).all(), "training set", own)
+
+
+def kinds_of(votes: pd.DataFrame) -> pd.Series:
+    """For each vote, a key that it shares with those that can be in one set with it."""
+    axes = votes["axis"].map({axis: axis.value for axis in Axis})
+    return votes["encoding"].astype("string").fillna("tracks") + " " + axes.astype("string")
+
+
+def basis_of(workspace: Workspace, votes: pd.DataFrame, pool: str) -> dict[str, Any]:
+    """Of all the votes of one kind. Its digest changes with any of them, and with any ruling."""
+    rulings = votes["scene"].map(rulings_of(workspace, pool)).fillna(0).astype("int64")
+    content = votes[["scene", "rater", "level", "blind"]].assign(ruled=rulings).to_csv(index=False)
+    digest = hashlib.sha256(content.encode()).hexdigest()
+    return {"pool": pool, "kind": next(iter(kinds_of(votes)), None), "digest": digest}
+
+
+def _of_campaigns(
+    workspace: Workspace, votes: pd.DataFrame, only: Sequence[str], leave_out: Sequence[str]
+) -> tuple[pd.DataFrame, list[int]]:
+    """The chosen votes, and the ids of the campaigns that are left out."""
+    with workspace.read() as db:
+        ids = {each.name: each.id for each in db.scalars(select(Campaign).filter_by(solo=False))}
+    taken, left_out = (
+        {ids[find_name(name, ids, "campaign")] for name in names} for names in (only, leave_out)
+    )
+    if taken:
+        votes, left_out = votes[votes["campaign"].isin(taken)], left_out | {*ids.values()} - taken
+    if (votes := votes[~votes["campaign"].isin(left_out)]).empty:
+        raise Refusal("That choice of campaigns leaves no vote.")
+    return votes, sorted(left_out)
 
 
 def _copies(workspace: Workspace, labels: pd.DataFrame) -> list[int]:
@@ -121,7 +168,7 @@ def _narrowed(
     if len(kinds) > 1:
         groups = "; or ".join(", ".join(names) for names in kinds)
         raise Refusal(
-            "One set cannot mix image encodings, or timed with merely numbered images. "
+            "One set cannot mix kinds of image, or timed with merely numbered images. "
             f"Choose its sectors (--sector): {groups}."
         )
     if not sectors and votes["encoding"].isna().nunique() > 1:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
+from sqlalchemy import select
 
 from odm.errors import Refusal
 from odm.imaging.framing import UNFRAMED
@@ -13,6 +14,7 @@ from odm.imaging.png import to_png
 from odm.spreadsheet import to_csv
 from odm.store.images import framing_of, origin_of
 from odm.store.integrity import read_whole
+from odm.store.schema import FrozenScene, Label
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.names import file_stem
 from odm.workflows.teach.datasets import find_dataset, labelled_scenes
@@ -32,7 +34,10 @@ def export_dataset(caller: Caller, name: str, folder: Path) -> None:
 
 def too_large_to_zip(caller: Caller, name: str) -> bool:
     """Judged by its stored images, so that a page can say so before anybody waits."""
-    files = [scene.images[-1] for _, scene in labelled_scenes(caller, name) if scene.images]
+    own = select(FrozenScene.images).join(Label).where(FrozenScene.encoding.is_not(None))
+    own = own.where(Label.dataset_id == find_dataset(caller, name).id)
+    with caller.workspace.read() as db:
+        files = [images[-1] for images in db.scalars(own)]
     paths = filter(Path.exists, (caller.workspace.files / file for file in files))
     return sum(path.stat().st_size for path in paths) > LARGEST_ZIP_MB * 1e6
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sqlalchemy import update
 
 from odm.axis import Axis
 from odm.errors import Refusal
@@ -14,6 +15,8 @@ from odm.learning.fitting.sampler import folds
 from odm.learning.model import Model
 from odm.levels import LEVELS
 from odm.store.images import origin_of
+from odm.store.schema import ModelRow
+from odm.words import plural
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel, find_model, model_for, starter
 from odm.workflows.teach.datasets import find_dataset, labelled_scenes
@@ -54,6 +57,38 @@ def evaluate_model(
             "it has not learnt from, drawn at random and rated blind."
         )
     return comparison
+
+
+def score_on(caller: Caller, name: str, dataset: str) -> None:
+    """Keep with a model from elsewhere how it does on a set of this centre."""
+    caller.supervisor()
+    model = find_model(caller, name)
+    if trained_here(model):
+        raise Refusal(f"The model '{model.name}' has its scores from its training here.")
+    comparison = evaluate_model(caller, name, dataset)
+    with caller.workspace.write() as db:
+        same = update(ModelRow).filter_by(name=model.name, file=model.path.name)
+        db.execute(same.values(comparison=comparison))
+
+
+def trained_here(model: StoredModel) -> bool:
+    """Also once its training set has been deleted."""
+    return bool(model.dataset) or "framings" in model.comparison
+
+
+def is_best(model: StoredModel) -> bool:
+    """Whether it was more accurate than all that it was scored beside."""
+    accuracy = {name: s["accuracy"] for name, s in model.comparison.get("scores", {}).items()}
+    own = accuracy.pop(model.name, 0)
+    return own > max(accuracy.values(), default=0)
+
+
+def own_scores(model: StoredModel) -> dict[str, Any] | None:
+    """Those that a checkpoint brings from where it was trained, if they are whole."""
+    scores, figures = model.card.scores, ("accuracy", "accuracy_low", "accuracy_high", "mae", "f1")
+    shapes = dict.fromkeys(("scenes", *figures), ()) | {"confusion": (len(LEVELS),) * 2}
+    whole = all(key in scores and np.shape(scores[key]) == shape for key, shape in shapes.items())
+    return scores if whole else None
 
 
 def compare_on_latest(
@@ -98,7 +133,7 @@ def verdict(comparison: Comparison) -> str:
     basis = f"{scenes:,} of the latest scenes{drawn} that no model here learnt from"
     if comparison.get("cross_validated"):
         basis = (
-            f"{scenes:,} scene{'s' * (scenes != 1)} from the whole period{drawn or ','} "
+            f"{plural(scenes, 'scene')} from the whole period{drawn or ','} "
             "each by a fit that had not seen its stretch of time"
         )
     if scenes < CONCLUSIVE:

@@ -10,7 +10,7 @@ import numpy as np
 
 from odm.errors import Refusal
 from odm.learning.checkpoint import save
-from odm.learning.examples import check_trainable, split_by_time
+from odm.learning.examples import FEWEST_SCENES, check_trainable, split_by_time
 from odm.learning.settings import DEFAULT_HOLDOUT, Settings
 from odm.levels import LEVELS
 from odm.store.images import framing_of
@@ -22,7 +22,8 @@ from odm.workflows.teach import scoring
 from odm.workflows.teach.datasets import find_dataset
 from odm.workflows.teach.examples import examples_of
 
-_JOB = "training"
+JOB = "training"
+BUSY = "A model is being trained. Wait for it, or cancel it."
 
 
 def train_model(
@@ -51,7 +52,8 @@ def train_model(
         check_trainable(earlier.levels, all_levels=not tuned)
     except Refusal as refusal:
         held = f" The latest {holdout:.0%} of the set are kept for scoring and do not count."
-        raise Refusal(f"{refusal}{held * bool(holdout)}") from None
+        easier = f" The default recipe needs only {FEWEST_SCENES} scenes, of any levels."
+        raise Refusal(f"{refusal}{held * bool(holdout)}{easier * (not tuned)}") from None
     trained = train(
         earlier,
         settings,
@@ -77,13 +79,13 @@ def train_model(
 def start_training(caller: Caller, dataset: str, name: str, settings: Settings) -> None:
     dataset, name = _checked(caller, dataset, name)
     arguments = {"dataset": dataset, "name": name, "settings": asdict(settings)}
-    if not jobs.start(caller, _JOB, f"Training {name} on {dataset}", _job, **arguments):
-        raise Refusal("A model is being trained. Wait for it, or cancel it.")
+    if not jobs.start(caller, JOB, f"Training {name} on {dataset}", _job, **arguments):
+        raise Refusal(BUSY)
 
 
 def training_job(caller: Caller) -> Job | None:
     caller.supervisor()
-    return jobs.latest(caller, _JOB)
+    return jobs.latest(caller, JOB)
 
 
 def _job(

@@ -1,42 +1,30 @@
 """Rating scenes: the next one to see, and the vote on it."""
 
-import math
 from dataclasses import dataclass
-from typing import Any
 
-from sqlalchemy import bindparam, delete, exists, func, select
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from odm.errors import Refusal
 from odm.levels import LEVELS
-from odm.store.schema import IMPORTED, Campaign, FrozenScene, Lease, Task, Vote, VoteChange, now_s
+from odm.store.schema import (
+    IMPORTED,
+    Campaign,
+    FrozenScene,
+    Lease,
+    Pin,
+    Task,
+    Vote,
+    VoteChange,
+    now_s,
+)
 from odm.workflows.assess.replays import Replay, frozen, keep, replay_at, thawed
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.sectors import StoredSector
+from odm.workflows.voting.waiting import PEOPLE, PRACTICE, TaskState, takes_part, task_states
 
-PEOPLE = "people"
 MAX_COMMENT = 500
-
-
 LEASE_S = 120
-
-# The votes that count towards a campaign's number for each scene.
-COUNTED = (Vote.scene_id == Task.scene_id) & (Vote.source == PEOPLE) & Vote.blind
-_OWN = (
-    (Vote.scene_id == Task.scene_id) & (Vote.source == PEOPLE) & (Vote.rater == bindparam("name"))
-)
-_TASKS = select(
-    Task.id,
-    Task.scene_id,
-    exists().where(_OWN, Vote.level.is_not(None)).label("voted"),
-    exists().where(_OWN, Vote.skipped).label("skipped"),
-    select(func.count(Vote.level)).where(COUNTED).scalar_subquery().label("votes"),
-    select(func.count())
-    .where(Lease.scene_id == Task.scene_id, Lease.until_s > bindparam("now_s"))
-    .where(Lease.rater != bindparam("name"))
-    .scalar_subquery()
-    .label("leases"),
-).where(Task.campaign_id == bindparam("campaign"))
 
 
 class Outdated(Refusal):
@@ -47,6 +35,7 @@ class Outdated(Refusal):
 class Ballot:
     task_id: int
     replay: Replay
+    comment: str  # that came with an answer which was taken back
 
 
 @dataclass(frozen=True)
@@ -77,8 +66,8 @@ def next_ballot(caller: Caller, campaign_id: int) -> tuple[Ballot | None, Progre
             return None, progress
         quota = campaign.votes_per_scene
         task = min(due, key=lambda t: (t.votes + t.leases >= quota, -t.votes - t.leases, t.id))
-        scene = _leased(db, name, task.scene_id)
-    return Ballot(task.id, thawed(scene)), progress
+        scene, comment = _leased(db, name, task.scene_id)
+    return Ballot(task.id, thawed(scene), comment), progress
 
 
 def vote(caller: Caller, task_id: int, level: int | None, comment: str = "") -> Receipt:
@@ -88,8 +77,11 @@ def vote(caller: Caller, task_id: int, level: int | None, comment: str = "") -> 
     """
     name = caller.user().name
     with caller.workspace.write() as db:
-        task = _task(db, task_id, name)
-        own = select(Vote).filter_by(scene_id=task.scene_id, rater=name, source=PEOPLE)
+        task, campaign = _task(db, task_id, name)
+        answers = select(Vote).filter_by(scene_id=task.scene_id, rater=name)
+        if db.get(Pin, task.scene_id) or db.scalar(answers.filter_by(source=PRACTICE)):
+            raise Outdated("That scene's level has been shown, as an example or in practice.")
+        own = answers.filter_by(source=PEOPLE)
         earlier = db.scalar(own.filter_by(blind=True).where(Vote.level.is_not(None)))
         if earlier and (earlier.level, earlier.comment) != (level, _checked(comment)):
             raise Outdated(
@@ -107,20 +99,24 @@ def vote(caller: Caller, task_id: int, level: int | None, comment: str = "") -> 
             blind=bool(earlier or level is None or not seen),
             at_random=task.drawn_at_random,
         )
+        if not earlier:
+            row.campaign_id = None if campaign.solo else campaign.id
         return Receipt(task_id, row.id, _last_change(db, row.id))
 
 
 def undo(caller: Caller, receipt: Receipt) -> tuple[Ballot, Progress]:
-    """Take back that vote or skip, and get the scene again."""
+    """Take back that vote or skip, and get the scene again with its comment."""
     name = caller.user().name
     with caller.workspace.write() as db:
-        task = _task(db, receipt.task_id, name)
+        task, campaign = _task(db, receipt.task_id, name)
         row = db.scalar(select(Vote).filter_by(id=receipt.vote_id, rater=name))
         if row is None or _last_change(db, row.id) != receipt.change_id:
             raise Outdated("You have changed that answer elsewhere since, so it stays as it is.")
-        cast(db, row.scene_id, name, None, blind=row.blind)
-        progress = _due(db, db.get_one(Campaign, task.campaign_id), name)[1]
-        return Ballot(task.id, thawed(_leased(db, name, task.scene_id))), progress
+        if db.get(Pin, task.scene_id):
+            raise Outdated("That scene has become an example, so it cannot be rated again.")
+        cast(db, row.scene_id, name, None, row.comment, blind=row.blind)
+        scene = _leased(db, name, task.scene_id)[0]
+        return Ballot(task.id, thawed(scene), row.comment), _due(db, campaign, name)[1]
 
 
 def disagree(
@@ -168,30 +164,23 @@ def cast(
     return row
 
 
-def takes_part(campaign: Campaign, name: str) -> bool:
-    return campaign.open and (not campaign.members or name in campaign.members)
-
-
-def _due(db: Session, campaign: Campaign, name: str) -> tuple[list[Any], Progress]:
-    wanted = {"campaign": campaign.id, "name": name, "now_s": now_s()}
-    tasks = db.execute(_TASKS, wanted).all()
-    quota = math.inf if campaign.solo else campaign.votes_per_scene
-    due = [t for t in tasks if not (t.voted or t.skipped) and t.votes < quota]
+def _due(db: Session, campaign: Campaign, name: str) -> tuple[list[TaskState], Progress]:
+    tasks = task_states(db, campaign, [name])
+    due = [task for task in tasks if task.due]
     return due, Progress(sum(task.voted for task in tasks), len(due))
 
 
 def _joined(db: Session, campaign_id: int, name: str) -> Campaign:
     campaign = db.get(Campaign, campaign_id)
     if campaign is None or not takes_part(campaign, name):
-        raise Refusal("This campaign is closed, or you are not part of it.")
+        raise Outdated("This campaign is paused, closed or deleted, or you are not part of it.")
     return campaign
 
 
-def _task(db: Session, task_id: int, name: str) -> Task:
+def _task(db: Session, task_id: int, name: str) -> tuple[Task, Campaign]:
     if (task := db.get(Task, task_id)) is None:
-        raise Outdated("That scene was withdrawn, because its data has changed.")
-    _joined(db, task.campaign_id, name)
-    return task
+        raise Outdated("That scene was withdrawn: its data has changed, or its campaign is gone.")
+    return task, _joined(db, task.campaign_id, name)
 
 
 def _checked(comment: str) -> str:
@@ -205,6 +194,8 @@ def _last_change(db: Session, vote_id: int) -> int:
     return db.execute(select(func.max(VoteChange.id)).filter_by(vote_id=vote_id)).scalar_one()
 
 
-def _leased(db: Session, name: str, scene_id: int) -> FrozenScene:
+def _leased(db: Session, name: str, scene_id: int) -> tuple[FrozenScene, str]:
+    """The scene, and what this person last wrote about it."""
     db.merge(Lease(rater=name, scene_id=scene_id, until_s=now_s() + LEASE_S))
-    return db.get_one(FrozenScene, scene_id)
+    comment = db.scalar(select(Vote.comment).filter_by(scene_id=scene_id, rater=name, blind=True))
+    return db.get_one(FrozenScene, scene_id), comment or ""

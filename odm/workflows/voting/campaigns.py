@@ -7,21 +7,25 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from sqlalchemy import Select, exists, func, select
+from sqlalchemy.orm import Session
 
 from odm.errors import Refusal
 from odm.labels.queue import choose_scenes
-from odm.store.schema import Account, Campaign, FrozenScene, Image, Task, Vote
+from odm.store.schema import Campaign, FrozenScene, Image, Pin, Task, Vote
+from odm.words import plural
 from odm.workflows.assess.assessment import assess_day
 from odm.workflows.assess.replays import frozen, keep, recorded_ticks, replays
-from odm.workflows.base.caller import Caller
+from odm.workflows.base.caller import Caller, User, record
 from odm.workflows.base.models import StoredModel, model_for
-from odm.workflows.base.names import checked_name, find_name
+from odm.workflows.base.names import checked_name, find_name, free_name
 from odm.workflows.base.openings import closed_at
 from odm.workflows.base.sectors import StoredSector, days_of, find_sectors
-from odm.workflows.voting.ballots import COUNTED, PEOPLE, takes_part
+from odm.workflows.voting.waiting import PEOPLE, people, raters_of, takes_part, task_states
 
 MAX_SCENES, MAX_VOTES = 5000, 20
+USUAL_VOTES = 3  # a scene, where there are as many people
 SOLO_DRAW = 25
+OPEN, FINISHED, PAUSED, CLOSED = "open", "finished", "paused", "closed"
 
 Pick = tuple[str, int, bool]  # sector, tick, drawn at random
 
@@ -30,12 +34,21 @@ Pick = tuple[str, int, bool]  # sector, tick, drawn at random
 class CampaignStatus:
     id: int
     name: str
-    open: bool
+    state: str  # an open campaign is FINISHED for as long as it has no scene for anybody
     members: list[str]
     votes_per_scene: int
+    sectors: list[str]
     scenes: int
-    finished: int
-    votes: int
+    complete: int  # scenes that have their votes
+    waiting: int  # scenes that somebody can still vote on
+    votes: int  # that were given in this campaign
+
+
+@dataclass(frozen=True)
+class OwnCampaign:
+    name: str
+    left: int
+    raters: int
 
 
 def start_campaign(
@@ -46,13 +59,51 @@ def start_campaign(
     *,
     start_s: int | None = None,
     end_s: int | None = None,
-    votes_per_scene: int = 3,
+    votes_per_scene: int | None = None,
     members: Sequence[str] = (),
     seed: int | None = None,
 ) -> int:
     """Draw scenes of a period at random, across its sectors and levels."""
+    user, everybody = caller.supervisor(), people(caller)
+    with caller.workspace.read() as db:
+        name = free_campaign_name(db, name)
+    if votes_per_scene is None:
+        votes_per_scene = min(USUAL_VOTES, len(members or everybody))
+    members = checked_members(members, votes_per_scene, everybody, user)
+    campaign = Campaign(name=name, votes_per_scene=votes_per_scene, members=members)
+    return _add_tasks(caller, campaign, _picks(caller, sector_names, scenes, start_s, end_s, seed))[
+        0
+    ]
+
+
+def extend_campaign(
+    caller: Caller,
+    campaign_id: int,
+    sector_names: Sequence[str],
+    scenes: int,
+    *,
+    start_s: int | None = None,
+    end_s: int | None = None,
+    seed: int | None = None,
+) -> int:
+    """Draw more scenes for it. Returns how many there were to add."""
     caller.supervisor()
-    campaign = _new_campaign(caller, name, votes_per_scene, members)
+    with caller.workspace.read() as db:
+        if not (campaign := group_campaign(db, campaign_id)).open:
+            raise Refusal("This campaign is closed. Reopen it first.")
+    return _add_tasks(caller, campaign, _picks(caller, sector_names, scenes, start_s, end_s, seed))[
+        1
+    ]
+
+
+def _picks(
+    caller: Caller,
+    sector_names: Sequence[str],
+    scenes: int,
+    start_s: int | None,
+    end_s: int | None,
+    seed: int | None,
+) -> list[Pick]:
     _check_size(scenes)
     sectors = find_sectors(caller, sector_names)
     if not sectors:
@@ -68,12 +119,11 @@ def start_campaign(
         raise Refusal("These sectors have no data in that period, or were closed throughout.")
     taken = [(sector.name, tick) for sector in sectors for tick in _taken(caller, sector)]
     candidates["taken"] = pd.MultiIndex.from_frame(candidates[["sector", "tick"]]).isin(taken)
-    picks = _draw(caller, sectors, candidates, scenes, np.random.default_rng(seed))
-    return _add_tasks(caller, campaign, picks)
+    return _draw(caller, sectors, candidates, scenes, np.random.default_rng(seed))
 
 
 def send_to_campaign(
-    caller: Caller, scenes: Sequence[tuple[str, int]], name: str, votes_per_scene: int = 3
+    caller: Caller, scenes: Sequence[tuple[str, int]], name: str, votes_per_scene: int | None = None
 ) -> int:
     """Add (sector, tick) scenes to the open campaign of this name, or to a new one for everybody.
 
@@ -82,14 +132,14 @@ def send_to_campaign(
     caller.supervisor()
     _check_size(len(scenes))
     name = checked_name(name, "campaign")
-    known = next((c for c in list_campaigns(caller) if c.open and c.name == name), None)
-    campaign = Campaign(id=known.id) if known else _new_campaign(caller, name, votes_per_scene, ())
+    wanted = votes_per_scene or min(USUAL_VOTES, len(people(caller)))
+    with caller.workspace.read() as db:
+        known = db.scalar(select(Campaign).filter_by(name=name, solo=False, open=True))
+        campaign = known or Campaign(
+            name=free_campaign_name(db, name), votes_per_scene=wanted, members=[]
+        )
     shuffled = np.random.default_rng().permutation(len(scenes))
-    campaign_id = _add_tasks(
-        caller, campaign, [(scenes[i][0], scenes[i][1], False) for i in shuffled]
-    )
-    now = next(c for c in list_campaigns(caller) if c.id == campaign_id)
-    return now.scenes - (known.scenes if known else 0)
+    return _add_tasks(caller, campaign, [(scenes[i][0], scenes[i][1], False) for i in shuffled])[1]
 
 
 def solo_campaign(caller: Caller, sector: StoredSector) -> int:
@@ -111,6 +161,7 @@ def draw_more(caller: Caller, sector: StoredSector) -> None:
         had = {
             *db.scalars(ticks.join(Task).where(Task.campaign_id == campaign_id)),
             *db.scalars(ticks.join(Vote).where(Vote.rater == name)),
+            *db.scalars(ticks.join(Pin)),
         }
     candidates = _candidates(caller, [sector], None, (-np.inf, np.inf))
     candidates["taken"] = candidates["tick"].isin(had)
@@ -120,54 +171,93 @@ def draw_more(caller: Caller, sector: StoredSector) -> None:
 
 
 def list_campaigns(caller: Caller) -> list[CampaignStatus]:
-    """Newest first: all for a supervisor, and for a controller the open ones they are part of."""
-    user = caller.user()
-    with caller.workspace.read() as db:
-        campaigns = db.scalars(select(Campaign).filter_by(solo=False).order_by(Campaign.id.desc()))
-        query = select(func.count(Vote.level)).select_from(Task).outerjoin(Vote, COUNTED)
-        statuses = []
-        for c in campaigns.all():
-            if user.supervises or takes_part(c, user.name):
-                votes = db.scalars(query.where(Task.campaign_id == c.id).group_by(Task.id)).all()
-                done = sum(count >= c.votes_per_scene for count in votes)
-                counts = (c.votes_per_scene, len(votes), done, sum(votes))
-                statuses.append(CampaignStatus(c.id, c.name, c.open, c.members, *counts))
-        return statuses
-
-
-def own_campaigns(caller: Caller) -> dict[int, str]:
-    """The names of the open campaigns that one is part of, by id, newest first."""
-    name = caller.user().name
-    with caller.workspace.read() as db:
-        campaigns = db.scalars(select(Campaign).filter_by(solo=False).order_by(Campaign.id.desc()))
-        return {campaign.id: campaign.name for campaign in campaigns if takes_part(campaign, name)}
-
-
-def set_campaign_open(caller: Caller, campaign_id: int, is_open: bool) -> None:
+    """Newest first. It says nothing of how far each person has come."""
     caller.supervisor()
-    with caller.workspace.write() as db:
-        db.get_one(Campaign, campaign_id).open = is_open
+    everybody = people(caller)
+    with caller.workspace.read() as db:
+        return [_status(db, campaign, everybody) for campaign in _groups(db)]
+
+
+def own_campaigns(caller: Caller) -> dict[int, OwnCampaign]:
+    """Those that one can vote in, by id: newest first, but any with scenes left before the rest."""
+    name, everybody = caller.user().name, people(caller)
+    with caller.workspace.read() as db:
+        own = {
+            campaign.id: OwnCampaign(
+                campaign.name,
+                left=sum(task.due for task in task_states(db, campaign, [name])),
+                raters=len(raters_of(campaign.members, everybody)),
+            )
+            for campaign in _groups(db)
+            if takes_part(campaign, name)
+        }
+    return dict(sorted(own.items(), key=lambda item: not item[1].left))
+
+
+def group_campaign(db: Session, campaign_id: int) -> Campaign:
+    if (campaign := db.get(Campaign, campaign_id)) is None or campaign.solo:
+        raise Refusal("That campaign has been deleted.")
+    return campaign
+
+
+def votes_given(db: Session, campaign_id: int) -> int:
+    return db.scalar(select(func.count(Vote.level)).where(Vote.campaign_id == campaign_id)) or 0
+
+
+def free_campaign_name(db: Session, name: str, own: str | None = None) -> str:
+    return free_name(name, [campaign.name for campaign in _groups(db)], "campaign", own)
+
+
+def checked_members(
+    members: Sequence[str], votes_per_scene: int, everybody: Sequence[str], user: User
+) -> list[str]:
+    if not 1 <= votes_per_scene <= MAX_VOTES:
+        raise Refusal(f"Ask for 1 to {MAX_VOTES} votes a scene.")
+    names = sorted({find_name(member, everybody, "active account") for member in members})
+    if (raters := len(names or everybody)) < votes_per_scene:
+        raise Refusal(
+            f"{votes_per_scene} votes a scene need as many people, and only "
+            f"{plural(raters, 'person takes', 'people take')} part. Ask for fewer votes, or "
+            f"{'choose more people' if names else 'add accounts on the People page'}."
+        )
+    if len(set(names) - {user.name}) == 1:
+        raise Refusal(
+            "A campaign for one other person would show you their votes. "
+            "Choose at least two colleagues, or everybody."
+        )
+    return names
+
+
+def spoken_members(campaign: Campaign | CampaignStatus) -> str:
+    return ", ".join(campaign.members) or "everybody"
+
+
+def _groups(db: Session) -> Sequence[Campaign]:
+    return db.scalars(select(Campaign).filter_by(solo=False).order_by(Campaign.id.desc())).all()
+
+
+def _status(db: Session, campaign: Campaign, everybody: Sequence[str]) -> CampaignStatus:
+    tasks = task_states(db, campaign, raters_of(campaign.members, everybody))
+    waiting = sum(task.due for task in tasks)
+    running = PAUSED if campaign.paused else OPEN if waiting else FINISHED
+    sectors = select(FrozenScene.sector).join(Task).where(Task.campaign_id == campaign.id)
+    return CampaignStatus(
+        campaign.id,
+        campaign.name,
+        running if campaign.open else CLOSED,
+        campaign.members,
+        campaign.votes_per_scene,
+        sorted(db.scalars(sectors.distinct())),
+        scenes=len(tasks),
+        complete=sum(task.votes >= campaign.votes_per_scene for task in tasks),
+        waiting=waiting,
+        votes=votes_given(db, campaign.id),
+    )
 
 
 def _check_size(scenes: int) -> None:
     if not 1 <= scenes <= MAX_SCENES:
         raise Refusal(f"A campaign takes 1 to {MAX_SCENES:,} scenes at a time.")
-
-
-def _new_campaign(
-    caller: Caller, name: str, votes_per_scene: int, members: Sequence[str]
-) -> Campaign:
-    name = checked_name(name, "campaign")
-    if any(campaign.name == name for campaign in list_campaigns(caller)):
-        raise Refusal(f"There is a campaign named '{name}' already.")
-    if not 1 <= votes_per_scene <= MAX_VOTES:
-        raise Refusal(f"Ask for 1 to {MAX_VOTES} votes a scene.")
-    with caller.home.read() as db:
-        people = db.scalars(select(Account.name).where(Account.active)).all()
-    names = sorted({find_name(member, people, "active account") for member in members})
-    if names and len(names) < votes_per_scene:
-        raise Refusal(f"{votes_per_scene} votes a scene need at least as many people.")
-    return Campaign(name=name, votes_per_scene=votes_per_scene, members=names)
 
 
 def _frozen_ticks(sector: StoredSector) -> Select[int]:
@@ -182,12 +272,12 @@ def _frozen_ticks(sector: StoredSector) -> Select[int]:
 
 
 def _taken(caller: Caller, sector: StoredSector) -> set[int]:
-    """The ticks that people have rated, or will in an open campaign."""
+    """The ticks that people have rated, or will in an open campaign, and those of examples."""
     with caller.workspace.read() as db:
         ticks = _frozen_ticks(sector)
         queued = ticks.join(Task).join(Campaign).where(Campaign.open, ~Campaign.solo)
         rated = ticks.join(Vote).where(Vote.source == PEOPLE, Vote.level.is_not(None))
-        return {*db.scalars(queued), *db.scalars(rated)}
+        return {*db.scalars(queued), *db.scalars(rated), *db.scalars(ticks.join(Pin))}
 
 
 def _candidates(
@@ -239,9 +329,12 @@ def _draw(
     return picks
 
 
-def _add_tasks(caller: Caller, campaign: Campaign, picks: Iterable[Pick]) -> int:
-    """Freeze the scenes, so that everybody rates the same ones, and queue them in this order."""
-    picks = list(picks)
+def _add_tasks(caller: Caller, campaign: Campaign, picks: Iterable[Pick]) -> tuple[int, int]:
+    """Freeze the scenes, so that everybody rates the same ones, and queue them in this order.
+
+    Returns the campaign's id, and how many of the scenes were new to it.
+    """
+    user, picks = caller.user(), list(picks)
     ticks = defaultdict(list)
     for name, tick, _ in picks:
         ticks[name].append(tick)
@@ -253,10 +346,16 @@ def _add_tasks(caller: Caller, campaign: Campaign, picks: Iterable[Pick]) -> int
     if not rows:
         raise Refusal("No scene is left to ask about: they lack data, or have their votes already.")
     with caller.workspace.write() as db:
-        if campaign.id is None:
+        if new := campaign.id is None:
+            free_campaign_name(db, campaign.name)  # drawing takes a while
             db.add(campaign)
             db.flush()
+        elif stored := db.get(Campaign, campaign.id):
+            campaign = stored
+        else:
+            raise Refusal("That campaign has been deleted.")
         queued = set(db.scalars(select(Task.scene_id).filter_by(campaign_id=campaign.id)))
+        before = len(queued)
         for name, tick, at_random in picks:
             if (row := rows.get((name, tick))) and (scene_id := keep(db, row)) not in queued:
                 queued.add(scene_id)
@@ -265,4 +364,10 @@ def _add_tasks(caller: Caller, campaign: Campaign, picks: Iterable[Pick]) -> int
                         campaign_id=campaign.id, scene_id=scene_id, drawn_at_random=bool(at_random)
                     )
                 )
-        return campaign.id
+        added = len(queued) - before
+        if new:
+            started = f"Started the campaign {campaign.name}"
+            record(db, user, f"{started} for {spoken_members(campaign)}")
+        elif added and not campaign.solo:
+            record(db, user, f"Added {plural(added, 'scene')} to the campaign {campaign.name}")
+        return campaign.id, added

@@ -31,6 +31,11 @@ class VoteSummary:
     raters: int
     alpha: float | None
 
+    @property
+    def disputed(self) -> pd.DataFrame:
+        """The labels that wait for a ruling."""
+        return self.labels[self.labels["disputed"] & (self.labels["rule"] != RULING)]
+
 
 @dataclass(frozen=True)
 class OwnRecord:
@@ -58,7 +63,8 @@ def voted_sectors(caller: Caller) -> list[str]:
 def standing_votes(workspace: Workspace, pool: str, *only: ColumnElement[bool]) -> pd.DataFrame:
     scene = (FrozenScene.sector, FrozenScene.tick, FrozenScene.axis, FrozenScene.encoding)
     vote = (Vote.rater, Vote.level, Vote.source, Vote.blind, Vote.drawn_at_random, Vote.comment)
-    query = select(Vote.scene_id.label("scene"), *scene, *vote).join(FrozenScene)
+    query = select(Vote.scene_id.label("scene"), *scene, *vote, Vote.campaign_id.label("campaign"))
+    query = query.join(FrozenScene)
     query = query.where(Vote.source.in_(POOLS[pool]), Vote.level.is_not(None), *only)
     with workspace.read() as db:
         result = db.execute(query.order_by(Vote.id))
@@ -94,19 +100,27 @@ def labels_from(workspace: Workspace, votes: pd.DataFrame, pool: str, method: st
         rule=method, evaluable=by_scene["blind"].all() & by_scene["drawn_at_random"].any()
     )
     labels["disputed"] |= spread >= 2
-    with workspace.read() as db:
-        rulings = db.execute(select(Ruling.scene_id, Ruling.level).filter_by(pool=pool)).all()
-    for scene, level in rulings:
+    for scene, level in rulings_of(workspace, pool).items():
         if scene in labels.index:
             labels.loc[scene, ["level", "rule"]] = level, RULING
             labels.loc[scene, [f"p{n}" for n in LEVELS]] = [float(n == level) for n in LEVELS]
     return labels
 
 
+def rulings_of(workspace: Workspace, pool: str) -> dict[int, int]:
+    """The levels, by scene id."""
+    with workspace.read() as db:
+        rulings = db.scalars(select(Ruling).filter_by(pool=pool).order_by(Ruling.scene_id))
+        return {ruling.scene_id: ruling.level for ruling in rulings}
+
+
 def vote_summary(caller: Caller, pool: str, method: str = DEFAULT_METHOD) -> VoteSummary:
     caller.supervisor()
-    votes = standing_votes(caller.workspace, pool)
-    labels = labels_from(caller.workspace, votes, pool, method)
+    return summarised(caller.workspace, standing_votes(caller.workspace, pool), pool, method)
+
+
+def summarised(workspace: Workspace, votes: pd.DataFrame, pool: str, method: str) -> VoteSummary:
+    labels = labels_from(workspace, votes, pool, method)
     labels["levels"] = votes.sort_values("level").groupby("scene")["level"].agg(list)
     alpha = ordinal_alpha(_one_each(votes, blind=True)[["scene", "rater", "level"]])
     return VoteSummary(labels, len(votes), votes["rater"].nunique(), alpha)
@@ -115,7 +129,7 @@ def vote_summary(caller: Caller, pool: str, method: str = DEFAULT_METHOD) -> Vot
 def voted_levels(caller: Caller) -> pd.DataFrame:
     """sector, tick, level and source of the labels that this person may see.
 
-    People's labels stay hidden from a controller on scenes that they have not rated themselves.
+    Of people's votes a controller gets only their own, which they may yet change.
     """
     user = caller.user()
     for pool in pools_with_votes(caller)[:1]:
@@ -123,8 +137,9 @@ def voted_levels(caller: Caller) -> pd.DataFrame:
         labels = labels_from(caller.workspace, votes, pool, DEFAULT_METHOD)
         labels["source"] = votes.groupby("scene")["source"].max()  # people before file
         if not user.supervises:
-            rated = labels.index.isin(votes.loc[votes["rater"] == user.name, "scene"])
-            labels = labels[rated | (labels["source"] != "people")]
+            own = _one_each(votes[votes["rater"] == user.name], blind=False).set_index("scene")
+            labels.loc[own.index, "level"] = own["level"].astype("int64")
+            labels = labels[labels.index.isin(own.index) | (labels["source"] != "people")]
         labels = labels.drop_duplicates(["sector", "tick"], keep="last")
         return labels[["sector", "tick", "level", "source"]].reset_index(drop=True)
     return pd.DataFrame({"sector": [], "tick": [], "level": [], "source": []}).astype(
@@ -141,14 +156,23 @@ def case(caller: Caller, scene_id: int, pool: str) -> tuple[Replay, list[tuple[i
     return replay, sorted(zip(votes["level"], votes["comment"], strict=True))
 
 
-def rule(caller: Caller, scene_id: int, pool: str, level: int) -> None:
+def rule(caller: Caller, scene_id: int, pool: str, level: int | None) -> None:
+    """Make or change a ruling, or withdraw it with None."""
     user = caller.supervisor()
-    if level not in LEVELS or pool not in POOLS:
+    if level not in (None, *LEVELS) or pool not in POOLS:
         raise Refusal("A ruling is a level from 1 to 5.")
     with caller.workspace.write() as db:
-        scene = db.get_one(FrozenScene, scene_id)
-        db.merge(Ruling(scene_id=scene_id, pool=pool, level=level))
-        record(db, user, f"Ruled level {level} for {scene.sector}, {scene.axis.spoken(scene.tick)}")
+        scene, earlier = db.get_one(FrozenScene, scene_id), db.get(Ruling, (scene_id, pool))
+        where = f"{scene.sector}, {scene.axis.spoken(scene.tick)}"
+        if earlier is None and level:
+            db.add(Ruling(scene_id=scene_id, pool=pool, level=level))
+            record(db, user, f"Ruled level {level} for {where}")
+        elif earlier and level is None:
+            db.delete(earlier)
+            record(db, user, f"Withdrew the ruling of level {earlier.level} for {where}")
+        elif earlier and level and level != earlier.level:
+            record(db, user, f"Changed the ruling for {where} from {earlier.level} to {level}")
+            earlier.level = level
 
 
 def own_record(caller: Caller) -> OwnRecord:

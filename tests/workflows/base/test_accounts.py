@@ -12,9 +12,11 @@ from odm.workflows.ingest import framings, imports, removal
 from odm.workflows.ingest.image_imports import import_images
 from odm.workflows.ingest.samples import import_switzerland
 from odm.workflows.ingest.vote_imports import import_votes
-from odm.workflows.teach import datasets, training
+from odm.workflows.teach import corrections, datasets, training
 from odm.workflows.teach.export import dataset_zip, export_dataset
-from odm.workflows.voting import ballots, campaigns, consensus
+from odm.workflows.teach.path import standing, teach
+from odm.workflows.teach.scoring import score_on
+from odm.workflows.voting import ballots, campaign_changes, campaigns, consensus, pins
 from tests.centre import PASSWORD, START_S, signed_in
 
 pytestmark = pytest.mark.both_databases
@@ -111,7 +113,20 @@ def test_a_controller_can_do_nothing_of_a_supervisors(controller):
         (audit_log,),
         (campaigns.start_campaign, "c", ["A"], 5),
         (campaigns.send_to_campaign, [("A", 0)], "c"),
-        (campaigns.set_campaign_open, 1, False),
+        (campaigns.extend_campaign, 1, ["A"], 5),
+        (campaigns.list_campaigns,),
+        (campaign_changes.edit_campaign, 1, "c", 1, []),
+        (campaign_changes.set_campaign_state, 1, campaigns.CLOSED),
+        (campaign_changes.delete_campaign, 1),
+        (pins.pin, None, 1),
+        (pins.unpin, 1),
+        (standing,),
+        (teach,),
+        (corrections.rename_dataset, 1, "a"),
+        (corrections.delete_dataset, 1),
+        (corrections.rename_model, None, "a"),
+        (corrections.delete_model, None),
+        (score_on, "starter", "set"),
         (consensus.vote_summary, "people"),
         (consensus.case, 1, "people"),
         (consensus.rule, 1, "people", 3),

@@ -46,7 +46,7 @@ def test_a_campaign_needs_no_model_that_reads_the_images(caller, tmp_path):
     import_images(caller, write_dotted_images(tmp_path / "images", 12, labelled=False), "S")
     campaigns.start_campaign(caller, "c", ["S"], 7)
     assert campaigns.list_campaigns(caller)[0].scenes == 7
-    with pytest.raises(Refusal, match="odm train"):
+    with pytest.raises(Refusal, match="label some of its scenes and train one"):
         timeline(caller)
 
 

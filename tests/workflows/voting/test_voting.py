@@ -17,17 +17,16 @@ from odm.workflows.ingest import removal
 from odm.workflows.ingest.vote_imports import import_votes
 from odm.workflows.teach import datasets
 from odm.workflows.teach.examples import examples_of
-from odm.workflows.voting import ballots, campaigns, consensus
+from odm.workflows.voting import ballots, campaign_changes, campaigns, consensus
 from tests.centre import START_S, add_reports, reports, signed_in
 
 pytestmark = pytest.mark.both_databases
 
 
 @pytest.fixture
-def campaign(centre):
-    return campaigns.start_campaign(
-        centre, "c", ["avalon", "BRIGADOON"], 8, votes_per_scene=2, seed=0
-    )
+def campaign(centre, controller):
+    signed_in(centre, "colleague")
+    return campaigns.start_campaign(centre, "c", ["avalon", "BRIGADOON"], 8, seed=0)
 
 
 def answer(caller, campaign, level, comment=""):
@@ -94,19 +93,19 @@ def test_started_scenes_come_first_and_finished_or_skipped_ones_never(centre, co
     assert started.task_id not in {answer(third, campaign, 1).task_id for _ in range(7)}
     assert ballots.next_ballot(third, campaign) == (None, ballots.Progress(voted=7, left=0))
     [status] = campaigns.list_campaigns(centre)
-    assert (status.scenes, status.finished, status.votes) == (8, 1, 9)
+    assert (status.scenes, status.complete, status.votes) == (8, 1, 9)
 
 
 def test_only_members_vote_and_only_while_it_is_open(centre, controller):
-    outsider = signed_in(centre, "b")
+    outsider, _ = signed_in(centre, "b"), signed_in(centre, "c")
     campaign = campaigns.start_campaign(
-        centre, "c", ["AVALON"], 3, votes_per_scene=1, members=["Controller-1"]
+        centre, "c", ["AVALON"], 3, votes_per_scene=1, members=["Controller-1", "c"]
     )
     task = ballots.next_ballot(controller, campaign)[0].task_id
     assert campaigns.own_campaigns(outsider) == {}
     with pytest.raises(Refusal, match="not part"):
         ballots.vote(outsider, task, 1)
-    campaigns.set_campaign_open(centre, campaign, False)
+    campaign_changes.set_campaign_state(centre, campaign, campaigns.CLOSED)
     with pytest.raises(Refusal, match="closed"):
         ballots.vote(controller, task, 1)
 
@@ -129,12 +128,12 @@ def test_the_replay_gives_away_no_time(controller, campaign):
     assert json.dumps(replay_view(controller, replay)) == json.dumps(replay_view(controller, moved))
 
 
-def test_a_controller_sees_colleagues_labels_only_after_voting(centre, controller, campaign):
+def test_a_controller_sees_their_own_votes_and_no_colleagues(centre, controller, campaign):
     colleague = signed_in(centre, "b")
     answer(colleague, campaign, 3), answer(colleague, campaign, 4)
     assert consensus.voted_levels(controller).empty
-    answer(controller, campaign, 3)
-    assert consensus.voted_levels(controller)["level"].tolist() == [3]
+    answer(controller, campaign, 1)
+    assert consensus.voted_levels(controller)["level"].tolist() == [1]
     assert len(consensus.voted_levels(centre)) == 2
 
 
@@ -177,7 +176,7 @@ def test_a_tie_is_listed_until_a_supervisor_rules(centre, controller, campaign):
     assert audit_log(centre)[0].action.startswith("Ruled level 5")
     exported = to_csv(consensus.votes_table(centre, "people"))
     assert "'=1+1" in exported and "controller-1" not in exported + str(ruled.votes)
-    with pytest.raises(Refusal, match="never changes"):
+    with pytest.raises(Refusal, match="already"):
         datasets.build_dataset(centre, "Ruled")
 
 

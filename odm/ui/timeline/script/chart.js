@@ -65,7 +65,7 @@ class Chart {
   }
 
   draw() {
-    const { curve, bands, ticks, step, hotspots, cases, trained, unfamiliar } = this.day, [first, last] = this.shown;
+    const { curve, bands, ticks, step, hotspots, cases, votes, trained, unfamiliar } = this.day, [first, last] = this.shown;
     const names = Object.entries(LEVELS).map(([level, { name }]) => `${level} ${name}`);
     const left = (this.left = 14 + 6.2 * Math.max(10, ...names.map((name) => name.length)));
     const width = (this.width = Math.max(this.root.clientWidth - left - 16, 1)), bottom = Math.max(this.root.clientHeight - 17, 60);
@@ -92,6 +92,8 @@ class Chart {
         .map(([a, b]) => h("text", { x: (a + b) / 2, y: top + plot / 2, "text-anchor": "middle" }, "No data")),
       trained.map(([from, to]) => stretch(from - half, to + half, "trained", top + plot - 3, 3)),
       unfamiliar.map(([from, to]) => stretch(from - half, to + half, "unfamiliar", top, 3)),
+      Object.entries(votes).filter(([tick]) => tick >= first && tick <= last).map(([tick, level]) =>
+        h("circle", { cx: this.x(+tick), cy: y((bands[level][0] + bands[level][1]) / 2), r: 4, class: "own" })),
       hotspots.map(({ from, to }) => stretch(from, to, "hotspot", top + plot + 2, 6)),
       lane > 0 && [pane(bottom - lane, lane, 0, most, h("path", { d: curve.aircraft, class: "aircraft" })),
         h("text", { x: left - 7, y: bottom - lane / 2 - 1, "text-anchor": "end" }, "Aircraft"),
@@ -128,12 +130,13 @@ class Chart {
 
   onMove(event) {
     if (!this.day) return;
-    const { ticks, timed, level, aircraft, hotspots, cases } = this.day, ends = this.dragged(event);
+    const { ticks, timed, level, aircraft, hotspots, cases, votes } = this.day, ends = this.dragged(event);
     this.brush.hidden = !ends;
     if (ends) this.brush.style.cssText = `left:${this.x(ends[0])}px;width:${this.x(ends[1]) - this.x(ends[0])}px`;
     const row = nearest(ticks, this.tickAt(event)), tick = ticks[row], x = clamp(this.x(tick), 0, this.left + this.width);
     const facts = level[row] ? [badge(level[row]), ` ${LEVELS[level[row]].name}`, aircraft[row] === null ? "" : `, ${aircraft[row]} aircraft`] : ["No data"];
     this.tip.replaceChildren(h("div", {}, timed ? `${clock(tick)} ` : `Image ${tick} `, facts),
+      ...(tick in votes ? [h("div", {}, `My vote: ${votes[tick]}`)] : []),
       ...hotspots.filter(({ from, to }) => from <= tick && tick < to).map(({ text }) => h("div", {}, text)),
       ...cases.filter(({ from, to }) => from <= tick && tick <= to).map(({ title }) => h("div", {}, `Case: ${title}`)));
     this.tip.hidden = false;

@@ -44,7 +44,7 @@ class Investigation {
         this.tally = h("div", { class: "tally" }),
         this.precedents = h("div"),
         this.actions = h("div", { class: "bar" },
-          action("disagree", "I disagree"), this.campaign = action("campaign", "To a campaign"),
+          this.vote = action("disagree"), this.campaign = action("campaign", "To a campaign"), this.pin = action("pin", "Pin"),
           action("map", "On the map"), this.network = action("network", "Model's view"),
           button("?", () => this.act("help"), { "aria-label": "How to read this page" })))));
     this.radar = new Radar(this.view);
@@ -63,10 +63,10 @@ class Investigation {
     if (day.place !== this.day?.place) this.found = this.confirmed = null;
     this.day = day;
     this.search.hidden = this.list.root.hidden = this.network.hidden = !day.tracks;
-    this.campaign.hidden = !day.supervises;
+    this.campaign.hidden = this.pin.hidden = !day.supervises;
     this.time.placeholder = day.timed ? "Go to 14:20" : "Go to image";
     const keys = { range: day.curve.range && "90% range", hotspot: day.hotspots.length && "Hotspot", case: day.cases.length && "Case",
-      trained: day.trained.length && "Trained on", unfamiliar: day.unfamiliar.length && "Unlike training" };
+      own: Object.keys(day.votes).length && "My vote", trained: day.trained.length && "Trained on", unfamiliar: day.unfamiliar.length && "Unlike training" };
     this.legend.replaceChildren(...Object.entries(keys).filter(([, text]) => text).map(([kind, text]) => h("span", { class: kind }, text)));
     if (day.timed && !day.inUse) this.legend.append("Only the model in use has hotspots");
     this.readLetters();
@@ -218,6 +218,7 @@ class Investigation {
     const found = this.found?.text === state.flight ? this.found : null;
     if (tick !== this.tick) Object.assign(this, { tick, frame: 0 });
     this.chart.show(day, zoom, tick, found?.identity ? found : null);
+    this.vote.textContent = tick in day.votes ? `My vote: ${day.votes[tick]}` : "I disagree";
     this.earlier.disabled = !row;
     this.later.disabled = row + 1 === day.ticks.length;
     this.player.disabled = this.later.disabled && !this.playing;

@@ -1,0 +1,1 @@
+"""Rating scenes: the booth, practice, the examples, and one's own past votes."""
