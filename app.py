@@ -7,6 +7,7 @@ from odm.assets import ASSETS
 from odm.ui.shell import session
 from odm.ui.shell.gate import Gate
 from odm.ui.shell.warm_up import warm_up
+from odm.workflows.backfill.recent import follow_promotions
 
 
 def page(file: str, title: str, icon: str) -> st.Page:
@@ -41,6 +42,7 @@ def main() -> None:
         }
     current = st.navigation(pages, expanded=True)
     session.sidebar()
+    follow_promotions(session.caller())
     current.run()
 
 

@@ -1,5 +1,6 @@
-"""How many threads numerical code may use."""
+"""How a process uses the machine's cores."""
 
+import gc
 import os
 
 
@@ -10,3 +11,14 @@ def keep_matrices_on_one_thread() -> None:
     each other than working.
     """
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def collect_garbage_seldom() -> None:
+    """In a short run, searching the libraries' objects for garbage takes a fifth of the time."""
+    gc.set_threshold(100_000)
+
+
+def give_way() -> None:
+    """For long work, and the processes that it starts. Votes and the live feed come first."""
+    if hasattr(os, "nice"):
+        os.nice(5)

@@ -1,7 +1,10 @@
 """Commands that give levels."""
 
 import signal
+import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,9 +12,12 @@ import click
 
 from odm.cli.root import NEW_FILE, encoding_option, note, time_option, with_caller, write_new
 from odm.errors import Refusal
+from odm.threads import give_way
 
 if TYPE_CHECKING:
     from odm.workflows.base.caller import Caller
+    from odm.workflows.base.models import StoredModel
+    from odm.workflows.base.sectors import StoredSector
 
 
 @click.command()
@@ -20,6 +26,9 @@ if TYPE_CHECKING:
 @time_option("--from", "start_s", "The first time, like 2018-08-01T05:00Z.")
 @time_option("--to", "end_s", "The last time.")
 @click.option("--planned", is_flag=True, help="From the flight plans, and not from the record.")
+@click.option(
+    "--format", type=click.Choice(["csv", "json", "parquet"]), default="csv", help="Default: csv."
+)
 @with_caller
 def timeline(
     caller: "Caller",
@@ -28,20 +37,20 @@ def timeline(
     start_s: int | None,
     end_s: int | None,
     planned: bool,
+    format: str,
 ) -> None:
-    """Print levels as CSV, assessing whatever is new or has changed."""
-    from odm.spreadsheet import to_csv
+    """Print levels, assessing whatever is new or has changed."""
     from odm.workflows.assess.planned import planned_days
     from odm.workflows.assess.timeline import CSV_COLUMNS, PLANNED_COLUMNS, timeline_tables
-    from odm.workflows.base.models import find_model, model_for, provenance_of
-    from odm.workflows.base.sectors import find_sectors, list_sectors
+    from odm.workflows.assess.timeline_formats import WRITERS
+    from odm.workflows.base.models import find_model, provenance_of
 
-    if start_s is not None and end_s is not None and start_s > end_s:
-        raise Refusal("--from is later than --to.")
+    output = sys.stdout.buffer
+    if format == "parquet" and output.isatty():
+        raise Refusal("Parquet is not text. Send it to a file, with > levels.parquet.")
+    _check_period(start_s, end_s)
     chosen = find_model(caller, model_name) if model_name else None
-    sectors = find_sectors(caller, names) if names else list_sectors(caller)
-    if not sectors:
-        raise Refusal("The workspace has no sectors. Try `odm sample switzerland` or `odm import`.")
+    sectors = _sectors(caller, names)
     if planned:
         if not planned_days(caller):
             raise Refusal("The workspace has no flight plans. Add some with `odm import plans`.")
@@ -49,16 +58,91 @@ def timeline(
         if not sectors or (names and sectors != asked):
             raise Refusal("An image sequence has no planned levels. Name sectors with an outline.")
         note("Planned levels: from flight plans, and not from what was flown.")
+    with _readable(caller, sectors, chosen, named=bool(names)) as models:
+        note(*provenance_of([(model, sector) for sector, model in models.items()]))
+        tables = timeline_tables(caller, list(models), chosen, start_s, end_s, planned=planned)
+        WRITERS[format](tables, PLANNED_COLUMNS if planned else CSV_COLUMNS, output)
+
+
+@click.command()
+@click.argument("names", metavar="[SECTOR]...", nargs=-1)
+@click.option("--model", "model_name", metavar="NAME", help="Default: each sector's active model.")
+@time_option("--from", "start_s", "A time on the first day, or its date.")
+@time_option("--to", "end_s", "A time on the last day, or its date.")
+@click.option(
+    "--workers",
+    type=click.IntRange(1),
+    metavar="N",
+    help="How many processes. Default: one for each core.",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="A Dask cluster that shares the workspace.")
+@with_caller
+def assess(
+    caller: "Caller",
+    names: tuple[str, ...],
+    model_name: str | None,
+    start_s: int | None,
+    end_s: int | None,
+    workers: int | None,
+    scheduler: str | None,
+) -> None:
+    """Work out whole days' levels in advance. Run it again to resume."""
+    from tqdm import tqdm
+
+    from odm.workflows.backfill.parts import days_to_fill
+    from odm.workflows.backfill.period import Progress, back_fill
+    from odm.workflows.base.models import find_model
+
+    if workers and scheduler is not None:
+        raise Refusal("Give --workers or --scheduler, and not both.")
+    _check_period(start_s, end_s)
+    chosen = find_model(caller, model_name) if model_name else None
+    with _readable(caller, _sectors(caller, names), chosen, named=bool(names)) as models:
+        if not (days := days_to_fill(caller, list(models.items()), start_s, end_s)):
+            raise Refusal("The workspace has no data in that period.")
+        give_way()
+        with tqdm(unit=" sector-days", disable=None, leave=False, smoothing=0.1) as bar:
+
+            def on_progress(progress: Progress) -> None:
+                if bar.disable:  # a log gets lines
+                    return note(f"{progress.done:,} of {progress.total:,} sector-days")
+                bar.total = progress.total
+                bar.update(progress.done - bar.n)
+                bar.refresh()
+
+            progress = back_fill(caller, days, workers, scheduler, on_progress)
+        click.echo(progress)
+        if progress.faults:
+            raise Refusal("\n".join(["These days could not be assessed.", *progress.faults]))
+
+
+def _check_period(start_s: int | None, end_s: int | None) -> None:
+    if start_s is not None and end_s is not None and start_s > end_s:
+        raise Refusal("--from is later than --to.")
+
+
+def _sectors(caller: "Caller", names: tuple[str, ...]) -> list["StoredSector"]:
+    from odm.workflows.base.sectors import find_sectors, list_sectors
+
+    if not (sectors := find_sectors(caller, names) if names else list_sectors(caller)):
+        raise Refusal("The workspace has no sectors. Try `odm sample switzerland` or `odm import`.")
+    return sectors
+
+
+@contextmanager
+def _readable(
+    caller: "Caller", sectors: list["StoredSector"], chosen: "StoredModel | None", *, named: bool
+) -> Iterator[dict["StoredSector", "StoredModel"]]:
+    """The sectors that their models can read. The others are left out, unless they were `named`."""
+    from odm.workflows.base.models import model_for
+
     models = {sector: chosen or model_for(caller, sector.encoding) for sector in sectors}
-    readable = [sector for sector, model in models.items() if model.reads(sector.encoding)]
+    readable = {sector: model for sector, model in models.items() if model.reads(sector.encoding)}
     for sector in (sector for sector in sectors if sector not in readable):
-        if names or not readable:
+        if named or not readable:
             models[sector].require_encoding(sector.encoding, sector.name)
         note(f"Left out {sector.name}. {models[sector].mismatch(sector.encoding, sector.name)}")
-    note(*provenance_of([(models[sector], sector) for sector in readable]))
-    click.echo(",".join(PLANNED_COLUMNS if planned else CSV_COLUMNS))
-    for table in timeline_tables(caller, readable, chosen, start_s, end_s, planned=planned):
-        click.echo(to_csv(table).partition("\n")[2], nl=False)
+    yield readable
     for model in models.values():
         model.require_whole()  # the other sectors have their levels, but a script must notice
 
@@ -145,4 +229,4 @@ def report(caller: "Caller", file: Path, start_s: int, end_s: int, names: tuple[
     write_new(file, shift_report(caller, sectors, start_s, end_s).encode())
 
 
-COMMANDS = [timeline, follow, report]
+COMMANDS = [timeline, assess, follow, report]

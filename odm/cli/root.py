@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from odm.errors import Refusal
-from odm.threads import keep_matrices_on_one_thread
+from odm.threads import collect_garbage_seldom, keep_matrices_on_one_thread
 from odm.times import parse_time
 
 if TYPE_CHECKING:
@@ -113,7 +113,5 @@ def main() -> None:
     keep_matrices_on_one_thread()
     if click.get_current_context().invoked_subcommand in ("serve", "follow"):
         return
-    # In a short run, searching the libraries' objects for garbage takes a fifth of the time
-    # (benchmarks/garbage.py).
-    gc.set_threshold(100_000)
+    collect_garbage_seldom()  # see benchmarks/garbage.py
     atexit.register(gc.freeze)

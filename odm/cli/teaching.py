@@ -115,16 +115,12 @@ def delete_dataset(caller: "Caller", name: str) -> None:
 
 
 def _print_comparison(comparison: dict[str, Any]) -> None:
+    from odm.spreadsheet import to_csv
     from odm.workflows.base.models import SOURCES
-    from odm.workflows.teach.scoring import verdict
+    from odm.workflows.teach.scoring import score_rows, verdict
 
     note(verdict(comparison), f"The labels come from {SOURCES[comparison['source']]}.")
-    figures = ["accuracy", "accuracy_low", "accuracy_high", "mae", "f1"]
-    rows = (
-        {"model": name, "scenes": scores["scenes"], **{f: round(scores[f], 4) for f in figures}}
-        for name, scores in comparison["scores"].items()
-    )
-    print_table(rows, ["model", "scenes", *figures])
+    click.echo(to_csv(score_rows(comparison)), nl=False)
 
 
 @click.command()

@@ -13,12 +13,14 @@ from odm.sources.demo import demo_sectors
 from odm.store.workspace import Workspace
 from odm.times import iso
 from odm.ui.shell.gate import cookie_name
-from odm.workflows.base import accounts, models
+from odm.workflows.backfill.recent import backfill_job
+from odm.workflows.base import accounts, jobs, models
 from odm.workflows.base.caller import Caller
 from odm.workflows.teach import datasets
 from odm.workflows.voting import ballots, campaign_changes, campaigns, own_votes
 from tests.centre import START_S, furnish, reports, signed_in, write_dotted_images
 from tests.dashboard import Server, choose, new_page, press_for_next, ready_ballot, settle, visit
+from tests.waiting import wait_until
 
 pytestmark = pytest.mark.slow
 RATERS = ["anna", "ben"]
@@ -276,5 +278,8 @@ def test_alone_from_an_empty_workspace_and_twenty_votes_to_a_model_in_use(tab, t
         expect(page.locator(".odm-path")).to_contain_text("Model in usemodel-1")
         expect(step).to_contain_text("None has come since the last training")
         expect(page.get_by_test_id("stMain")).not_to_contain_text(re.compile(r"--\w|odm-cells"))
-    in_use = models.promotions(Caller.at_terminal(Workspace(tmp_path / "workspace"))).values()
+    caller = Caller.at_terminal(Workspace(tmp_path / "workspace"))
+    wait_until(lambda: backfill_job(caller).state != jobs.RUNNING)
+    assert backfill_job(caller).state == jobs.DONE
+    in_use = models.promotions(caller).values()
     assert [history[-1].card.trained_scenes for history in in_use if history[1:]] == [20]

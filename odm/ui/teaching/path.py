@@ -14,6 +14,7 @@ from odm.ui.shell.job_status import follow_job
 from odm.ui.teaching.figures import curves_figure
 from odm.ui.teaching.tabs import CAMPAIGNS, MODELS, TAB
 from odm.words import plural
+from odm.workflows.backfill.recent import backfill_job
 from odm.workflows.base import jobs, models
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import SOURCES, StoredModel
@@ -75,6 +76,17 @@ def next_step(caller: Caller, now: Standing) -> None:
     if job and job.state in (jobs.FAILED, jobs.CANCELLED):
         said = plain(without_options(f"{job.title}: {job.message}"))
         (st.error if job.state == jobs.FAILED else st.caption)(said)
+    _back_fill(caller)
+
+
+def _back_fill(caller: Caller) -> None:
+    """Not redrawn by itself, since nothing waits for it."""
+    job = backfill_job(caller)
+    if job and job.state == jobs.RUNNING:
+        so_far = f" ({job.fraction:.0%} so far)" if job.fraction else ""
+        st.caption(f"{job.title} in the background{so_far}. You need not wait for it.")
+    elif job and job.state == jobs.FAILED:
+        st.caption("Not all recent days were assessed in advance. The rest are when you open them.")
 
 
 def _while_training(caller: Caller, job: Job) -> None:

@@ -94,6 +94,16 @@ def assess_day(
     }
 
 
+def fill_day(caller: Caller, sectors: Sequence[StoredSector], day: int, model: StoredModel) -> int:
+    """Keep the day's levels for later, and say how many sectors lacked them.
+
+    It takes no lock, so nothing waits for it. At worst, a day is assessed twice.
+    """
+    stale = [entry for entry in _plan(caller, sectors, day, model) if entry.stale]
+    _refresh(caller.workspace, stale, day, model)
+    return len(stale)
+
+
 @dataclass(frozen=True)
 class StoredDay:
     """A day of the workspace as it now stands, to key what is worked out from its levels."""

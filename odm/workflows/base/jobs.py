@@ -22,6 +22,7 @@ from sqlalchemy.exc import DBAPIError
 from odm.store.faults import explain
 from odm.store.schema import Job, now_s
 from odm.store.workspace import Workspace
+from odm.threads import give_way
 from odm.workflows.base.caller import Caller
 
 RUNNING, DONE, FAILED, CANCELLED = "running", "done", "failed", "cancelled"
@@ -121,6 +122,5 @@ def _work(workspace: Workspace, job_id: int) -> None:
 
 
 if __name__ == "__main__":
-    if hasattr(os, "nice"):
-        os.nice(5)  # people who are voting come first
+    give_way()
     _work(Workspace.from_environment(Path(sys.argv[1])), int(sys.argv[2]))

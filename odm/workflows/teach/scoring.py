@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sqlalchemy import update
 
@@ -125,6 +126,13 @@ def learning_curve(examples: Examples, unseen: dict[int, Levels]) -> Comparison:
         "curve_scenes": int(fair.sum()),
         "rater_agreement": None if examples.votes is None else one_against_the_rest(examples.votes),
     }
+
+
+def score_rows(comparison: Comparison) -> pd.DataFrame:
+    """A row for each model that was compared."""
+    figures = ["scenes", "accuracy", "accuracy_low", "accuracy_high", "mae", "f1"]
+    rows = [{**scores, "model": name} for name, scores in comparison["scores"].items()]
+    return pd.DataFrame(rows, columns=["model", *figures]).round(4)
 
 
 def verdict(comparison: Comparison) -> str:
