@@ -10,4 +10,5 @@ ASSETS = APP_ROOT / "assets"
 STARTER = ASSETS / "starter.safetensors"
 STARTER_MAP = ASSETS / "starter-map.safetensors"
 IMAGE_STARTER = ASSETS / "image-starter.safetensors"
+OUTLOOK_WEIGHTS = ASSETS / "outlook.json"
 SHIPPED_MAPS = {STARTER: STARTER_MAP, IMAGE_STARTER: ASSETS / "image-starter-map.safetensors"}

@@ -1,11 +1,14 @@
 """Where the traffic will be in some minutes, and how much of it can be seen coming."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from odm.airspace.frame import Floats, advance
-from odm.airspace.scenes import NEAR_NM
+from odm.airspace.plans.deviations import delayed
+from odm.airspace.plans.matching import MOST_LATE_MIN, match
 from odm.airspace.sectors import Sector
 from odm.airspace.states import Climbs, Integers
 
@@ -13,15 +16,48 @@ from odm.airspace.states import Climbs, Integers
 LEVEL_OFF_S = 300
 SIGHT_WINDOW_S = 30 * 60
 
-_FASTEST_KT = 700
+PLAN_REACH_NM = 200  # further from a sector, a flight is taken to keep to its plan
+_OWN_COURSE_S = 300  # for so long, a flight's present course says more than its plan
 NEW_FLIGHT_S = 5 * 60  # an aircraft that was unseen for so long has begun another flight
 
 
-def within_reach(states: pd.DataFrame, sector: Sector, ahead_s: int) -> pd.DataFrame:
-    """The states that could matter to the sector's scenes up to `ahead_s` later."""
-    frame = sector.frame
-    away_nm = frame.distance_nm(*frame.to_xy(states["latitude"], states["longitude"]))
-    return states[away_nm < NEAR_NM + _FASTEST_KT * ahead_s / 3600]
+def straight_on(states: pd.DataFrame, ahead_s: Integers) -> pd.DataFrame:
+    """`projected` for each horizon, whose position is in the column `ahead`."""
+    futures = (projected(states, seconds).assign(ahead=i) for i, seconds in enumerate(ahead_s))
+    return pd.concat(futures, ignore_index=True)
+
+
+def along_plans(
+    states: pd.DataFrame,
+    planned: pd.DataFrame,
+    sectors: Sequence[Sector],
+    times_s: Integers,
+    ahead_s: Integers,
+) -> pd.DataFrame:
+    """Like `straight_on`, from each of `times_s`, with the plans of the flights not yet seen.
+
+    A flight that has been seen follows its plan as late as it then was, or else flies straight on.
+    """
+    where = states["latitude"], states["longitude"]
+    away_nm = np.min([s.frame.distance_nm(*s.frame.to_xy(*where)) for s in sectors], axis=0)
+    states, futures = states[away_nm < PLAN_REACH_NM], []
+    for now_s in times_s:
+        since_s, spare_s = now_s - SIGHT_WINDOW_S, 60 * MOST_LATE_MIN
+        seen = states[states["time_s"].between(since_s, now_s)]
+        seen = seen.drop_duplicates("icao24", keep="last")
+        filed = planned[planned["time_s"].between(since_s - spare_s, now_s + max(ahead_s) + spare_s)]
+        pairs = match(seen, filed)
+        filed = delayed(filed, filed["icao24"].map(pairs.set_index("plan")["late_min"]).fillna(0))
+        seen = seen[seen["time_s"] == now_s]
+        in_sight = pairs["plan"][pairs["icao24"].isin(seen["icao24"])]
+        for i, seconds in enumerate(ahead_s):
+            then, own_course = filed[filed["time_s"] == now_s + seconds], seconds <= _OWN_COURSE_S
+            parts = (
+                projected(seen[own_course | ~seen["icao24"].isin(pairs["icao24"])], seconds),
+                then[~(own_course & then["icao24"].isin(in_sight))],
+            )
+            futures.append(pd.concat(parts).assign(time_s=now_s, ahead=i))
+    return pd.concat(futures, ignore_index=True)
 
 
 def projected(states: pd.DataFrame, ahead_s: int) -> pd.DataFrame:

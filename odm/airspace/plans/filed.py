@@ -17,7 +17,7 @@ from odm.airspace.trajectories import joined
 REFILED_S = 12 * 3600  # under one id, departures that are further apart are those of two flights
 _LULL_S = 3 * 3600  # so long without any departure, the plans have ended
 _MOST_NAMESAKES = 24  # a callsign that more flights share is a placeholder
-_AROUND_NM = 80.0  # beyond what a scene, or the judging of coverage, looks at
+AROUND_NM = 80.0  # beyond what a scene, or the judging of coverage, looks at
 
 
 def flights_of(points: pd.DataFrame) -> pd.DataFrame:
@@ -61,19 +61,19 @@ def planned_minutes(flights: pd.DataFrame, minutes: Integers) -> tuple[Integers,
     return minutes[more | tail], minutes[tail]
 
 
-def reports_near(points: pd.DataFrame, sectors: Sequence[Sector]) -> pd.DataFrame:
+def reports_near(points: pd.DataFrame, sectors: Sequence[Sector], around_nm: float) -> pd.DataFrame:
     """The tracks of the plans in and around these sectors, as `states_at` takes them.
 
     Each flight must have an `icao24` of its own.
     """
-    place = _unit_vectors(points["latitude"].to_numpy(), points["longitude"].to_numpy())
+    place = unit_vectors(points["latitude"].to_numpy(), points["longitude"].to_numpy())
     flight = points["flight"].to_numpy()
     is_leg = flight[1:] == flight[:-1]
     length = 2 * np.arcsin((np.linalg.norm(np.diff(place, axis=0), axis=1) / 2).clip(max=1))
     close = np.zeros(len(is_leg), bool)
     for frame in (sector.frame for sector in sectors):
-        radius_nm = np.hypot(*np.abs(frame.outline.bounds).reshape(2, 2).max(axis=0)) + _AROUND_NM
-        away = np.arccos((place @ _unit_vectors(frame.latitude, frame.longitude)).clip(-1, 1))
+        radius_nm = np.hypot(*np.abs(frame.outline.bounds).reshape(2, 2).max(axis=0)) + around_nm
+        away = np.arccos((place @ unit_vectors(frame.latitude, frame.longitude)).clip(-1, 1))
         # No place on a leg is nearer than this, by the triangle inequality.
         close |= is_leg & ((away[1:] + away[:-1] - length) / 2 < radius_nm / EARTH_RADIUS_NM)
     ends = pd.Series(np.append(close, False) | np.append(False, close), points.index)
@@ -83,7 +83,7 @@ def reports_near(points: pd.DataFrame, sectors: Sequence[Sector]) -> pd.DataFram
     return reports.assign(landed_ms=reports.groupby("icao24")["time_ms"].transform("max") + 1)
 
 
-def _unit_vectors(latitude: np.ndarray | float, longitude: np.ndarray | float) -> np.ndarray:
+def unit_vectors(latitude: np.ndarray | float, longitude: np.ndarray | float) -> np.ndarray:
     north, east = np.radians(latitude), np.radians(longitude)
     flat = np.cos(north)
     return np.stack([flat * np.cos(east), flat * np.sin(east), np.sin(north)], axis=-1)

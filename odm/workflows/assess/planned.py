@@ -12,7 +12,7 @@ from sqlalchemy import select
 
 from odm.airspace.coverage import coverage, footprint
 from odm.airspace.plans.deviations import LONGEST_ERROR_MIN, varied
-from odm.airspace.plans.filed import REFILED_S, flights_of, planned_minutes, replaced, reports_near
+from odm.airspace.plans.filed import AROUND_NM, REFILED_S, flights_of, planned_minutes, replaced, reports_near
 from odm.airspace.scenes import build_scenes, near
 from odm.airspace.sectors import Sector
 from odm.airspace.states import states_at
@@ -66,7 +66,7 @@ class Plans:
         """Those in force, as `flights_of` gives them, with their `import_id` and `file`."""
         return _in_force(self)
 
-    def reports(self, airspaces: Sequence[Sector], start_s: int, end_s: int) -> pd.DataFrame:
+    def reports(self, airspaces: Sequence[Sector], start_s: int, end_s: int, around_nm: float = AROUND_NM) -> pd.DataFrame:
         """The tracks around these sectors of the flights that are in the air in this period."""
         flights = self.flights
         flights = flights[(flights["last_s"] >= start_s) & (flights["first_s"] <= end_s)]
@@ -78,11 +78,12 @@ class Plans:
             names = own["icao24"] + " " + own["callsign"] + " " + own["first_s"].astype("str")
             identity = names.reindex(points["flight"]).array
             parts.append(points.assign(icao24=identity, flight=points["flight"] + (number << 32)))
-        return reports_near(pd.concat(parts, ignore_index=True), airspaces)
+        return reports_near(pd.concat(parts, ignore_index=True), airspaces, around_nm)
 
-    def states(self, airspaces: Sequence[Sector], start_s: int, end_s: int) -> pd.DataFrame:
+    def states(self, airspaces: Sequence[Sector], start_s: int, end_s: int, around_nm: float = AROUND_NM) -> pd.DataFrame:
         """A minute apart."""
-        return states_at(self.reports(airspaces, start_s, end_s), np.arange(start_s, end_s + 1, 60))
+        reports = self.reports(airspaces, start_s, end_s, around_nm)
+        return states_at(reports, np.arange(start_s, end_s + 1, 60))
 
 
 _POINT_TYPES = dict.fromkeys(POINT_COLUMNS, "float64") | {

@@ -13,6 +13,7 @@ from sqlalchemy import select
 from odm.airspace.cleaning import clean
 from odm.airspace.coverage import Coverage, coverage, deaf, in_range, other_regions, watched
 from odm.airspace.sectors import Sector
+from odm.airspace.states import states_at
 from odm.learning.networks.terms import LEAD_IN
 from odm.store.cache import cached, key_of
 from odm.store.schema import FEED_PREFIX, Import, Segment
@@ -132,6 +133,23 @@ def _long_deaf(
 @cached
 def _cleaned(workspace: Workspace, segments: list[Segment], last_s: int) -> pd.DataFrame:
     return clean(read_reports(workspace, segments, last_s - _SEARCH_S, last_s))[0]
+
+
+@dataclass(frozen=True)
+class Tracks:
+    """The record that bears on a period, as it now stands."""
+
+    workspace: Workspace
+    segments: list[Segment]
+
+    @classmethod
+    def between(cls, workspace: Workspace, start_s: int, end_s: int) -> "Tracks":
+        return cls(workspace, segments_between(workspace, start_s - MEMORY_S, end_s))
+
+    def states(self, start_s: int, end_s: int) -> pd.DataFrame:
+        """A minute apart."""
+        reports = clean(read_reports(self.workspace, self.segments, start_s, end_s))[0]
+        return states_at(reports, np.arange(start_s, end_s + 1, 60))
 
 
 def recorded_day(workspace: Workspace, day: int) -> RecordedDay:
