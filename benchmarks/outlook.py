@@ -121,7 +121,9 @@ def fitted(evidence, truth, group):
     usual_error = abs(nearest_level(evidence.usual) - level)
     for shrunk in np.outer(np.linspace(1, 0, 11), weights).round(2):
         score = evidence.score(shrunk)
-        if (np.bincount(group, counts * (abs(nearest_level(score) - level) - usual_error)) <= 0).all():
+        if (
+            np.bincount(group, counts * (abs(nearest_level(score) - level) - usual_error)) <= 0
+        ).all():
             break
     terms = np.column_stack([np.ones_like(score), 1 - evidence.seen])
     shape = nnls(terms, abs(truth - score) / np.sqrt(score))[0]
@@ -152,7 +154,10 @@ def scenes_with_outlook(caller, day, step_min):
     earlier = [day_of(caller, d, "level").to_numpy() for d in timed_days(caller) if d < day]
     for name, rows in outlooks(caller, list_sectors(caller), levels.index[::step_min]).items():
         level, target = levels[name], rows["tick"] + 60 * rows["ahead_min"]
-        rows["later"], rows["now"] = level.reindex(target).to_numpy(), level[rows["tick"]].to_numpy()
+        rows["later"], rows["now"] = (
+            level.reindex(target).to_numpy(),
+            level[rows["tick"]].to_numpy(),
+        )
         rows = rows.dropna(subset="later")
         if earlier:
             own = np.array(earlier)[:, :, list(levels).index(name)]
@@ -211,7 +216,11 @@ def report():
     report_day("Swiss", caller, day, 1)
     with planned(caller, as_plans(caller, error_min, seed)):
         report_day("Swiss, with plans", caller, day, 5)
-    print("\nA minute of {} sectors: {:.2f} s, and {:.2f} s with plans.".format(len(demo_sectors()), *costs_s))
+    print(
+        "\nA minute of {} sectors: {:.2f} s, and {:.2f} s with plans.".format(
+            len(demo_sectors()), *costs_s
+        )
+    )
 
 
 if __name__ == "__main__":

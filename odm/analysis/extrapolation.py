@@ -45,7 +45,9 @@ def along_plans(
         since_s, spare_s = now_s - SIGHT_WINDOW_S, 60 * MOST_LATE_MIN
         seen = states[states["time_s"].between(since_s, now_s)]
         seen = seen.drop_duplicates("icao24", keep="last")
-        filed = planned[planned["time_s"].between(since_s - spare_s, now_s + max(ahead_s) + spare_s)]
+        filed = planned[
+            planned["time_s"].between(since_s - spare_s, now_s + max(ahead_s) + spare_s)
+        ]
         pairs = match(seen, filed)
         filed = delayed(filed, filed["icao24"].map(pairs.set_index("plan")["late_min"]).fillna(0))
         seen = seen[seen["time_s"] == now_s]

@@ -29,6 +29,7 @@ RECORD_MIN = 180  # plans are trusted unless they did worse than the usual level
 
 _RECENT_MIN = 30
 _PLAN_BLUR_MIN = 11  # flights are some minutes off their plans
+_GRACE = 5  # level-minutes, or one late flight in a still night would set the morning's plans aside
 _UNKNOWN_SIGHT = 0.5
 
 
@@ -84,7 +85,7 @@ def from_scores(now: Integers, scores: Floats, earlier: Floats, planned: Floats)
     planned = np.where(np.isnan(planned), np.nan, blurred)
 
     over_usual, over_plans = scores[past] - usual_past, scores[past] - planned[past]
-    trusted = _mean(abs(over_plans) - abs(over_usual)) <= 0
+    trusted = np.nansum(abs(over_plans) - abs(over_usual), axis=1, keepdims=True) <= _GRACE
     by_plans = trusted & ~np.isnan(planned[later])
 
     def excess(minutes: int) -> Floats:

@@ -10,6 +10,7 @@ from odm.sources.demo import demo_sectors
 from odm.sources.feeds.events import Feed
 from odm.sources.tracks.formats import ReadOptions
 from odm.times import iso
+from odm.workflows.base.monitoring_values import MonitoringValues, monitoring_values
 from odm.workflows.base.sectors import save_sectors
 from odm.workflows.ingest import feeds
 from odm.workflows.ingest.image_imports import import_images
@@ -37,7 +38,7 @@ def test_a_supervisor_reviews_replays_compares_and_reports_a_morning(centre, bro
         cells = strip(page, "BRIGADOON").locator("td")
         expect(cells.nth(0).locator(".level")).to_have_text(str(scene["level"]))
         expect(cells.nth(1)).to_have_text(str(scene["aircraft"]))
-        expect(strip(page, "BRIGADOON").locator(".expected")).to_have_count(3)
+        expect(strip(page, "BRIGADOON").locator(".expected")).to_have_count(9)
         expect(strip(page, MARKUP)).to_contain_text("No data")
         assert page.locator(".board img").count() == 0
         assert page.locator(".hotspot").count() > 0
@@ -56,9 +57,11 @@ def test_a_supervisor_reviews_replays_compares_and_reports_a_morning(centre, bro
 
         page.get_by_role("button", name="Thresholds").click()
         page.get_by_label("Minutes that it lasts at least").fill("9")
+        page.get_by_label("Entries in 20 min").fill("7")
         page.get_by_role("button", name="Save").click()
         page.get_by_text("Saved the thresholds").wait_for()
         assert thresholds(centre, ["AVALON"])["AVALON"].shortest_min == 9
+        assert monitoring_values(centre, ["AVALON"])["AVALON"] == MonitoringValues(entries_20=7)
 
         page.get_by_role("button", name="Report").click()
         with page.expect_download() as download:

@@ -76,7 +76,8 @@ def reports_near(points: pd.DataFrame, sectors: Sequence[Sector], around_nm: flo
         away = np.arccos((place @ unit_vectors(frame.latitude, frame.longitude)).clip(-1, 1))
         # No place on a leg is nearer than this, by the triangle inequality.
         close |= is_leg & ((away[1:] + away[:-1] - length) / 2 < radius_nm / EARTH_RADIUS_NM)
-    ends = pd.Series(np.append(close, False) | np.append(False, close), points.index)
+    legs = np.flatnonzero(close)
+    ends = pd.Series(np.isin(np.arange(len(points)), [legs, legs + 1]), points.index)
     # What lies between two close legs stays, or a straight line would take its place.
     wanted = ends.groupby(flight).cummax() & ends[::-1].groupby(flight[::-1]).cummax()[::-1]
     reports = joined(points[wanted])

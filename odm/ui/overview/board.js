@@ -45,7 +45,7 @@ class Board {
     this.opened.textContent = view.opened.join(" · ");
     this.summary.textContent = tally(view.strips);
     this.alerts.replaceChildren(...view.alerts.map((text) => h("p", { role: "alert" }, text)));
-    this.notes.replaceChildren(view.notes.join("\u2003"));
+    this.notes.replaceChildren(...disagreements(view.strips), view.notes.join("\u2003"));
     this.strips.replaceChildren(stripTable(view, this.open));
     this.hotspots.replaceChildren(hotspotTable(view, this.open));
     this.marks.replaceChildren(...timeMarks(view));
@@ -54,7 +54,7 @@ class Board {
   }
 
   forsake() {
-    const unknown = { level: null, hot: false, building_min: null, age_s: null, outlook: [], absence: "No data" };
+    const unknown = { level: null, hot: false, building_min: null, age_s: null, outlook: [], disagreement: "", absence: "No data" };
     this.show({
       ...this.view, mode: "No data", notes: [], alerts: ["No data: the dashboard's server does not answer."],
       strips: this.view.strips.map((strip) => ({ ...strip, ...unknown })),

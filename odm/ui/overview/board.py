@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from typing import Any
 
 import numpy as np
 import streamlit as st
 
-from odm.analysis.outlook import AHEAD_MIN
+from odm.analysis.outlook import AHEAD_MIN, Basis
 from odm.axis import Axis
 from odm.ui.drawing.components import component
 from odm.ui.overview import clock
@@ -20,16 +20,23 @@ from odm.workflows.base.caller import Caller
 from odm.workflows.base.centres import centres_of
 from odm.workflows.base.configurations import Configuration
 from odm.workflows.base.openings import schemes_of
+from odm.workflows.monitor.counts import Counts, counts_between
 from odm.workflows.monitor.hotspots import build_ups, find_hotspots, thresholds
 from odm.workflows.monitor.level_bars import level_bars
 from odm.workflows.monitor.outlook import outlooks
 from odm.workflows.monitor.overview import Strip, strip
 
-OUTLOOKS = 20  # sectors. Each costs three more scenes a minute
+OUTLOOKS = 20  # sectors. Each costs four more scenes a minute
 SHORT_SIGHT = 0.8
 _IN_OWN_ORDER = 8  # more strips do not fit the screen, so the busiest come first
 _KEY = "board"
 _COMBINED = address.Parameter("combined", "choice of combined sectors", str)
+_IN_FULL_MIN = 15  # so far ahead, each horizon has a column with its range
+_BASES = {
+    Basis.PLANS: "flight plans",
+    Basis.EARLIER_DAYS: "earlier days",
+    Basis.TODAY: "the last hours alone",
+}
 _WIDER = {
     "*": "the recording does not reach far enough around the sector to see flights so early.",
     "†": "too little traffic lately to tell how far the recording sees.",
@@ -73,6 +80,7 @@ def board_view(
     folded = {e.sector.name for e in period if folds and e.sector.volumes and not e.reached}
     centres, minutes = centres_of(caller), (last_s - first_s) // 60 + 1
     ahead, notes = _outlook(caller, period, strips, tick)
+    counts = counts_between(caller, [each.sector for each in period], tick, tick)
     if any(each.partial for each in strips):
         notes.append("Partial: only part of the sector's area or height is covered.")
     return {
@@ -82,11 +90,13 @@ def board_view(
         "last_s": last_s,
         "strips": [
             asdict(each)
+            | _counted(each, counts[each.sector])
             | {"outlook": ahead.get(each.sector, []), "building_min": building.get(each.sector)}
             | {"centre": centres.get(each.sector, ""), "folded": each.sector in folded}
             for each in strips
         ],
         "ahead_min": AHEAD_MIN,
+        "in_full": AHEAD_MIN.index(_IN_FULL_MIN) + 1,
         "notes": notes,
         "opened": [_in_words(each, named=len(in_force) > 1) for each in in_force],
         "crowded": crowded,
@@ -108,7 +118,7 @@ def show(view: dict[str, Any], period: Sequence[SectorPeriod]) -> None:
     """A click opens the Timeline. The sliders set the Overview's clock and flight level."""
     files = ("board_parts.js", "board_map.js", "board.js", "board.css")
     linked = {"shown": _linked_layer(view["map"]), "combined": _COMBINED.get() == "1"}
-    result = component("Board", *(f"overview/{file}" for file in files))(
+    result = component("Board", "drawing/counts.js", *(f"overview/{file}" for file in files))(
         data=view | {"map": view["map"] | linked},
         key=_KEY,
         on_combined_change=lambda: _COMBINED.set("1" if st.session_state[_KEY].combined else None),
@@ -150,25 +160,41 @@ def _digits(levels: SectorPeriod) -> str:
     return codes.astype(np.uint8).tobytes().decode()
 
 
+def _counted(strip: Strip, counts: Counts) -> dict[str, Any]:
+    level = np.array([strip.level], float)
+    return {
+        "entries": counts.listed[0][1:],
+        "values": astuple(counts.values),
+        "disagreement": str(counts.disagreement(level)[0]),
+    }
+
+
 def _outlook(
     caller: Caller, period: Sequence[SectorPeriod], strips: Sequence[Strip], tick: int
 ) -> tuple[dict[str, list[dict[str, Any]]], list[str]]:
     wanted = [each.sector for each in strips if each.aircraft is not None]
-    chosen = [each for each in period if each.sector.name in wanted[:OUTLOOKS]]
+    chosen = [each.sector for each in period if each.sector.name in wanted[:OUTLOOKS]]
     ahead = {
         name: [
             {"level": row.level, "low": row.low, "high": row.high}
-            | {"mark": _mark(row.sight) if row.low < row.high else ""}
+            | {"mark": _mark(row) if row.low < row.high else "", "basis": _BASES[row.basis]}
             for row in rows.itertuples()
         ]
         for name, rows in (outlooks(caller, chosen, [tick]) if chosen else {}).items()
     }
     marks = {each["mark"] for row in ahead.values() for each in row}
     notes = [f"{mark} Wider range: {reason}" for mark, reason in _WIDER.items() if mark in marks]
+    if bases := [
+        b for b in _BASES.values() if any(e["basis"] == b for r in ahead.values() for e in r)
+    ]:
+        notes.append(f"Flights not yet seen: from {', or else '.join(bases)}.")
     if len(wanted) > OUTLOOKS:
         notes.append(f"Only the {OUTLOOKS} busiest have an outlook: pick others in Sectors.")
     return ahead, notes
 
 
-def _mark(sight: float) -> str:
-    return "†" if np.isnan(sight) else "*" if sight < SHORT_SIGHT else ""
+def _mark(row: Any) -> str:
+    """Further ahead, no recording is expected to see the flights."""
+    if row.ahead_min > _IN_FULL_MIN or row.basis == Basis.PLANS:
+        return ""
+    return "†" if np.isnan(row.sight) else "*" if row.sight < SHORT_SIGHT else ""

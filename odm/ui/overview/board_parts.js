@@ -38,6 +38,14 @@ function trend(strip) {
     `△ hotspot in ${strip.building_min} min`);
 }
 
+function disagreements(strips) {
+  return Object.entries(DISAGREEMENTS).flatMap(([kind, words]) => {
+    const names = strips.filter((strip) => strip.disagreement === kind).map((strip) => strip.sector);
+    const more = names.length > 4 ? ` and ${names.length - 4} more` : "";
+    return names.length ? [h("p", { class: "doubt" }, `≠ ${names.slice(0, 4).join(", ")}${more}: ${words}`)] : [];
+  });
+}
+
 function stripTable(view, open) {
   const ages = view.mode === "Live" || view.mode === "No data"; // a recorded minute has no age
   // In a long list, what needs attention must not lie under another centre's quiet sectors.
@@ -46,20 +54,27 @@ function stripTable(view, open) {
     badge(outlook.level, "expected"),
     h("small", {}, outlook.low < outlook.high ? `${outlook.low}–${outlook.high}` : "", outlook.mark),
   ] : "–");
+  const near = view.ahead_min.slice(0, view.in_full);
+  const later = (strip) => h("td", { class: "later" }, strip.outlook.length ? strip.outlook.map(({ level, low, high, basis }, i) =>
+    Object.assign(badge(level, "expected"), { title: `${hhmm(view.tick + 60 * view.ahead_min[i])}: level ${level}, range ${low}–${high}, from ${basis}` }))
+    .slice(near.length) : "–");
   const row = (strip) => h("tr", { class: `strip ${attention(strip)}`, ...opening(open, strip.sector, view.tick) },
     h("th", { title: strip.sector }, strip.sector, urgent.includes(strip) && h("small", {}, strip.centre)),
-    strip.level == null ? h("td", { colspan: 3, class: "absent" }, strip.absence) : [
+    strip.level == null ? h("td", { colspan: 5, class: "absent" }, strip.absence) : [
       h("td", {}, namedBadge(strip.level),
         strip.partial && h("small", {}, "partial"),
-        strip.unfamiliar && h("small", { class: "doubt", title: "Unlike anything the model was trained on" }, "doubtful")),
-      h("td", { class: "number" }, strip.aircraft ?? "–"),
+        strip.unfamiliar && h("small", { class: "doubt", title: "Unlike anything the model was trained on" }, "doubtful"),
+        strip.disagreement && h("b", { class: "differs doubt", title: DISAGREEMENTS[strip.disagreement] }, " ≠")),
+      ...[strip.aircraft, ...strip.entries].map((count, i) => h("td", { class: "number" }, againstValue(count, strip.values[i]))),
       trend(strip),
     ],
     ages && h("td", { class: "number quiet" }, age(strip.age_s)),
-    view.ahead_min.map((_, i) => ahead(strip.outlook[i])));
+    near.map((_, i) => ahead(strip.outlook[i])), later(strip));
   const heads = h("tr", {}, h("th", {}, "Sector"), h("th", {}, "Level"), h("th", { class: "number" }, "Aircraft"),
+    [20, 60].map((minutes) => h("th", { class: "number" }, "Entries", h("br"), `${minutes} min`)),
     h("th", {}, "Trend"), ages && h("th", { class: "number" }, "Data age"),
-    view.ahead_min.map((minutes) => h("th", { title: "The outlook: the level expected, and its range" }, `+${minutes} min`)));
+    near.map((minutes) => h("th", { title: "The outlook: the level expected, and its range" }, `+${minutes} min`)),
+    h("th", { title: "Point at a level for its time and range" }, "Each half hour", h("br"), "to +3 h"));
   const colspan = heads.children.length;
   const group = ({ title, strips }) => {
     const folded = strips.filter((strip) => strip.folded).map((strip) => strip.sector);

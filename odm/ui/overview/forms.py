@@ -1,7 +1,9 @@
 """What opens from the Overview's top line: the thresholds and the report."""
 
 from collections.abc import Sequence
+from dataclasses import astuple
 from datetime import UTC, datetime, time
+from typing import Any
 
 import streamlit as st
 
@@ -14,6 +16,7 @@ from odm.ui.drawing.theme import level_label
 from odm.ui.shell import choices, session
 from odm.words import plural
 from odm.workflows.assess.replays import recorded_ticks
+from odm.workflows.base import monitoring_values as monitoring
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.sectors import StoredSector
 from odm.workflows.monitor import hotspots
@@ -22,7 +25,7 @@ from odm.workflows.monitor.report import shift_report
 SHIFT_H = 8
 
 
-@st.dialog("Hotspot thresholds", width="medium")
+@st.dialog("Thresholds", width="medium")
 def thresholds_dialog(caller: Caller, sectors: Sequence[StoredSector]) -> None:
     names = [sector.name for sector in sectors]
     name = st.selectbox("Sector", names)
@@ -45,12 +48,25 @@ def thresholds_dialog(caller: Caller, sectors: Sequence[StoredSector]) -> None:
             minutes(5, "Minutes that it lasts at least", rule.shortest_min),
         )
         for_all = st.checkbox("For all sectors on the page", disabled=locked)
+        most = _monitoring_values(caller, name, locked=locked)
         st.caption("Only a supervisor can change these. They apply to past days too.")
         if st.form_submit_button("Save", type="primary", disabled=locked):
             with session.refusals():
                 chosen = names if for_all else [name]
                 hotspots.set_thresholds(caller, chosen, Thresholds(*values))
+                monitoring.set_monitoring_values(caller, [name], most)
                 session.done("Saved the thresholds.")
+
+
+def _monitoring_values(caller: Caller, name: str, *, locked: bool) -> monitoring.MonitoringValues:
+    st.markdown(f"**Monitoring values of {plain(name)}:** the most flights that are still within")
+    stored, entered = astuple(monitoring.monitoring_values(caller, [name])[name]), []
+    for box, label, value in zip(st.columns(3), monitoring.NAMES, stored, strict=True):
+        # Only a box that gets its value in this way can be emptied again.
+        st.session_state.setdefault(key := f"{label} {name} {value}", value)
+        style: dict[str, Any] = {"key": key, "placeholder": "None", "disabled": locked}
+        entered.append(box.number_input(label, 1, monitoring.LARGEST_VALUE, None, **style))
+    return monitoring.MonitoringValues(*entered)
 
 
 @st.dialog("Shift report")

@@ -94,9 +94,9 @@ def linked_day(days: Sequence[int]) -> int | None:
     return tick // DAY_S
 
 
-def choose_day(days: Sequence[int]) -> int:
-    """The linked time's day, or else the latest. Another day keeps the time of day."""
-    day = days[-1] if (linked := linked_day(days)) is None else linked
+def choose_day(days: Sequence[int], default: int | None = None) -> int:
+    """The linked time's day, or else by default the latest. Another day keeps the time of day."""
+    day = (default or days[-1]) if (linked := linked_day(days)) is None else linked
     by_label = {day_label(d): d for d in reversed(days)}
 
     def move(label: str) -> None:

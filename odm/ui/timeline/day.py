@@ -1,6 +1,6 @@
 """The day that the Timeline shows, and the component that draws it."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -22,11 +22,13 @@ from odm.workflows.cases.cases import list_cases
 from odm.workflows.explain.curve import BANDS, curve_of
 from odm.workflows.explain.usual import usual_counts
 from odm.workflows.ingest.feeds import FeedState
+from odm.workflows.monitor.counts import counts_between
 from odm.workflows.monitor.hotspots import Hotspot, find_hotspots
 from odm.workflows.voting.own_votes import disagreements
 
 _FILES = (
     *RADAR_FILES,
+    "drawing/counts.js",
     *(f"radar/thumbnails.{kind}" for kind in ("js", "css")),
     *(f"timeline/script/{name}.js" for name in ("chart", "flight_list", "requests")),
     *(f"timeline/script/investigation.{kind}" for kind in ("js", "css")),
@@ -104,6 +106,16 @@ def feed_of(caller: Caller, sector: StoredSector, last_day: int) -> FeedState | 
     return min(feeds, key=lambda feed: feed.silent_s, default=None)
 
 
+def _counts(day: Day) -> dict[str, Any]:
+    own = counts_between(day.caller, [day.sector], *day.ticks[[0, -1]].tolist())[day.sector.name]
+    differs = own.disagreement(day.timeline["level"].to_numpy(float, na_value=np.nan))
+    stretches = {
+        kind: day.ticks[runs(differs == kind) - np.array([0, 1])].tolist()
+        for kind in ("level", "count")
+    }
+    return {"rows": own.listed, "values": astuple(own.values), "disagreements": stretches}
+
+
 def draw_day(day: Day) -> None:
     timeline, ticks = day.timeline, day.ticks
     percent = (100 * timeline["confidence"]).clip(upper=99).round().mask(timeline["by_formula"])
@@ -129,6 +141,7 @@ def draw_day(day: Day) -> None:
             flag: ticks[runs(timeline[flag].to_numpy()) - np.array([0, 1])].tolist()
             for flag in ("trained", "unfamiliar")
         },
+        "counts": _counts(day) if day.sector.airspace else None,
         "bands": BANDS,
         "curve": asdict(curve_of(timeline, day.axis)),
         "hotspots": [

@@ -8,11 +8,18 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from odm.airspace.coverage import coverage, footprint
 from odm.airspace.plans.deviations import LONGEST_ERROR_MIN, varied
-from odm.airspace.plans.filed import AROUND_NM, REFILED_S, flights_of, planned_minutes, replaced, reports_near
+from odm.airspace.plans.filed import (
+    AROUND_NM,
+    REFILED_S,
+    flights_of,
+    planned_minutes,
+    replaced,
+    reports_near,
+)
 from odm.airspace.scenes import build_scenes, near
 from odm.airspace.sectors import Sector
 from odm.airspace.states import states_at
@@ -50,6 +57,14 @@ def planned_days(caller: Caller) -> list[int]:
     return sorted({day for a, b in spans for day in range(a // DAY_S, b // DAY_S + 1)})
 
 
+def last_day_of_departures(caller: Caller) -> int | None:
+    """A later one of the `planned_days` has only the flights that are still in the air."""
+    caller.user()
+    with caller.workspace.read() as db:
+        first_s = db.scalar(select(func.max(PlanFile.first_s)))
+    return None if first_s is None else first_s // DAY_S
+
+
 @dataclass(frozen=True)
 class Plans:
     """The plans that bear on a period, as they now stand."""
@@ -66,7 +81,9 @@ class Plans:
         """Those in force, as `flights_of` gives them, with their `import_id` and `file`."""
         return _in_force(self)
 
-    def reports(self, airspaces: Sequence[Sector], start_s: int, end_s: int, around_nm: float = AROUND_NM) -> pd.DataFrame:
+    def reports(
+        self, airspaces: Sequence[Sector], start_s: int, end_s: int, around_nm: float = AROUND_NM
+    ) -> pd.DataFrame:
         """The tracks around these sectors of the flights that are in the air in this period."""
         flights = self.flights
         flights = flights[(flights["last_s"] >= start_s) & (flights["first_s"] <= end_s)]
@@ -80,7 +97,9 @@ class Plans:
             parts.append(points.assign(icao24=identity, flight=points["flight"] + (number << 32)))
         return reports_near(pd.concat(parts, ignore_index=True), airspaces, around_nm)
 
-    def states(self, airspaces: Sequence[Sector], start_s: int, end_s: int, around_nm: float = AROUND_NM) -> pd.DataFrame:
+    def states(
+        self, airspaces: Sequence[Sector], start_s: int, end_s: int, around_nm: float = AROUND_NM
+    ) -> pd.DataFrame:
         """A minute apart."""
         reports = self.reports(airspaces, start_s, end_s, around_nm)
         return states_at(reports, np.arange(start_s, end_s + 1, 60))

@@ -1,6 +1,7 @@
 """The outlook for the workspace's sectors, from the reports up to each minute and no later ones."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -51,7 +52,7 @@ def outlooks(
     """
     found = {}
     for name, (times_s, evidence) in gather(caller, sectors, minutes).items():
-        columns = dict(zip(("level", "low", "high"), forecast(evidence), strict=True))
+        columns: dict[str, NDArray[Any]] = dict(zip(("level", "low", "high"), forecast(evidence), strict=True))
         columns |= {"basis": evidence.basis, "sight": evidence.sight}
         found[name] = pd.DataFrame(
             {"tick": times_s.repeat(len(AHEAD_MIN)), "ahead_min": np.tile(AHEAD_MIN, len(times_s))}
@@ -110,7 +111,10 @@ def _gathered(
         now = np.flatnonzero(np.isin(each.minutes, minutes) & ~np.isnan(each["score"]))
         if len(now):
             days = np.array([day[i] for day in earlier])
-            known[each.sector.name] = each.minutes[now], from_scores(now, scores[i], days, planned[i])
+            known[each.sector.name] = (
+                each.minutes[now],
+                from_scores(now, scores[i], days, planned[i]),
+            )
     if not known:
         return known
     first_s, last_s = int(minutes.min()), int(minutes.max())

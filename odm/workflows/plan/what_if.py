@@ -71,10 +71,6 @@ class Change:
     aircraft: Floats
     peak: int  # the level at which it is overloaded
 
-    @property
-    def overloaded_min(self) -> list[int]:
-        return (self.level >= self.peak).sum(axis=1).tolist()
-
 
 @dataclass(frozen=True)
 class Effect:
@@ -102,7 +98,8 @@ def candidates(caller: Caller, trouble: Trouble) -> list[Candidate]:
         Candidate(
             str(flight),
             own["callsign"].max() or own["icao24"].iloc[0].removeprefix(FLIGHT).split()[0],
-            *own["time_s"].agg(["min", "max"]).tolist(),
+            first_s=int(own["time_s"].min()),
+            last_s=int(own["time_s"].max()),
             highest_ft=float(own["altitude"].max()),
             adds=float(adds.get(flight, 0)),
         )
@@ -141,12 +138,14 @@ def what_if(caller: Caller, trouble: Trouble, measure: Measure) -> Effect:
             scenes = build_scenes(after, each.sector.airspace, each.minutes[known])
             new = each.model.load().assess_scenes(scenes, in_sequence=True)
             values[:, 1, known] = new.levels, new.score, scenes.total(scenes.aircraft["inside"])
-        name = each.sector.name
-        changes.append(Change(name, minutes, *values[..., LEAD_IN:], peak=rules[name].peak))
+        name, (level, score, aircraft) = each.sector.name, values[..., LEAD_IN:]
+        changes.append(Change(name, minutes, level, score, aircraft, rules[name].peak))
     return Effect(changes, _cautions(trouble, before[chosen], after[chosen], changes[0]))
 
 
-def _cautions(trouble: Trouble, before: pd.DataFrame, after: pd.DataFrame, own: Change) -> list[str]:
+def _cautions(
+    trouble: Trouble, before: pd.DataFrame, after: pd.DataFrame, own: Change
+) -> list[str]:
     """A load that merely drops out of sight is no gain."""
     was, now = (
         np.any([_inside(states, airspace) for airspace in _airspaces(trouble)], axis=0)

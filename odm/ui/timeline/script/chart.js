@@ -16,6 +16,9 @@ function nearest(ticks, tick) {
   return tick - ticks[low] <= ticks[high] - tick ? low : high;
 }
 
+const disagreementAt = (counts, tick) =>
+  Object.keys(DISAGREEMENTS).find((kind) => counts?.disagreements[kind].some(([from, to]) => from <= tick && tick <= to));
+
 class Chart {
   constructor({ onGo, onZoom }) {
     Object.assign(this, { onGo, onZoom });
@@ -65,7 +68,7 @@ class Chart {
   }
 
   draw() {
-    const { curve, bands, ticks, step, hotspots, cases, votes, trained, unfamiliar } = this.day, [first, last] = this.shown;
+    const { curve, bands, ticks, step, hotspots, cases, votes, trained, unfamiliar, counts } = this.day, [first, last] = this.shown;
     const names = Object.entries(LEVELS).map(([level, { name }]) => `${level} ${name}`);
     const left = (this.left = 14 + 6.2 * Math.max(10, ...names.map((name) => name.length)));
     const width = (this.width = Math.max(this.root.clientWidth - left - 16, 1)), bottom = Math.max(this.root.clientHeight - 17, 60);
@@ -80,7 +83,7 @@ class Chart {
         kind === "case" && text.length > (b - a) / 6 ? `${text.slice(0, (b - a) / 6 - 1)}…` : text);
       return h("g", { class: kind }, h("rect", { x: a, y: above, width: Math.max(b - a, 2), height }), label);
     };
-    const most = Math.max(curve.most_aircraft, 1), half = step / 2;
+    const value = counts?.values[0], most = Math.max(curve.most_aircraft, value ?? 1), half = step / 2;
     this.svg.replaceChildren(h("g", {},
       Object.entries(bands).flatMap(([level, [low, high]], i) => [
         h("rect", { x: left, y: y(high), width, height: y(low) - y(high) - 0.5, fill: LEVELS[level].colour, class: "band" }),
@@ -96,6 +99,9 @@ class Chart {
         h("circle", { cx: this.x(+tick), cy: y((bands[level][0] + bands[level][1]) / 2), r: 4, class: "own" })),
       hotspots.map(({ from, to }) => stretch(from, to, "hotspot", top + plot + 2, 6)),
       lane > 0 && [pane(bottom - lane, lane, 0, most, h("path", { d: curve.aircraft, class: "aircraft" })),
+        value > 0 && h("path", { class: "value", d: `M${left},${bottom - (lane * value) / most + 0.5}h${width}` }),
+        ...Object.entries(counts?.disagreements ?? {}).flatMap(([kind, runs]) =>
+          runs.map(([from, to]) => stretch(from - half, to + half, `only-${kind}`, bottom - 4, 4))),
         h("text", { x: left - 7, y: bottom - lane / 2 - 1, "text-anchor": "end" }, "Aircraft"),
         h("text", { x: left - 7, y: bottom - lane / 2 + 11, "text-anchor": "end" }, `0 to ${most}`)],
       cases.map(({ from, to, title }) => stretch(from, to, "case", 11, 2.5, !this.found && title)),
@@ -130,13 +136,14 @@ class Chart {
 
   onMove(event) {
     if (!this.day) return;
-    const { ticks, timed, level, aircraft, hotspots, cases, votes } = this.day, ends = this.dragged(event);
+    const { ticks, timed, level, aircraft, hotspots, cases, votes, counts } = this.day, ends = this.dragged(event);
     this.brush.hidden = !ends;
     if (ends) this.brush.style.cssText = `left:${this.x(ends[0])}px;width:${this.x(ends[1]) - this.x(ends[0])}px`;
     const row = nearest(ticks, this.tickAt(event)), tick = ticks[row], x = clamp(this.x(tick), 0, this.left + this.width);
     const facts = level[row] ? [badge(level[row]), ` ${LEVELS[level[row]].name}`, aircraft[row] === null ? "" : `, ${aircraft[row]} aircraft`] : ["No data"];
     this.tip.replaceChildren(h("div", {}, timed ? `${clock(tick)} ` : `Image ${tick} `, facts),
       ...(tick in votes ? [h("div", {}, `My vote: ${votes[tick]}`)] : []),
+      ...[disagreementAt(counts, tick)].filter(Boolean).map((kind) => h("div", {}, DISAGREEMENTS[kind])),
       ...hotspots.filter(({ from, to }) => from <= tick && tick < to).map(({ text }) => h("div", {}, text)),
       ...cases.filter(({ from, to }) => from <= tick && tick <= to).map(({ title }) => h("div", {}, `Case: ${title}`)));
     this.tip.hidden = false;

@@ -39,6 +39,7 @@ class Investigation {
         this.headline = h("div", { class: "odm-headline" })),
       this.view = h("div", { class: "view" }, this.absence = h("p", { class: "absence" })),
       this.side = h("div", { class: "why" },
+        this.counts = h("div", { class: "counts" }),
         this.reasons = h("div", { class: "reasons" }),
         this.list.root,
         this.tally = h("div", { class: "tally" }),
@@ -66,7 +67,8 @@ class Investigation {
     this.campaign.hidden = this.pin.hidden = !day.supervises;
     this.time.placeholder = day.timed ? "Go to 14:20" : "Go to image";
     const keys = { range: day.curve.range && "90% range", hotspot: day.hotspots.length && "Hotspot", case: day.cases.length && "Case",
-      own: Object.keys(day.votes).length && "My vote", trained: day.trained.length && "Trained on", unfamiliar: day.unfamiliar.length && "Unlike training" };
+      own: Object.keys(day.votes).length && "My vote", trained: day.trained.length && "Trained on", unfamiliar: day.unfamiliar.length && "Unlike training",
+      "only-level": day.counts?.disagreements.level.length && "Only level high", "only-count": day.counts?.disagreements.count.length && "Only count over" };
     this.legend.replaceChildren(...Object.entries(keys).filter(([, text]) => text).map(([kind, text]) => h("span", { class: kind }, text)));
     if (day.timed && !day.inUse) this.legend.append("Only the model in use has hotspots");
     this.readLetters();
@@ -228,6 +230,7 @@ class Investigation {
     this.live.className = `live ${state.following ? day.feed : ""}`;
     this.live.setAttribute("aria-pressed", state.following);
     this.drawHeadline(row);
+    this.drawCounts(row);
     this.drawAnswer(found);
     this.root.classList.toggle("behind", !scene); // never an old picture under a new time
     if (scene) this.drawScene(scene, row, this.pickedIn(state), found);
@@ -245,6 +248,15 @@ class Investigation {
       aircraft !== null && `${aircraft} aircraft`, doubt && h("span", { class: "quiet" }, doubt)];
     this.headline.replaceChildren(h("b", {}, timed ? `${clock(ticks[row])} UTC` : `Image ${ticks[row]}`),
       ...parts.filter(Boolean).flatMap((part) => [" ", h("span", {}, part)]));
+  }
+
+  drawCounts(row) {
+    const { counts, ticks } = this.day;
+    if ((this.counts.hidden = !counts)) return;
+    const [aircraft, short, long] = counts.rows[row].map((count, i) => againstValue(count, counts.values[i]));
+    const kind = disagreementAt(counts, ticks[row]);
+    this.counts.replaceChildren(h("div", {}, "Aircraft ", h("b", {}, aircraft), " · Entries in 20 min ", h("b", {}, short), " · in 60 min ", h("b", {}, long)),
+      ...(kind ? [h("div", { class: "warning" }, DISAGREEMENTS[kind])] : []));
   }
 
   drawAnswer(found) {
