@@ -1,7 +1,7 @@
 """A recorded day, thinned and imported as plans, against the levels of the recording itself.
 
 python -m benchmarks plans         the Swiss day
-python -m benchmarks plans demo    the simulated day, on which the range's share was chosen
+python -m benchmarks plans demo    the simulated day
 """
 
 import sys

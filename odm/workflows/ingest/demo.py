@@ -22,9 +22,9 @@ from odm.workflows.assess.planned import planned_days
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.centres import centres_of
 from odm.workflows.base.configurations import Configuration, store_configurations
+from odm.workflows.base.monitoring_values import MonitoringValues, set_monitoring_values
 from odm.workflows.base.openings import Opening, store_openings
 from odm.workflows.base.sectors import combine_sectors, list_sectors, save_sectors
-from odm.workflows.base.monitoring_values import MonitoringValues, set_monitoring_values
 from odm.workflows.ingest.imports import add_recordings, list_imports
 from odm.workflows.ingest.plan_imports import add_plans
 
@@ -45,8 +45,6 @@ def open_demo(home: Workspace) -> Workspace:
             save_sectors(caller, demo_sectors())
             add_recordings(caller, [("demo", simulated(demo_reports()))])
         if not planned_days(caller):
-            names = [sector.name for sector in demo_sectors()]
-            set_monitoring_values(caller, names, MonitoringValues(12, 21, 60))
             add_plans(caller, [("demo plans", simulated(demo_plans()))])
         if not demo.setting(_CONFIGURED):
             _configure(caller)
@@ -58,6 +56,8 @@ def _configure(caller: Caller) -> None:
     for name, parts in DEMO_COMBINED.items():
         if name not in [sector.name for sector in list_sectors(caller)]:
             combine_sectors(caller, name, parts)
+    names = [sector.name for sector in list_sectors(caller)]
+    set_monitoring_values(caller, names, MonitoringValues(12, 21, 60))
     centre = centres_of(caller)["ALL"]
     own = {name: Configuration(centre, name, each) for name, each in DEMO_CONFIGURATIONS.items()}
     scheme = [

@@ -52,7 +52,9 @@ def outlooks(
     """
     found = {}
     for name, (times_s, evidence) in gather(caller, sectors, minutes).items():
-        columns: dict[str, NDArray[Any]] = dict(zip(("level", "low", "high"), forecast(evidence), strict=True))
+        columns: dict[str, NDArray[Any]] = dict(
+            zip(("level", "low", "high"), forecast(evidence), strict=True)
+        )
         columns |= {"basis": evidence.basis, "sight": evidence.sight}
         found[name] = pd.DataFrame(
             {"tick": times_s.repeat(len(AHEAD_MIN)), "ahead_min": np.tile(AHEAD_MIN, len(times_s))}

@@ -9,7 +9,7 @@ import numpy as np
 from odm.analysis.hotspots import stretches
 from odm.times import DAY_S, utc
 from odm.workflows.assess.periods import timed_days
-from odm.workflows.assess.planned import planned_days
+from odm.workflows.assess.planned import last_day_of_departures, planned_days
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.configurations import Centre
 from odm.workflows.base.names import listing
@@ -66,7 +66,9 @@ def days_to_plan(caller: Caller) -> dict[str, list[int]]:
     """By kind, the latest first. A typical day goes by the latest recorded one of its weekday."""
     past = timed_days(caller)
     typical = sorted({day % 7: day for day in past}.values())
-    return dict(zip(KINDS, (past[::-1], typical[::-1], planned_days(caller)[::-1]), strict=True))
+    last = last_day_of_departures(caller) or 0
+    planned = [day for day in planned_days(caller) if day <= last]
+    return dict(zip(KINDS, (past[::-1], typical[::-1], planned[::-1]), strict=True))
 
 
 def plan_day(
