@@ -19,9 +19,10 @@ from scipy.optimize import least_squares, nnls
 
 from benchmarks.workspaces import as_plans, swiss_caller
 from odm.airspace.sectors import combine
+from odm.airspace.trajectories import thinned
 from odm.analysis.outlook import AHEAD_MIN, Basis, Evidence, level_range, nearest_level
 from odm.assets import OUTLOOK_WEIGHTS
-from odm.sources.demo import demo_plans, demo_reports, demo_sectors
+from odm.sources.demo import demo_reports, demo_sectors
 from odm.store.workspace import Workspace
 from odm.times import DAY_S
 from odm.workflows.assess.periods import levels_between, timed_days
@@ -207,8 +208,8 @@ def report():
         with planned(caller, as_plans(caller, error_min, seed, -1)):
             report_day("And plans", caller, last, 10)
             costs_s.append(minute_cost_s(caller, last))
-        wrong = demo_plans(seed + WEEKS)
-        wrong["time_ms"] += 1000 * DAY_S * (last - first - 1)
+        wrong = thinned(demo_reports(seed + WEEKS), 120)
+        wrong["time_ms"] += 1000 * DAY_S * (last - first)
         with planned(caller, simulated(wrong)):
             report_day("And another day's plans", caller, last, 10)
     caller = swiss_caller()

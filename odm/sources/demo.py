@@ -16,7 +16,7 @@ from odm.sources.sectors.formats import read_sectors
 DEMO_START_S = int(datetime(2026, 6, 1, tzinfo=UTC).timestamp())
 
 _DAY_S = 86_400
-_PLAN_STEP_S = 120
+_PLAN_STEP_S, _PLAN_ERROR_S = 120, 300
 _APPROACH_NM = 190  # more than twenty minutes of flight
 
 # Flights an hour, at each whole hour: a quiet night, then a morning, a midday and an evening wave.
@@ -80,10 +80,14 @@ def demo_reports(seed: int = 2026) -> pd.DataFrame:
     return reports[keep].reset_index(drop=True)
 
 
-def demo_plans(seed: int = 2027) -> pd.DataFrame:
-    """The next day's flights, as a point every few minutes."""
-    reports = demo_reports(seed)
-    return thinned(reports.assign(time_ms=reports["time_ms"] + 1000 * _DAY_S), _PLAN_STEP_S)
+def demo_plans(reports: pd.DataFrame, seed: int = 2027) -> pd.DataFrame:
+    """The day's flights, each some minutes off, and those of the next day."""
+    today, tomorrow = thinned(reports, _PLAN_STEP_S), thinned(demo_reports(seed), _PLAN_STEP_S)
+    flight, names = pd.factorize(today["icao24"])
+    off_s = np.random.default_rng(seed).normal(0, _PLAN_ERROR_S, len(names)).astype(np.int64)
+    today["time_ms"] += 1000 * off_s[flight]
+    tomorrow["time_ms"] += 1000 * _DAY_S
+    return pd.concat([today[today["time_ms"] >= 1000 * DEMO_START_S], tomorrow], ignore_index=True)
 
 
 def _routes() -> list[Route]:

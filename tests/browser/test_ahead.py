@@ -40,7 +40,7 @@ def test_a_supervisor_reads_the_counts_imports_plans_and_tries_a_delay(centre, b
         expect(strip.locator("td").nth(3)).to_have_text(f"{entries}/500")
         expect(page.locator(".notes")).to_contain_text(f"≠ BRIGADOON: {words}")
         strip.click()
-        expect(page.locator(".counts")).to_contain_text(f"in 60 min {entries}/500{words}")
+        expect(page.locator(".counts")).to_contain_text(f"60 min {entries}/500{words}")
         settle(page)
 
         visit(page, f"{server.url}/import")

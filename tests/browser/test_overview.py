@@ -38,7 +38,7 @@ def test_a_supervisor_reviews_replays_compares_and_reports_a_morning(centre, bro
         cells = strip(page, "BRIGADOON").locator("td")
         expect(cells.nth(0).locator(".level")).to_have_text(str(scene["level"]))
         expect(cells.nth(1)).to_have_text(str(scene["aircraft"]))
-        expect(strip(page, "BRIGADOON").locator(".expected")).to_have_count(9)
+        expect(strip(page, "BRIGADOON").locator(".expected")).to_have_count(3)
         expect(strip(page, MARKUP)).to_contain_text("No data")
         assert page.locator(".board img").count() == 0
         assert page.locator(".hotspot").count() > 0

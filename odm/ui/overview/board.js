@@ -54,7 +54,7 @@ class Board {
   }
 
   forsake() {
-    const unknown = { level: null, hot: false, building_min: null, age_s: null, outlook: [], disagreement: "", absence: "No data" };
+    const unknown = { level: null, hot: false, building_min: null, age_s: null, outlook: {}, disagreement: "", absence: "No data" };
     this.show({
       ...this.view, mode: "No data", notes: [], alerts: ["No data: the dashboard's server does not answer."],
       strips: this.view.strips.map((strip) => ({ ...strip, ...unknown })),

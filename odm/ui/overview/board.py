@@ -23,7 +23,7 @@ from odm.workflows.base.openings import schemes_of
 from odm.workflows.monitor.counts import Counts, counts_between
 from odm.workflows.monitor.hotspots import build_ups, find_hotspots, thresholds
 from odm.workflows.monitor.level_bars import level_bars
-from odm.workflows.monitor.outlook import outlooks
+from odm.workflows.monitor.outlook import UNAIDED_MIN, outlooks
 from odm.workflows.monitor.overview import Strip, strip
 
 OUTLOOKS = 20  # sectors. Each costs four more scenes a minute
@@ -31,7 +31,6 @@ SHORT_SIGHT = 0.8
 _IN_OWN_ORDER = 8  # more strips do not fit the screen, so the busiest come first
 _KEY = "board"
 _COMBINED = address.Parameter("combined", "choice of combined sectors", str)
-_IN_FULL_MIN = 15  # so far ahead, each horizon has a column with its range
 _BASES = {
     Basis.PLANS: "flight plans",
     Basis.EARLIER_DAYS: "earlier days",
@@ -91,12 +90,12 @@ def board_view(
         "strips": [
             asdict(each)
             | _counted(each, counts[each.sector])
-            | {"outlook": ahead.get(each.sector, []), "building_min": building.get(each.sector)}
+            | {"outlook": ahead.get(each.sector, {}), "building_min": building.get(each.sector)}
             | {"centre": centres.get(each.sector, ""), "folded": each.sector in folded}
             for each in strips
         ],
         "ahead_min": AHEAD_MIN,
-        "in_full": AHEAD_MIN.index(_IN_FULL_MIN) + 1,
+        "in_full": AHEAD_MIN.index(UNAIDED_MIN) + 1,
         "notes": notes,
         "opened": [_in_words(each, named=len(in_force) > 1) for each in in_force],
         "crowded": crowded,
@@ -171,23 +170,25 @@ def _counted(strip: Strip, counts: Counts) -> dict[str, Any]:
 
 def _outlook(
     caller: Caller, period: Sequence[SectorPeriod], strips: Sequence[Strip], tick: int
-) -> tuple[dict[str, list[dict[str, Any]]], list[str]]:
+) -> tuple[dict[str, dict[str, dict[str, Any]]], list[str]]:
     wanted = [each.sector for each in strips if each.aircraft is not None]
     chosen = [each.sector for each in period if each.sector.name in wanted[:OUTLOOKS]]
     ahead = {
-        name: [
-            {"level": row.level, "low": row.low, "high": row.high}
+        name: {
+            str(row.ahead_min): {"level": row.level, "low": row.low, "high": row.high}
             | {"mark": _mark(row) if row.low < row.high else "", "basis": _BASES[row.basis]}
             for row in rows.itertuples()
-        ]
+        }
         for name, rows in (outlooks(caller, chosen, [tick]) if chosen else {}).items()
     }
-    marks = {each["mark"] for row in ahead.values() for each in row}
-    notes = [f"{mark} Wider range: {reason}" for mark, reason in _WIDER.items() if mark in marks]
-    if bases := [
-        b for b in _BASES.values() if any(e["basis"] == b for r in ahead.values() for e in r)
-    ]:
+    said = {
+        each[key] for row in ahead.values() for each in row.values() for key in ("mark", "basis")
+    }
+    notes = [f"{mark} Wider range: {reason}" for mark, reason in _WIDER.items() if mark in said]
+    if bases := [words for words in _BASES.values() if words in said]:
         notes.append(f"Flights not yet seen: from {', or else '.join(bases)}.")
+    if any(len(row) < len(AHEAD_MIN) for row in ahead.values()):
+        notes.append("To look further ahead it needs flight plans, or an earlier day.")
     if len(wanted) > OUTLOOKS:
         notes.append(f"Only the {OUTLOOKS} busiest have an outlook: pick others in Sectors.")
     return ahead, notes
@@ -195,6 +196,6 @@ def _outlook(
 
 def _mark(row: Any) -> str:
     """Further ahead, no recording is expected to see the flights."""
-    if row.ahead_min > _IN_FULL_MIN or row.basis == Basis.PLANS:
+    if row.ahead_min > UNAIDED_MIN or row.basis == Basis.PLANS:
         return ""
     return "†" if np.isnan(row.sight) else "*" if row.sight < SHORT_SIGHT else ""

@@ -55,9 +55,9 @@ function stripTable(view, open) {
     h("small", {}, outlook.low < outlook.high ? `${outlook.low}–${outlook.high}` : "", outlook.mark),
   ] : "–");
   const near = view.ahead_min.slice(0, view.in_full);
-  const later = (strip) => h("td", { class: "later" }, strip.outlook.length ? strip.outlook.map(({ level, low, high, basis }, i) =>
-    Object.assign(badge(level, "expected"), { title: `${hhmm(view.tick + 60 * view.ahead_min[i])}: level ${level}, range ${low}–${high}, from ${basis}` }))
-    .slice(near.length) : "–");
+  const brief = (outlook, minutes) => !outlook ? h("span", { class: "none quiet" }, "–") : Object.assign(badge(outlook.level, "expected"),
+    { title: `${hhmm(view.tick + 60 * minutes)}: level ${outlook.level}, range ${outlook.low}–${outlook.high}, from ${outlook.basis}` });
+  const later = (strip) => h("td", { class: "later" }, view.ahead_min.slice(near.length).map((minutes) => brief(strip.outlook[minutes], minutes)));
   const row = (strip) => h("tr", { class: `strip ${attention(strip)}`, ...opening(open, strip.sector, view.tick) },
     h("th", { title: strip.sector }, strip.sector, urgent.includes(strip) && h("small", {}, strip.centre)),
     strip.level == null ? h("td", { colspan: 5, class: "absent" }, strip.absence) : [
@@ -69,7 +69,7 @@ function stripTable(view, open) {
       trend(strip),
     ],
     ages && h("td", { class: "number quiet" }, age(strip.age_s)),
-    near.map((_, i) => ahead(strip.outlook[i])), later(strip));
+    near.map((minutes) => ahead(strip.outlook[minutes])), later(strip));
   const heads = h("tr", {}, h("th", {}, "Sector"), h("th", {}, "Level"), h("th", { class: "number" }, "Aircraft"),
     [20, 60].map((minutes) => h("th", { class: "number" }, "Entries", h("br"), `${minutes} min`)),
     h("th", {}, "Trend"), ages && h("th", { class: "number" }, "Data age"),

@@ -23,4 +23,6 @@ def _assess_demo() -> None:
         if not has_own_data(gate.home()):
             caller = Caller.at_terminal(open_demo(gate.home()))
             start_s = timed_days(caller)[0] * DAY_S
-            levels_between(caller, list_sectors(caller), start_s, start_s + DAY_S - 1)
+            sectors, end_s = list_sectors(caller), start_s + DAY_S - 1
+            for planned in (False, True):  # the outlook leans on the plans
+                levels_between(caller, sectors, start_s, end_s, planned=planned)

@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from odm.axis import Axis
+from odm.levels import LEVEL_COLOURS
 from odm.spreadsheet import to_csv
 from odm.times import utc
 from odm.ui.drawing import level_chart
@@ -28,8 +29,8 @@ from odm.workflows.monitor.hotspots import find_hotspots
 
 TRAFFIC = address.Parameter("traffic", "kind of traffic", str)
 _DISAGREEMENTS = {
-    "level": ("Level high, counts within", ATTENTION),
-    "count": ("Count over, level not high", NEUTRAL),
+    "level": ("Only level high", LEVEL_COLOURS[5]),
+    "count": ("Only count over", ACCENT),
 }
 
 
@@ -63,14 +64,14 @@ def planned_day(caller: Caller, sector: StoredSector, day_box: Any, download_box
     )
     source = PlannedDay.of(caller, day)
     with st.spinner("Assessing the plans, and varying them…"):
-        timeline = source.assess([sector], model)[sector.name].timeline
-        if timeline["level"].isna().all():
+        assessed = source.assess([sector], model)[sector.name]
+        if assessed.scenes.empty:
             st.info(
                 f"No data: this day's plans never reach {plain(sector.name)}. "
                 "Choose another day or sector, or import plans that cover it."
             )
             return
-        timeline = source.with_range(sector, model, timeline)
+        timeline = source.with_range(sector, model, assessed.timeline)
     download_box.download_button(
         "CSV",
         lambda: to_csv(export_table(sector, timeline, planned=True)),
@@ -82,10 +83,9 @@ def planned_day(caller: Caller, sector: StoredSector, day_box: Any, download_box
     )
     ticks, caption = timeline["tick"].to_numpy(), plain(model.provenance_in([sector]))
     if len(partial := ticks[timeline["partial"]]):
-        caption += (
-            f" :orange[**Partial** from {utc(partial[0]):%H:%M}:] the plans have no later "
-            "departure, or cover only part of this sector's area or height."
-        )
+        cause = "cover only part of this sector's area or height"
+        cause = cause if assessed.coverage == "partial" else "have no later departure"
+        caption += f" :orange[**Partial** from {utc(partial[0]):%H:%M}:] the plans {cause}."
     st.caption(caption)
     span = ticks[[0, -1]].tolist()
     counts = counts_between(caller, [sector], *span, planned=True)[sector.name]

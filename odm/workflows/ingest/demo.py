@@ -1,5 +1,6 @@
 """The demo: a workspace of its own inside the centre's, so that the two never mix."""
 
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -40,12 +41,13 @@ def has_own_data(home: Workspace) -> bool:
 def open_demo(home: Workspace) -> Workspace:
     demo = Workspace(home.root / "demo")
     caller = Caller.at_terminal(demo)
+    reports = cache(demo_reports)
     with demo.lock("demo"):
         if not list_imports(caller):
             save_sectors(caller, demo_sectors())
-            add_recordings(caller, [("demo", simulated(demo_reports()))])
+            add_recordings(caller, [("demo", simulated(reports()))])
         if not planned_days(caller):
-            add_plans(caller, [("demo plans", simulated(demo_plans()))])
+            add_plans(caller, [("demo plans", simulated(demo_plans(reports())))])
         if not demo.setting(_CONFIGURED):
             _configure(caller)
     return demo

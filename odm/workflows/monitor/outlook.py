@@ -33,6 +33,7 @@ from odm.workflows.assess.recorded import Tracks
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.sectors import StoredSector
 
+UNAIDED_MIN = 15  # further on, the last hours alone would foretell a calm morning from the night
 EARLIER_DAYS = 3  # each has to be assessed once
 _OLDEST_DAYS = 35  # older days may belong to another season
 _BACK_S = SIGHT_WINDOW_S + 60 * max(FLOWN_MIN) + NEW_FLIGHT_S
@@ -48,7 +49,8 @@ def outlooks(
     """By sector, a row for each of one day's minutes that has a level and each of `AHEAD_MIN`.
 
     The columns are `tick`, `ahead_min`, `level`, `low`, `high`, the `Basis` as `basis`, and
-    `sight`: the share of recent traffic that was seen so long before. Images have no outlook.
+    `sight`: the share of recent traffic that was seen so long before. Images have no outlook,
+    and without plans or earlier days it ends at `UNAIDED_MIN`.
     """
     found = {}
     for name, (times_s, evidence) in gather(caller, sectors, minutes).items():
@@ -56,10 +58,11 @@ def outlooks(
             zip(("level", "low", "high"), forecast(evidence), strict=True)
         )
         columns |= {"basis": evidence.basis, "sight": evidence.sight}
-        found[name] = pd.DataFrame(
+        rows = pd.DataFrame(
             {"tick": times_s.repeat(len(AHEAD_MIN)), "ahead_min": np.tile(AHEAD_MIN, len(times_s))}
             | {column: values.ravel() for column, values in columns.items()}
         )
+        found[name] = rows[(rows["basis"] != Basis.TODAY) | (rows["ahead_min"] <= UNAIDED_MIN)]
     return found
 
 

@@ -134,7 +134,7 @@ def test_the_demo_is_a_day_of_its_own(caller):
     demo = Caller.at_terminal(open_demo(caller.home))
     assert len(sectors.list_sectors(demo)) >= 4 and not has_own_data(caller.home)
     assert len(imports.list_imports(Caller.at_terminal(open_demo(caller.home)))) == 2
-    assert planned_days(demo) == [DEMO_START_S // DAY_S + 1]
+    assert planned_days(demo) == [DEMO_START_S // DAY_S + n for n in (0, 1)]
 
 
 @pytest.mark.parametrize("file", ["plain.csv", "opensky.csv", "readsb.jsonl", "spreadsheet.csv"])

@@ -104,8 +104,8 @@ def test_plans_stand_in_for_the_flights_not_yet_seen(box):
     waves = [wave(n, range(60 * n - 600, 60 * n + 601, 120)) for n in (15, 120)]
     add_as_plans(box, pd.concat([lone(), *waves, wave(130, [7700, 7900], 1)]))
     levels = at_noon(box)
-    assert levels[15] >= 4 <= levels[120] and levels[60] == levels[180] == 1
-    assert at_noon(box, "basis")[120] == Basis.PLANS and at_noon(box, "basis")[180] == Basis.TODAY
+    assert levels[15] >= 4 <= levels[120] and levels[60] == 1 and 180 not in levels
+    assert set(at_noon(box, "basis").values()) == {Basis.PLANS}
 
 
 @pytest.mark.parametrize("named", [True, False])
@@ -124,7 +124,7 @@ def test_a_flight_that_is_seen_counts_once_and_as_late_as_it_is(box, named):
 def test_plans_that_have_done_worse_than_the_usual_level_are_set_aside(box):
     waves = [wave(n, range(60 * n - 600, 60 * n + 601, 120)) for n in (-20, 120, 170)]
     add_as_plans(box, pd.concat(waves))
-    assert set(at_noon(box).values()) == {1}
+    assert at_noon(box) == {5: 1, 10: 1, 15: 1}
 
 
 def test_without_plans_the_same_weekday_stands_in(box):

@@ -255,7 +255,7 @@ class Investigation {
     if ((this.counts.hidden = !counts)) return;
     const [aircraft, short, long] = counts.rows[row].map((count, i) => againstValue(count, counts.values[i]));
     const kind = disagreementAt(counts, ticks[row]);
-    this.counts.replaceChildren(h("div", {}, "Aircraft ", h("b", {}, aircraft), " · Entries in 20 min ", h("b", {}, short), " · in 60 min ", h("b", {}, long)),
+    this.counts.replaceChildren(h("div", {}, "Aircraft ", h("b", {}, aircraft), " · Entries in 20 min ", h("b", {}, short), " · in\u00a060\u00a0min\u00a0", h("b", {}, long)),
       ...(kind ? [h("div", { class: "warning" }, DISAGREEMENTS[kind])] : []));
   }
 
