@@ -10,6 +10,7 @@ import streamlit as st
 
 from odm.analysis.outlook import AHEAD_MIN, Basis
 from odm.axis import Axis
+from odm.errors import Refusal
 from odm.ui.drawing.components import component
 from odm.ui.overview import clock
 from odm.ui.overview.sector_choice import FLIGHT_LEVEL
@@ -173,13 +174,17 @@ def _outlook(
 ) -> tuple[dict[str, dict[str, dict[str, Any]]], list[str]]:
     wanted = [each.sector for each in strips if each.aircraft is not None]
     chosen = [each.sector for each in period if each.sector.name in wanted[:OUTLOOKS]]
+    try:
+        found = outlooks(caller, chosen, [tick]) if chosen else {}
+    except Refusal as refusal:  # damaged plans or earlier days must not hide the present
+        return {}, [f"No outlook: {refusal}"]
     ahead = {
         name: {
             str(row.ahead_min): {"level": row.level, "low": row.low, "high": row.high}
             | {"mark": _mark(row) if row.low < row.high else "", "basis": _BASES[row.basis]}
             for row in rows.itertuples()
         }
-        for name, rows in (outlooks(caller, chosen, [tick]) if chosen else {}).items()
+        for name, rows in found.items()
     }
     said = {
         each[key] for row in ahead.values() for each in row.values() for key in ("mark", "basis")

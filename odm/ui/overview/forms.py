@@ -53,7 +53,8 @@ def thresholds_dialog(caller: Caller, sectors: Sequence[StoredSector]) -> None:
         if st.form_submit_button("Save", type="primary", disabled=locked):
             with session.refusals():
                 chosen = names if for_all else [name]
-                hotspots.set_thresholds(caller, chosen, Thresholds(*values))
+                if for_all or Thresholds(*values) != rule:  # or a combination would stop following
+                    hotspots.set_thresholds(caller, chosen, Thresholds(*values))
                 monitoring.set_monitoring_values(caller, [name], most)
                 session.done("Saved the thresholds.")
 

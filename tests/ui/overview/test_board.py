@@ -4,7 +4,7 @@ from odm.sources.demo import demo_sectors
 from odm.ui.overview.board import board_view
 from odm.workflows.assess.periods import levels_between
 from odm.workflows.base.sectors import list_sectors, save_sectors
-from tests.centre import END_S, START_S
+from tests.centre import END_S, START_S, add_as_plans, reports
 from tests.traffic import square
 
 
@@ -14,6 +14,17 @@ def test_a_sector_without_data_on_another_continent_stays_off_the_map(centre):
     view = board_view(centre, period, START_S + 600, START_S + 600, START_S + 600)
     drawn = {shape["sector"] for shape in view["map"]["shapes"]}
     assert drawn == {"AVALON", "BRIGADOON"} and len(view["strips"]) == 3
+
+
+def test_damaged_plans_cost_the_outlook_and_not_the_levels(centre):
+    recorded = set(centre.workspace.files.iterdir())
+    add_as_plans(centre, reports())
+    [plans] = set(centre.workspace.files.iterdir()) - recorded
+    plans.write_bytes(b"spoilt")
+    period = levels_between(centre, list_sectors(centre), START_S, START_S + 600)
+    view = board_view(centre, period, START_S + 600, START_S + 600, START_S + 600)
+    assert all(strip["level"] and not strip["outlook"] for strip in view["strips"])
+    assert "flight plans of import 2" in view["notes"][0]
 
 
 def test_a_long_list_folds_the_sectors_out_of_range_and_the_map_fits_the_rest(centre):
