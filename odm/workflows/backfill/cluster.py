@@ -1,6 +1,7 @@
 """Doing the parts on a Dask cluster: this machine's cores, or one that shares the workspace."""
 
 import logging
+import signal
 import socket
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -13,6 +14,7 @@ from dask.system import CPU_COUNT
 from distributed import Client, KilledWorker, LocalCluster, as_completed
 from distributed.comm.core import CommClosedError
 from distributed.system import MEMORY_LIMIT
+from distributed.utils import silence_logging_cmgr
 
 from odm.errors import Refusal
 from odm.store.workspace import Workspace
@@ -56,19 +58,28 @@ def local_cluster(workspace: Workspace, workers: int) -> Iterator[Client]:
             scheduler_kwargs={"dashboard": False},
             memory_limit=0,  # a worker has nothing to spill, so it would pause for ever
             silence_logs=logging.CRITICAL,
+            preload=[__name__],
             env={"ODM_DATABASE_URL": workspace.database_url or ""},
         ) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
-        client.run(collect_garbage_seldom)
         yield client
 
 
-def connect(address: str) -> Client:
+def dask_setup(_: object) -> None:
+    """Dask calls this in each local worker. Ctrl-C is the command's, which then ends them."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    collect_garbage_seldom()
+
+
+@contextmanager
+def connect(address: str) -> Iterator[Client]:
     try:
-        return Client(address, set_as_default=False)
+        client = Client(address, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise Refusal(f"The Dask scheduler {address} cannot be reached: {error}") from None
+    with silence_logging_cmgr(logging.CRITICAL), client:  # a lost scheduler gets one plain line
+        yield client
 
 
 @dataclass(frozen=True)

@@ -127,6 +127,7 @@ def test_a_worker_that_is_killed_within_a_part_changes_no_byte(week, serial, tmp
         sockets = [each for process in ours for each in process.net_connections()]
         assert {each.laddr.ip for each in sockets if each.laddr not in earlier} == {"127.0.0.1"}
         assert client.scheduler.address.startswith("tls://")
+        assert set(client.run(signal.getsignal, signal.SIGINT).values()) == {signal.SIG_IGN}
         client.run(die_once_after_half_a_part, tmp_path / "killed")
         outcomes = list(cluster.fill_on(client, week.workspace, parts))
     assert (tmp_path / "killed").exists() and not any(outcome.fault for outcome in outcomes)
