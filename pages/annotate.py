@@ -6,11 +6,10 @@ from odm.ui.drawing.text import plain
 from odm.ui.shell import address, session
 from odm.ui.shell.address import Parameter
 from odm.ui.voting.booth import booth
-from odm.ui.voting.examples import show_examples
+from odm.ui.voting.examples import examples_button
 from odm.ui.voting.practice import practice_booth
 from odm.workflows.base.sectors import list_sectors
 from odm.workflows.voting.campaigns import own_campaigns, solo_campaign
-from odm.workflows.voting.pins import pinned_levels
 from odm.workflows.voting.practice import is_new_to_rating, practice_round
 
 RATE, PRACTICE = Parameter("rate", "choice", str), "practice"
@@ -49,10 +48,8 @@ with choice:
     style = {"format_func": titles.get, "label_visibility": "collapsed", "filter_mode": None}
     address.show(st.selectbox, "What to rate", chosen, RATE.set, options=list(titles), **style)
 st.session_state["last_rated"] = chosen
-pinned = pinned_levels(caller)
-absent = None if pinned else "A supervisor has not pinned any yet."
-if examples.button("Examples", disabled=not pinned, help=absent, width="stretch"):
-    show_examples(caller, pinned)
+with examples:
+    examples_button(caller)
 
 if chosen == PRACTICE:
     practice_booth(caller, onward)

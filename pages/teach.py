@@ -38,6 +38,8 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         KIND.pin(now.kind)
         KIND.among(now.kinds, now.kind)
         address.show(st.selectbox, "For", now.kind, KIND.set, options=now.kinds, width=260)
+if caller.workspace is not caller.home:
+    st.caption("This is the demo. Votes and models made here never reach your centre's own data.")
 stations(now)
 with st.container(border=True, key="next_step"):
     next_step(caller, now)

@@ -13,11 +13,13 @@ from odm.sources.demo import demo_sectors
 from odm.store.workspace import Workspace
 from odm.times import iso
 from odm.ui.shell.gate import cookie_name
+from odm.workflows.assess.replays import replay_at
 from odm.workflows.backfill.recent import backfill_job
 from odm.workflows.base import accounts, jobs, models
 from odm.workflows.base.caller import Caller
+from odm.workflows.base.sectors import find_sectors
 from odm.workflows.teach import datasets
-from odm.workflows.voting import ballots, campaign_changes, campaigns, own_votes
+from odm.workflows.voting import ballots, campaign_changes, campaigns, own_votes, pins
 from tests.centre import START_S, furnish, reports, signed_in, write_dotted_images
 from tests.dashboard import Server, choose, new_page, press_for_next, ready_ballot, settle, visit
 from tests.waiting import wait_until
@@ -152,6 +154,35 @@ def test_annotate_opens_on_the_waiting_campaign_and_an_undo_keeps_the_comment(op
     page.get_by_test_id("stForm").get_by_text("5 High", exact=True).click()
     press(page, "Save my vote")
     expect(page.get_by_role("combobox", name="Vote")).to_have_value("1. 5 High: AVALON, Short")
+    press(page, "Withdraw my vote")
+    submit(page, "Cancel")
+    assert len(own_votes.own_votes(team["anna"])) == 1
+    press(page, "Withdraw my vote")
+    submit(page, "Yes, withdraw it")
+    shows(page, "will be listed here")
+
+
+def test_a_rater_stays_in_a_campaign_through_a_newer_one_and_a_pause(open_as, team):
+    campaign = start(team, "First", 2, minute=60)
+    [sector] = find_sectors(team["chief"], ["AVALON"])
+    pins.pin(team["chief"], replay_at(team["chief"], sector, START_S + 64 * 60), 1)
+    page = open_as("anna", "annotate")
+    token = ready_ballot(page).get_attribute("data-token")
+    start(team, "Newer", 1, minute=65)
+    press(page, "Examples")
+    expect(page.get_by_role("dialog").locator(".radar")).to_have_css("color-scheme", "dark")
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    settle(page)
+    expect(page.locator(".ballot")).to_have_attribute("data-token", token)
+    pins.unpin(team["chief"], 1)
+
+    campaign_changes.set_campaign_state(team["chief"], campaign, campaigns.PAUSED)
+    press_for_next(page, "3")
+    shows(page, "Your last answer was not saved.")
+    campaign_changes.set_campaign_state(team["chief"], campaign, campaigns.OPEN)
+    press(page, "Try again")
+    shows(page, "0 rated, 2 to go")
 
 
 def test_more_votes_a_scene_than_people_are_refused(open_as, team):

@@ -16,9 +16,11 @@ from odm.store.backup import restore
 from odm.store.schema import Base, Import, Setting
 from odm.store.workspace import Workspace
 from odm.workflows.base.caller import Caller
+from odm.workflows.ingest.imports import list_imports
 from odm.workflows.ingest.removal import remove_import
 from odm.workflows.ingest.vote_imports import import_votes
 from odm.workflows.teach import datasets
+from odm.workflows.teach.path import standing
 from odm.workflows.voting import consensus
 from tests.centre import signed_in
 
@@ -90,6 +92,25 @@ def test_a_released_backup_keeps_every_row_and_file_when_all_tables_are_rebuilt(
         for root in (released, caller.workspace.root)
     ]
     assert files[0] == files[1] and len(files[0]) == 6
+
+
+@pytest.mark.both_databases
+def test_released_imports_are_worded_as_new_ones(caller):
+    restore(caller.workspace, RELEASED)
+    assert [each.content for each in list_imports(caller).values()][1:] == [
+        "8 votes (simulated) by 1 rater on 8 scenes",
+        "4 images from elsewhere, 4 labelled (3 at level 1, 1 at level 2)",
+    ]
+
+
+@pytest.mark.both_databases
+def test_a_released_set_is_shown_only_for_its_own_votes_and_kind_of_input(caller):
+    restore(caller.workspace, RELEASED)
+    assert standing(caller, "dots").dataset.name == "images"
+    assert standing(caller, "tracks").dataset is None  # that set is of simulated votes
+    datasets.build_dataset(caller, "new", pool="simulated")
+    old, _, new = (each.basis for each in datasets.list_datasets(caller))
+    assert old.items() < new.items() and len(old) == 2
 
 
 def test_a_workspace_keeps_its_rows_its_used_ids_and_its_foreign_keys(caller, next_release):

@@ -16,6 +16,7 @@ from odm.ui.overview import clock
 from odm.ui.overview.sector_choice import FLIGHT_LEVEL
 from odm.ui.overview.sector_map import layer_at, map_view
 from odm.ui.shell import address, choices
+from odm.words import plural
 from odm.workflows.assess.periods import SectorPeriod, as_opened
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.centres import centres_of
@@ -137,7 +138,7 @@ def _in_words(configuration: Configuration, *, named: bool) -> str:
     count, centre = configuration.positions, f"{configuration.centre or 'Other sectors'}: " * named
     if not count:
         return f"{centre}No opening scheme for this minute, so all sectors are shown"
-    return f"{centre}Configuration {configuration.name}, {count} position{'s' * (count > 1)}"
+    return f"{centre}Configuration {configuration.name}, {plural(count, 'position')}"
 
 
 def _linked_layer(drawn: dict[str, Any]) -> int:

@@ -12,6 +12,7 @@ from odm.times import DAY_S
 from odm.ui.drawing.text import plain
 from odm.ui.plan import view
 from odm.ui.shell import address, choices
+from odm.words import plural
 from odm.workflows.base.openings import Opening
 from odm.workflows.plan.advice import MOST_POSITIONS, NO_LIMIT, Available, span_words, with_limit
 from odm.workflows.plan.day import DayPlan
@@ -54,7 +55,7 @@ def change_by_hand(plan: DayPlan, changes: Sequence[Opening]) -> None:
             return f"{minutes_in_words(overloaded[load.rows(sectors)].sum())} min overloaded"
 
         titles = {
-            each: f"{each.name}: {each.positions} position{'s' * (each.positions > 1)}, "
+            each: f"{each.name}: {plural(each.positions, 'position')}, "
             f"{effect(each.sectors)} ({', '.join(each.sectors)})"
             for each in usable
         }

@@ -27,6 +27,13 @@ _MAX_FORM_BYTES = 4096
 # Public anyway, and an open page needs it to say that its sign-in has ended.
 _STREAMLITS_CODE = re.compile(r"/static/(js|css|media)/[\w@-][\w.@-]*")
 _PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip")
+# Version 0.1 had a page for each, and people have bookmarked them.
+_TEACH_TABS = {
+    "/campaigns": "campaigns",
+    "/consensus": "agreement",
+    "/training_sets": "sets",
+    "/models": "models",
+}
 _NO_ACCOUNT = (
     "This workspace has no accounts yet, so it opens only on the computer that runs it, at "
     "127.0.0.1. Create the first supervisor there, or with the command: odm user add"
@@ -142,6 +149,8 @@ class Gate:
             if not await run_in_threadpool(accounts.accounts_exist, workspace):
                 return _notice(_NO_ACCOUNT, 403)
             return _form() if is_page else PlainTextResponse("Sign in first.", 401)
+        if tab := _TEACH_TABS.get(route):
+            return RedirectResponse(f"./teach?{connection.url.include_query_params(tab=tab).query}")
         return partial(with_page_scripts, self.app) if is_page and method == "GET" else None
 
 

@@ -5,7 +5,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from odm.ui.drawing.components import source
 
-_SCRIPTS = [f"shell/scripts/{name}.js" for name in ("default_theme", "history", "menu_roles")]
+_NAMES = "default_theme", "dialog_theme", "history", "menu_roles"
+_SCRIPTS = [f"shell/scripts/{name}.js" for name in _NAMES]
 
 
 async def with_page_scripts(app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:

@@ -126,7 +126,8 @@ def _delete(caller: Caller, campaign: CampaignStatus) -> None:
         too = bool(campaign.votes) and st.checkbox(f"Also delete its {votes}, for good")
         if campaign.votes:
             st.caption(
-                "Votes that stay go into every new training set. Existing sets do not change."
+                "Votes that stay go into every new training set, and can no longer be left out. "
+                "Existing sets do not change."
             )
         with st.container(horizontal=True):
             agreed = st.form_submit_button("Yes, delete it", type="primary")

@@ -5,7 +5,7 @@ import streamlit as st
 from odm.levels import LEVELS
 from odm.ui.drawing.theme import level_label
 from odm.ui.shell import session
-from odm.ui.voting.examples import show_examples
+from odm.ui.voting.examples import examples_button
 from odm.workflows.base import wording
 from odm.workflows.base.caller import Caller
 from odm.workflows.voting.pins import pinned_levels, unpin
@@ -43,5 +43,5 @@ def _examples(caller: Caller) -> None:
             if level in pinned and st.button("Unpin", key=f"unpin_{level}"):
                 unpin(caller, level)
                 session.done(f"Unpinned the example of {level_label(level)}.")
-    if pinned and st.button("See the examples"):
-        show_examples(caller, pinned)
+    if pinned:
+        examples_button(caller)

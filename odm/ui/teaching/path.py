@@ -20,7 +20,7 @@ from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import SOURCES, StoredModel
 from odm.workflows.teach import scoring
 from odm.workflows.teach.path import Standing, Step, teach
-from odm.workflows.voting.campaigns import own_campaigns
+from odm.workflows.voting.campaigns import OPEN, own_campaigns
 
 KIND = Parameter("for", "kind of input", str)
 _STATION = {Step.TRAIN: 2, Step.AWAIT_TRAINING: 2, Step.PROMOTE: 3, Step.DONE: None}
@@ -61,7 +61,7 @@ def next_step(caller: Caller, now: Standing) -> None:
     if job and now.step is Step.AWAIT_TRAINING:
         return follow_job(caller, job.key, lambda job: _while_training(caller, job))
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**Next:** {plain(_advice(now))}", width="stretch")
+        st.markdown(f"**Next:** {plain(advice(now))}", width="stretch")
         train, promote = _actions(caller, now)
     with session.refusals():
         if train:
@@ -95,21 +95,27 @@ def _while_training(caller: Caller, job: Job) -> None:
         st.plotly_chart(curves_figure(job.points), config={"staticPlot": True})
 
 
-def _advice(now: Standing) -> str:
+def advice(now: Standing) -> str:
     more = plural(now.lacking, "more scene" if now.scenes else "scene")
     waiting = ""
     if campaign := now.campaign:
         scenes = plural(campaign.waiting, "scene")
-        waiting = f"The campaign {campaign.name} still waits for votes on {scenes}."
+        state = "still waits" if campaign.state == OPEN else "is paused, and waits"
+        waiting = f"The campaign {campaign.name} {state} for votes on {scenes}."
     match now.step:
         case Step.IMPORT:
-            return "Import sectors with a recording, or a sequence of images."
+            return "Import sectors and a recording of their traffic, or a sequence of images."
         case Step.RATE:
             return f"Rate {more}. A first model takes {FEWEST_SCENES}, and more make it better."
         case Step.START_CAMPAIGN:
             return f"Start a campaign. A first model takes votes on {more}."
+        case Step.RESUME_CAMPAIGN:
+            return f"Resume the campaign. {waiting} A first model takes {more}."
         case Step.AWAIT_VOTES:
             return f"Ask people to vote on Annotate. {waiting} A first model takes {more}."
+        case Step.TRAIN if ready := now.ready_set:
+            scenes = plural(sum(ready.scenes_per_level), "scene")
+            return f"Train a model on the {scenes} of {ready.name}. {waiting}"
         case Step.TRAIN:
             left_out = (
                 now.left_out and f"Like the last set, it leaves out {', '.join(now.left_out)}."
@@ -132,11 +138,10 @@ def _comparison(model: StoredModel) -> str:
     scenes = model.comparison["scenes"]
     figures = f"It matches the labels in {scores[model.name]:.0%} of {plural(scenes, 'scene')}"
     figures += f" ({others})." if others else "."
-    if scenes < scoring.CONCLUSIVE:
-        return f"Promote {model.name}, or vote more to be sure. {figures} That is too few to tell."
+    doubt = " That is too few to tell." * (scenes < scoring.CONCLUSIVE)
     if scoring.is_best(model):
-        return f"Promote {model.name}. {figures}"
-    return f"Vote more before you promote {model.name}. {figures} That is no gain."
+        return f"Promote {model.name}{', or vote more to be sure' * bool(doubt)}. {figures}{doubt}"
+    return f"Vote more before you promote {model.name}. {figures}{doubt or ' That is no gain.'}"
 
 
 def _actions(caller: Caller, now: Standing) -> tuple[bool, bool]:
@@ -148,10 +153,14 @@ def _actions(caller: Caller, now: Standing) -> tuple[bool, bool]:
         return st.button("Train a model", type="primary"), False
     elif now.step is Step.PROMOTE and (model := now.candidate):
         again = not (now.current or now.lacking) and st.button("Train on the latest votes")
-        advised = model.comparison["scenes"] < scoring.CONCLUSIVE or scoring.is_best(model)
         label, key = plain(f"Promote {model.name}"), f"promote_{model.name}"
-        return again, st.button(label, key, type="primary" if advised else "secondary")
-    elif now.step is Step.START_CAMPAIGN and TAB.get() not in (None, CAMPAIGNS):
+        return again, st.button(
+            label, key, type="primary" if scoring.is_best(model) else "secondary"
+        )
+    elif now.step in (Step.START_CAMPAIGN, Step.RESUME_CAMPAIGN) and TAB.get() not in (
+        None,
+        CAMPAIGNS,
+    ):
         st.button("To the campaigns", type="primary", on_click=TAB.set, args=(CAMPAIGNS,))
     elif now.step is not Step.AWAIT_VOTES or any(c.left for c in own_campaigns(caller).values()):
         label = "Rate scenes" if now.step is Step.RATE else "Rate some yourself"

@@ -17,7 +17,7 @@ from odm.ui.shell.choices import scene_link
 from odm.ui.timeline.case_form import case_form
 from odm.ui.timeline.day import Day
 from odm.ui.timeline.scenes import similar_scenes
-from odm.ui.voting.own_votes import vote_form
+from odm.ui.voting.own_votes import vote_form, withdrawal
 from odm.words import plural
 from odm.workflows.assess.replays import pixels_of, replay_at
 from odm.workflows.base.sectors import list_sectors
@@ -119,12 +119,10 @@ def _case(day: Day, suggested: Draft) -> None:
 
 def _disagreement(day: Day, tick: int) -> None:
     st.caption("You have seen the model's level, so this vote teaches but never scores a model.")
-    vote_form(
-        day.caller,
-        disagreements(day.caller, day.sector).get(tick),
-        partial(disagree, day.caller, day.sector, tick),
-        lambda message, _: _done(message),
-    )
+    vote = disagreements(day.caller, day.sector).get(tick)
+    if vote_form(vote, partial(disagree, day.caller, day.sector, tick), _done) and vote:
+        with session.refusals():
+            _done(withdrawal(day.caller, vote))
 
 
 def _pinning(day: Day, tick: int) -> None:

@@ -55,9 +55,13 @@ def booth(
             state.ballot, state.progress = ballots.next_ballot(caller, campaign_id)
     except ballots.Outdated as refusal:
         unsaved = state.status.startswith(_NOT_SAVED)
-        st.warning(plain(f"{refusal}{' Your last answer was not saved.' * unsaved}"))
+        lost = " Your last answer was not saved." * unsaved
+        st.warning(plain(f"{refusal}{lost} You can choose other scenes above."))
         del st.session_state[f"booth_{campaign_id}"]
-        return onward()
+        with st.container(horizontal=True, vertical_alignment="center"):
+            onward()
+            st.button("Try again")
+        return None
     if state.ballot is None:
         return _ending(caller, state, onward)
 

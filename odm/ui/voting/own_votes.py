@@ -1,6 +1,7 @@
 """One's own past votes, each with its scene, to change or withdraw."""
 
 from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
 
@@ -11,6 +12,7 @@ from odm.ui.drawing.theme import level_label
 from odm.ui.radar.view import radar
 from odm.ui.shell import address, session
 from odm.ui.shell.address import Parameter
+from odm.ui.shell.confirmation import confirm
 from odm.workflows.base.caller import Caller
 from odm.workflows.voting.ballots import MAX_COMMENT
 from odm.workflows.voting.own_votes import OwnVote, change_vote, own_votes, replay_of, withdraw_vote
@@ -32,24 +34,25 @@ def past_votes(caller: Caller) -> None:
         vote = votes[chosen]
         st.caption(f"Given {spoken(vote.cast_s // 60 * 60)}.")
 
-        def done(message: str, withdrawn: bool) -> None:
-            VOTE.set(None if withdrawn else vote.id)
+        def done(message: str) -> None:
+            VOTE.set(vote.id)
             session.done(message)
 
-        vote_form(
-            caller, vote, lambda level, comment: change_vote(caller, vote.id, level, comment), done
-        )
+        def withdraw() -> str:
+            VOTE.set(None)
+            return withdrawal(caller, vote)
+
+        if vote_form(vote, partial(change_vote, caller, vote.id), done):
+            question = "Withdraw this vote? Its scene will not be put to you again."
+            confirm(question, "Yes, withdraw it", withdraw)
     with picture:
         radar(caller, replay_of(caller, vote.id), key="own_vote", loop=True)
 
 
 def vote_form(
-    caller: Caller,
-    vote: OwnVote | None,
-    save: Callable[[int, str], None],
-    done: Callable[[str, bool], None],
-) -> None:
-    """It opens on the vote that stands, if any. `done` gets what happened, and whether it went."""
+    vote: OwnVote | None, save: Callable[[int, str], None], done: Callable[[str], None]
+) -> bool:
+    """It opens on the vote that stands, if any. Returns whether Withdraw was pressed."""
     with st.form(f"vote_{vote.id if vote else 'new'}", border=False):
         own = f"{vote and (vote.id, vote.level, vote.comment)}"  # another vote gets new boxes
         index = LEVELS.index(vote.level) if vote else None
@@ -59,16 +62,19 @@ def vote_form(
         )
         with st.container(horizontal=True):
             saved = st.form_submit_button("Save my vote", type="primary")
-            withdrawn = vote and st.form_submit_button("Withdraw my vote")
-        with session.refusals():
-            if vote and withdrawn:
-                withdraw_vote(caller, vote.id)
-                done("Withdrew your vote.", True)
-            elif saved:
+            withdrawn = bool(vote) and st.form_submit_button("Withdraw my vote")
+        if saved:
+            with session.refusals():
                 if level is None:
                     raise Refusal("Choose a level first.")
                 save(level, comment)
-                done(f"Saved your vote: {level_label(level)}.", False)
+                done(f"Saved your vote: {level_label(level)}.")
+    return withdrawn
+
+
+def withdrawal(caller: Caller, vote: OwnVote) -> str:
+    withdraw_vote(caller, vote.id)
+    return "Withdrew your vote."
 
 
 def _title(number: int, vote: OwnVote) -> str:

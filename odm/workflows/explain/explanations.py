@@ -17,6 +17,7 @@ from odm.levels import LEVELS
 from odm.store.cache import cached
 from odm.store.images import read_picture
 from odm.store.schema import Dataset, FrozenScene, Label
+from odm.words import plural
 from odm.workflows.assess.replays import Replay, pixels_of, replay_at, thawed
 from odm.workflows.assess.sequences import backdrops_for
 from odm.workflows.base.caller import Caller
@@ -109,8 +110,7 @@ def _training_scene(caller: Caller, model: StoredModel, row: int) -> TrainingSce
         if label.rule == RULING:
             labelled_by = "supervisor's ruling"
         elif labelled_by.endswith("votes"):
-            count = len(label.votes)
-            labelled_by = f"{count} {labelled_by.removesuffix('s') if count == 1 else labelled_by}"
+            labelled_by = plural(len(label.votes), labelled_by.removesuffix("s"))
     else:
         replay = _from_recording(caller, model, sector, tick, gallery.embeddings[row])
     level = int(gallery.levels[row])

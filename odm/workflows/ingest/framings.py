@@ -17,6 +17,7 @@ from odm.store.images import read_framing, write_framing
 from odm.store.integrity import read_whole
 from odm.store.schema import FrozenScene, Image, SectorRow
 from odm.store.workspace import read_setting, write_setting
+from odm.words import plural
 from odm.workflows.assess.assessment import levels_folder
 from odm.workflows.base.caller import Caller, record
 from odm.workflows.base.names import find_name
@@ -137,4 +138,4 @@ def _checked_key(name: str) -> str:
 
 def _in_words(framing: Framing) -> str:
     masks = len(framing.masks)
-    return f"{'a' if framing.crop else 'no'} crop, {masks or 'no'} mask{'s' * (masks > 1)}"
+    return f"{'a' if framing.crop else 'no'} crop, {plural(masks, 'mask') if masks else 'no mask'}"

@@ -16,6 +16,7 @@ from odm.sources.tracks.formats import read_trajectories
 from odm.store.plans import make_plan_files
 from odm.store.schema import Import
 from odm.times import spoken
+from odm.words import plural
 from odm.workflows.assess.planned import Plans
 from odm.workflows.base.caller import Caller
 from odm.workflows.ingest.imports import History, Summary
@@ -96,7 +97,7 @@ class _Read:
         count, unjoined = len(self.flights), len(recording.reports) - len(points)
         self.summary = Summary(
             name,
-            content=f"plans of {count:,} flight{'s' * (count > 1)}, from {recording.format}",
+            content=f"plans of {plural(count, 'flight')}, from {recording.format}",
             period=f"{spoken(self.first_s)} to {spoken(self.last_s)}",
             dropped=recording.dropped | {"point on the ground, repeated or alone": unjoined},
             notes=recording.notes,

@@ -12,6 +12,7 @@ from odm.airspace.frame import Floats
 from odm.analysis.schemes import Demand, Rules, best_scheme, swamped
 from odm.errors import Refusal
 from odm.times import DAY_S, iso, utc
+from odm.words import plural
 from odm.workflows.assess.periods import runs
 from odm.workflows.assess.planned import planned_days
 from odm.workflows.base.caller import Caller
@@ -125,9 +126,10 @@ def cautions(result: Outcome, rules: Rules, available: Available) -> list[str]:
         f"The smallest needs {fewest}.": limit < fewest,
         "More positions are open than are available at {}.": (result.positions > limit)
         & (limit >= fewest),
-        f"A configuration is open for less than {rules.shortest_min} minutes at {{}}.": brief,
-        f"A combined sector is overloaded for more than {rules.tolerated_min} minutes in ten at "
-        "{}. It counts as one sector, however heavy its overload.": merged,
+        f"A configuration is open for less than {plural(rules.shortest_min, 'minute')} "
+        "at {}.": brief,
+        f"A combined sector is overloaded for more than {plural(rules.tolerated_min, 'minute')} "
+        "in ten at {}. It counts as one sector, however heavy its overload.": merged,
         "There is no data at {}, so no merge is advised there.": ~load.seen,
     }
     notes = [words.format(when(chosen)) for words, chosen in found.items() if chosen.any()]

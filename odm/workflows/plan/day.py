@@ -8,6 +8,7 @@ import numpy as np
 
 from odm.analysis.hotspots import stretches
 from odm.times import DAY_S, utc
+from odm.words import plural
 from odm.workflows.assess.periods import timed_days
 from odm.workflows.assess.planned import last_day_of_departures, planned_days
 from odm.workflows.base.caller import Caller
@@ -86,7 +87,7 @@ def plan_day(
             len(like_days(caller, day)),
             typical_load(caller, centre, day, sectors_of(used)),
         )
-        title = f"A typical {utc(day * DAY_S):%A}, from {count} recorded day{'s' * (count > 1)}"
+        title = f"A typical {utc(day * DAY_S):%A}, from {plural(count, 'recorded day')}"
     else:
         planned, span = basis.kind == "planned", (day * DAY_S, (day + 1) * DAY_S - 1)
         load = load_between(caller, centre, *span, sectors_of(used), planned=planned)

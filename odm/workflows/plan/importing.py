@@ -15,6 +15,7 @@ from odm.sources.files import naming, quoted
 from odm.sources.recording import NO_OPTIONS, ReadOptions
 from odm.store.schema import Import
 from odm.times import spoken
+from odm.words import plural
 from odm.workflows.base.caller import Caller, record
 from odm.workflows.base.centres import centres_of, set_centres
 from odm.workflows.base.configurations import (
@@ -202,7 +203,7 @@ def _differing_s(old: Sequence[Opening], new: Sequence[Opening]) -> int:
 
 def _counted(count: int, thing: str, configurations: Sequence[Configuration]) -> str:
     centres = sorted({each.centre for each in configurations} - {""})
-    return f"{count:,} {thing}{'s' * (count > 1)}" + f" of {listing(centres)}" * bool(centres)
+    return plural(count, thing) + f" of {listing(centres)}" * bool(centres)
 
 
 def _few(notes: list[str]) -> list[str]:

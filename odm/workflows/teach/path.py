@@ -16,9 +16,9 @@ from odm.workflows.base import jobs
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel, list_models, model_for, named_model
 from odm.workflows.base.names import next_name
-from odm.workflows.base.sectors import list_sectors
+from odm.workflows.base.sectors import days_of, list_sectors
 from odm.workflows.teach import datasets, training
-from odm.workflows.voting.campaigns import OPEN, CampaignStatus, list_campaigns
+from odm.workflows.voting.campaigns import OPEN, PAUSED, CampaignStatus, list_campaigns
 from odm.workflows.voting.consensus import (
     VoteSummary,
     pools_with_votes,
@@ -32,6 +32,7 @@ class Step(Enum):
     IMPORT = auto()
     RATE = auto()  # by oneself
     START_CAMPAIGN = auto()
+    RESUME_CAMPAIGN = auto()
     AWAIT_VOTES = auto()
     TRAIN = auto()
     AWAIT_TRAINING = auto()
@@ -55,12 +56,18 @@ class Standing:
     current: bool  # whether it was built from the votes as they stand
     in_use: StoredModel
     candidate: StoredModel | None  # the latest model, unless it has been in use
-    campaign: CampaignStatus | None  # that still waits for votes
+    campaign: CampaignStatus | None  # that still waits for votes: an open one, or else a paused one
     job: Job | None
 
     @property
     def lacking(self) -> int:
         return max(FEWEST_SCENES - self.scenes, 0)
+
+    @property
+    def ready_set(self) -> Dataset | None:
+        """The latest set, if training can take it as it is. It may hold only some of the scenes."""
+        large = self.dataset and sum(self.dataset.scenes_per_level) >= FEWEST_SCENES
+        return self.dataset if large and self.current else None
 
 
 def standing(caller: Caller, kind: str | None = None) -> Standing:
@@ -79,7 +86,7 @@ def standing(caller: Caller, kind: str | None = None) -> Standing:
     sets = [
         each
         for each in datasets.list_datasets(caller)
-        if all(each.basis.get(key, basis[key]) == basis[key] for key in ("pool", "kind"))
+        if all(each.basis.get(key) == basis[key] for key in ("pool", "kind"))
     ]
     dataset = sets[-1] if sets else None
     left_out = [c for c in campaigns if dataset and c.id in dataset.basis.get("left_out", [])]
@@ -94,7 +101,8 @@ def standing(caller: Caller, kind: str | None = None) -> Standing:
         latest = db.scalar(trained.order_by(ModelRow.id.desc()).limit(1))
     candidate = named_model(caller, latest.name) if latest and not latest.promoted else None
     candidate = candidate if candidate and candidate.reads(encoding) else None
-    waiting = next((c for c in campaigns if c.state == OPEN and c not in left_out), None)
+    unfinished = [c for c in campaigns if c.waiting and c not in left_out]
+    waiting = next((c for state in (OPEN, PAUSED) for c in unfinished if c.state == state), None)
 
     if job and job.state == jobs.RUNNING:
         step = Step.AWAIT_TRAINING
@@ -105,8 +113,8 @@ def standing(caller: Caller, kind: str | None = None) -> Standing:
     elif scenes >= FEWEST_SCENES:
         step = Step.TRAIN
     elif waiting:
-        step = Step.AWAIT_VOTES
-    elif not sectors:
+        step = Step.AWAIT_VOTES if waiting.state == OPEN else Step.RESUME_CAMPAIGN
+    elif not any(days_of(caller, sector) for sector in sectors):
         step = Step.IMPORT
     else:
         step = Step.START_CAMPAIGN if len(people(caller)) > 1 else Step.RATE
@@ -140,8 +148,8 @@ def teach(caller: Caller, kind: str | None = None) -> list[str]:
     if now.lacking:
         raise Refusal(f"Training needs votes on {plural(now.lacking, 'more scene')}.")
     notes = []
-    if now.dataset and now.current and sum(now.dataset.scenes_per_level) >= FEWEST_SCENES:
-        name = now.dataset.name
+    if now.ready_set:
+        name = now.ready_set.name
     else:
         name = next_name("set", [each.name for each in datasets.list_datasets(caller)])
         notes = datasets.build_dataset(

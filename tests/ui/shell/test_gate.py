@@ -96,6 +96,18 @@ def test_signing_in_keeps_the_link_and_signing_out_ends_it(guarded):
     assert APP not in fetch(guarded, Cookie=cookie)[1] and not opens_socket(guarded, Cookie=cookie)
 
 
+def test_a_bookmark_of_a_released_page_leads_to_its_tab(guarded):
+    response, _ = fetch(guarded, "/", "POST", {"name": "chief", "password": PASSWORD})
+    cookie = response.headers["Set-Cookie"].split("; ")[0]
+    for old, new in {
+        "/campaigns": "tab=campaigns",
+        "/consensus": "tab=agreement",
+        "/training_sets": "tab=sets",
+        "/models?model=a": "model=a&tab=models",
+    }.items():
+        assert fetch(guarded, old, Cookie=cookie)[0].headers["Location"] == f"./teach?{new}"
+
+
 def test_under_a_base_path_the_gate_guards_it_and_answers_nothing_else(guarded):
     form = {"name": "chief", "password": PASSWORD}
     with Server(guarded.env["ODM_WORKSPACE"], base="/atc/odm") as server:

@@ -3,14 +3,16 @@
 import pytest
 
 from odm.errors import Refusal
+from odm.sources.demo import demo_sectors
 from odm.store.schema import Job
+from odm.ui.teaching.path import advice
 from odm.workflows.base import jobs, models, sectors
 from odm.workflows.base.caller import audit_log
 from odm.workflows.ingest.image_imports import import_images
 from odm.workflows.ingest.vote_imports import import_votes
 from odm.workflows.teach import corrections, datasets, export, path, scoring, training
 from odm.workflows.teach.path import Step
-from odm.workflows.voting import ballots, campaigns, consensus
+from odm.workflows.voting import ballots, campaign_changes, campaigns, consensus
 from tests.centre import MINUTES, furnish, signed_in, write_dotted_images, write_formula_votes
 from tests.command import odm, table
 
@@ -37,11 +39,19 @@ def _no_training(monkeypatch):
 
 def test_the_first_steps_depend_on_the_data_and_the_people(caller):
     assert path.standing(caller).step is Step.IMPORT
+    sectors.save_sectors(caller, demo_sectors())
+    assert path.standing(caller).step is Step.IMPORT  # there is nothing to rate yet
     assert path.standing(furnish(caller)).step is Step.RATE
     signed_in(caller, "a"), signed_in(caller, "b")
     assert path.standing(caller).step is Step.START_CAMPAIGN
-    campaigns.start_campaign(caller, "c", ["AVALON"], 1)
-    assert path.standing(caller).step is Step.AWAIT_VOTES
+    campaign = campaigns.start_campaign(caller, "c", ["AVALON"], 1)
+    for state, step in {
+        campaigns.PAUSED: Step.RESUME_CAMPAIGN,
+        campaigns.CLOSED: Step.START_CAMPAIGN,
+        campaigns.OPEN: Step.AWAIT_VOTES,
+    }.items():
+        campaign_changes.set_campaign_state(caller, campaign, state)
+        assert path.standing(caller).step is step
     with pytest.raises(Refusal, match="20 more scenes"):
         path.teach(caller)
 
@@ -67,6 +77,24 @@ def test_from_votes_to_a_model_in_use_and_on_when_a_vote_or_ruling_changes(voted
     path.teach(voted)
     now = path.standing(voted)
     assert (now.candidate.name, now.candidate.dataset, now.scenes) == ("model-2", "set-2", 21)
+
+
+def test_the_advice_names_the_scenes_that_training_will_take(voted, controller):
+    ballots.disagree(controller, sectors.list_sectors(voted)[0], MINUTES[105], 1)
+    assert advice(path.standing(voted)) == "Train a model on 21 voted scenes."
+    datasets.build_dataset(voted, "early", end_s=MINUTES[100])
+    assert advice(path.standing(voted)).startswith("Train a model on the 20 scenes of early.")
+
+
+@pytest.mark.parametrize("scenes", [20, 60])
+@pytest.mark.parametrize(("accuracy", "advised"), [(0.4, "Vote more"), (0.6, "Promote")])
+def test_a_model_that_scored_worse_is_never_advised(voted, scenes, accuracy, advised):
+    datasets.build_dataset(voted, "set")
+    scores = {"new": {"accuracy": accuracy}, "starter": {"accuracy": 0.5}}
+    comparison = {"scenes": scenes, "scores": scores}
+    models.add_model(voted, "new", models.STARTER.read_bytes(), "set", comparison)
+    said = advice(path.standing(voted))
+    assert said.startswith(advised) and ("too few to tell" in said) == (scenes == 20)
 
 
 def test_a_campaign_that_was_left_out_stays_out(voted, controller):

@@ -1,5 +1,7 @@
 """Campaigns can pause, votes know their campaign, sets their basis, and scenes can be pinned."""
 
+import re
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -7,6 +9,7 @@ revision = "0006"
 down_revision = "0005"
 
 IMPORTED = "imported\t"
+ORIGINS = {"odm-cells-1": "drawn by ODM", "foreign": "from elsewhere"}
 
 
 def upgrade() -> None:
@@ -32,6 +35,8 @@ def upgrade() -> None:
     metadata.reflect(db := op.get_bind())
     _assign_votes(db, dict(metadata.tables))
     _mark_promoted(db, dict(metadata.tables))
+    _classify_sets(db, dict(metadata.tables))
+    _reword_imports(db, metadata.tables["imports"])
 
 
 def _assign_votes(db: sa.Connection, tables: dict[str, sa.Table]) -> None:
@@ -56,3 +61,30 @@ def _mark_promoted(db: sa.Connection, tables: dict[str, sa.Table]) -> None:
     settings, models = tables["settings"], tables["models"]
     names = db.scalar(sa.select(settings.c.value).filter_by(key="promotions")) or []
     db.execute(models.update().where(models.c.name.in_(names)).values(promoted=True))
+
+
+def _classify_sets(db: sa.Connection, tables: dict[str, sa.Table]) -> None:
+    """By the pool of its votes and its kind of input, which all of a set's scenes share."""
+    sets, labels, scenes = tables["datasets"], tables["labels"], tables["scenes"]
+    kinds = sa.select(sets.c.id, sets.c.source, scenes.c.encoding, scenes.c.timed).distinct()
+    for number, source, encoding, timed in db.execute(
+        kinds.select_from(labels.join(sets).join(scenes))
+    ).all():
+        basis = {
+            "pool": "people" if source == "file" else source,
+            "kind": f"{encoding or 'tracks'} {'time' if timed else 'index'}",
+        }
+        db.execute(sets.update().filter_by(id=number).values(basis=basis))
+
+
+def _reword_imports(db: sa.Connection, imports: sa.Table) -> None:
+    """As they are worded now. A file without a fingerprint is also known again by these words."""
+    for number, summary in db.execute(sa.select(imports.c.id, imports.c.summary)).all():
+        content = re.sub(r"(?<![\d,])(1 (?:image|vote|rater|scene))s\b", r"\1", summary["content"])
+        content = re.sub(
+            r"in the encoding '(.*)'",
+            lambda old: ORIGINS.get(old[1], f"of the kind '{old[1]}'"),
+            content,
+        )
+        reworded = summary | {"content": content}
+        db.execute(imports.update().filter_by(id=number).values(summary=reworded))
