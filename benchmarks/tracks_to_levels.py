@@ -63,7 +63,7 @@ def main(folder: Path) -> None:
         f"{ten.peak_mb / one.peak_mb:.2f} times the memory"
     )
     before = {
-        path: path.stat().st_mtime_ns for path in (folder / "ten" / "cache").rglob("*.parquet")
+        path: path.stat().st_mtime_ns for path in (folder / "ten" / "cache").rglob("*.levels")
     }
     added = assess(folder / "ten", [moved(folder, 10)])
     redone = sum(path.stat().st_mtime_ns != written for path, written in before.items())

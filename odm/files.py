@@ -15,23 +15,28 @@ ABANDONED_S = 24 * 3600
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file, readable by its owner alone, that takes the place of `path` once it is complete."""
+def replacing(path: Path, *, durable: bool = True) -> Iterator[IO[bytes]]:
+    """A file, readable by its owner alone, that takes the place of `path` once it is complete.
+
+    Unless it is `durable`, a power cut may spoil it.
+    """
     handle, name = tempfile.mkstemp(dir=path.parent, prefix=PART)
     try:
         with os.fdopen(handle, "w+b") as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         Path(name).replace(path)
     finally:
         Path(name).unlink(missing_ok=True)
-    _sync(path.parent)
+    if durable:
+        _sync(path.parent)
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    make_folder(path.parent)
-    with replacing(path) as file:
+def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> None:
+    make_folder(path.parent) if durable else path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path, durable=durable) as file:
         file.write(content)
 
 

@@ -1,29 +1,38 @@
 """CSV that a spreadsheet shows as text instead of running it."""
 
-import csv
+import re
 
+import numpy as np
 import pandas as pd
 
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r", "'")
+_NEEDS_QUOTES = re.compile('[,"\r\n]')
 
 
 def to_csv(frame: pd.DataFrame) -> str:
     """Text cells that could be taken for formulas get a leading apostrophe. Numbers do not."""
-    guarded = frame.rename(columns=_guard)
-    for name in guarded.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"]):
-        guarded[name] = guarded[name].astype(object).map(_guard)
-    text = guarded.to_csv(index=False, lineterminator="\n")
-    if "\r" in text:  # left bare by the writer, it would begin a new row
-        return guarded.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    return text
+    empty = '""' if frame.shape[1] == 1 else ""  # or its line would be skipped
+    columns = [[_cell(name) or empty, *_cells(column, empty)] for name, column in frame.items()]
+    return "\n".join(map(",".join, zip(*columns, strict=True))) + "\n"
+
+
+def _cells(column: pd.Series, empty: str) -> list[str]:
+    """Each distinct value is written once, which makes this several times as fast as pandas."""
+    if column.dtype == object:
+        return [empty if gap else _cell(c) or empty for c, gap in zip(column, column.isna(), strict=True)]
+    codes, values = column.factorize()
+    if values.dtype.kind in "biufM":
+        texts = list(values.astype("str"))
+    else:
+        texts = [_cell(value) or empty for value in values.tolist()]
+    return np.array([*texts, empty], dtype=object)[codes].tolist()
+
+
+def _cell(value: object) -> str:
+    text = "'" * (isinstance(value, str) and value.startswith(_FORMULA_START)) + str(value)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def unguard(cells: pd.Series) -> pd.Series:
     """Undo what `to_csv` did to a column of text."""
     return cells.mask(cells.str.startswith(tuple(f"'{c}" for c in _FORMULA_START)), cells.str[1:])
-
-
-def _guard(cell: object) -> object:
-    if isinstance(cell, str) and cell.startswith(_FORMULA_START):
-        return f"'{cell}"
-    return cell

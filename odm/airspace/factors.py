@@ -69,13 +69,13 @@ def _changing_level(column: dict[str, Floats]) -> Floats:
 
 
 def _manoeuvres(column: dict[str, Floats], scenes: Scenes) -> dict[str, Floats]:
-    inside = column["inside"]
+    inside, square_nm = column["inside"], scenes.of_sector(lambda sector: sector.frame.outline.area)
     return {
         "handovers": (1 - inside) * (column["entry_s"] <= HANDOVER_S),
         "changing_level": inside * _changing_level(column),
         "changing_track": inside * _ramp(np.abs(column["turn_deg"]), 3, 7),
         "along_boundary": inside * _ramp(column["boundary_nm"], 12, 6),
-        "crowding": inside * 1000 / max(scenes.sector.frame.outline.area, 1000),
+        "crowding": inside * 1000 / np.maximum(square_nm, 1000),
     }
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pyproj
@@ -11,6 +12,23 @@ from numpy.typing import ArrayLike, NDArray
 EARTH_RADIUS_NM = 3440.065
 
 Floats = NDArray[np.float64]
+
+_SAMPLES = np.linspace(0, 1, 9)  # along each side of a rectangle
+
+
+class Box(NamedTuple):
+    """In degrees. Across the antimeridian, longitudes run on past 180 or -180."""
+
+    west: float
+    south: float
+    east: float
+    north: float
+
+    def holds(self, latitude: Floats, longitude: Floats) -> NDArray[np.bool_]:
+        east_deg = longitude - self.west
+        east_deg -= 360 * np.floor(east_deg / 360)
+        between = (latitude >= self.south) & (latitude <= self.north)
+        return between & (east_deg <= self.east - self.west)
 
 
 @dataclass(frozen=True)
@@ -50,8 +68,42 @@ class Frame:
 
     def distance_nm(self, x_nm: Floats, y_nm: Floats) -> Floats:
         """From the rectangle around the sector."""
-        west, south, east, north = self.outline.bounds
-        return np.hypot(x_nm - np.clip(x_nm, west, east), y_nm - np.clip(y_nm, south, north))
+        west, south, east, north = self.bounds
+        across = np.maximum(np.maximum(west - x_nm, x_nm - east), 0)
+        along = np.maximum(np.maximum(south - y_nm, y_nm - north), 0)
+        return np.sqrt(across * across + along * along)
+
+    @cached_property
+    def bounds(self) -> tuple[float, float, float, float]:
+        """The rectangle around the sector, in NM: west, south, east and north."""
+        return self.outline.bounds
+
+    def box(self, margin_nm: float) -> Box:
+        """It holds the rectangle around the sector with this margin, and a little more."""
+        if margin_nm not in self._boxes:
+            self._boxes[margin_nm] = self._box(margin_nm + 1)
+        return self._boxes[margin_nm]
+
+    @cached_property
+    def _boxes(self) -> dict[float, Box]:
+        return {}
+
+    def _box(self, margin_nm: float) -> Box:
+        west, south, east, north = np.add(self.bounds, margin_nm * np.array([-1, -1, 1, 1]))
+        # The point nearest to a pole is on the middle meridian.
+        x_nm = np.append(west + (east - west) * _SAMPLES, 0)
+        y_nm = south + (north - south) * _SAMPLES
+        latitude, longitude = self.to_degrees(
+            np.concatenate([x_nm, x_nm, np.repeat([west, east], len(y_nm))]),
+            np.concatenate([np.repeat([south, north], len(x_nm)), y_nm, y_nm]),
+        )
+        lowest, highest = latitude.min(), latitude.max()
+        south_pole_nm, north_pole_nm = self.to_xy([-90, 90], self.longitude)[1]
+        if south < south_pole_nm or north > north_pole_nm:
+            lowest = -90 if south < south_pole_nm else lowest
+            return Box(-180, lowest, 180, 90 if north > north_pole_nm else highest)
+        turn = 1.01 * signed_degrees(longitude - self.longitude)
+        return Box(self.longitude + turn.min(), lowest, self.longitude + turn.max(), highest)
 
     def heading(self, latitude: ArrayLike, longitude: ArrayLike, track: ArrayLike) -> Floats:
         """A true track as degrees clockwise from the y axis. They differ as meridians converge."""

@@ -4,6 +4,8 @@ Most indicators are sums of one term per aircraft or per pair. The terms are pub
 image can draw them and an explanation can name the flights behind a number.
 """
 
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
 
@@ -95,6 +97,7 @@ def pair_terms(scenes: Scenes) -> pd.DataFrame:
     return pd.DataFrame(terms, dtype=float)
 
 
+@lru_cache(maxsize=1)  # the image and the indicators of the same scenes both ask
 def shares(scenes: Scenes) -> pd.DataFrame:
     """Each aircraft's part of every indicator.
 
@@ -106,7 +109,7 @@ def shares(scenes: Scenes) -> pd.DataFrame:
     for name, term in pair_terms(scenes).items():
         parts[name] = (np.bincount(first, term, count) + np.bincount(second, term, count)) / 2
     parts["dynamic_density"] = sum(w * parts[name] for name, w in DENSITY_WEIGHTS.items())
-    return pd.DataFrame(parts | _spreads(scenes.aircraft))
+    return pd.DataFrame(parts | _spreads(scenes.aircraft), copy=False)
 
 
 def _spreads(aircraft: pd.DataFrame) -> dict[str, Floats]:

@@ -1,7 +1,9 @@
 """Scenes: one sector at one instant, with the aircraft inside it and those about to enter."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,19 +12,24 @@ from numpy.typing import ArrayLike, NDArray
 
 from odm.airspace.conflicts import HORIZON_S, pair_geometry
 from odm.airspace.frame import Floats, Frame
+from odm.airspace.places import Places
 from odm.airspace.sectors import Sector, Volume, prepared
-from odm.airspace.states import Climbs, Integers, spans
+from odm.airspace.states import Climbs, Integers, among, spans
 
 LOOKAHEAD_S = 180
 NEAR_NM = 40.0  # the look-ahead at 800 kt
 NEAR_FT = 6_000.0  # the look-ahead at 2,000 ft a minute
 
 _STEP_S = 20
+_AHEAD_S = np.arange(_STEP_S, LOOKAHEAD_S + 1, _STEP_S)[:, None]
+_AIRCRAFT_AT_ONCE = 15_000  # enough to outweigh the cost of a table, and few enough for the CPU's cache
+
+Columns = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True, eq=False)
 class Scenes:
-    """Scenes of one sector. `aircraft` has a row for each aircraft of each scene, in scene order.
+    """Scenes, mostly of one sector. `aircraft` has a row for each aircraft of each scene, in scene order.
 
     | Column, beside those of a state | Meaning |
     |---|---|
@@ -36,12 +43,24 @@ class Scenes:
     | `separation_nm` | The separation minimum where it is |
     """
 
-    sector: Sector
+    sectors: tuple[Sector, ...]
+    owners: Integers  # each scene's index into `sectors`
     times_s: Integers
     aircraft: pd.DataFrame
 
     def __len__(self) -> int:
         return len(self.times_s)
+
+    @property
+    def sector(self) -> Sector:
+        """Where there is only one."""
+        (sector,) = self.sectors
+        return sector
+
+    def of_sector(self, measure: Callable[[Sector], ArrayLike]) -> Floats:
+        """For each row of `aircraft`, a measure of its sector."""
+        measures = np.array([measure(sector) for sector in self.sectors], dtype=float)
+        return measures[self.owners[self.aircraft["scene"].to_numpy()]]
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
@@ -63,45 +82,90 @@ class Scenes:
         edges = np.searchsorted(self.aircraft["scene"].to_numpy(), np.arange(len(self) + 1))
         scene, row = spans(edges[chosen], np.diff(edges)[chosen])
         aircraft = self.aircraft.take(row).reset_index(drop=True).assign(scene=scene)
-        return Scenes(self.sector, self.times_s[chosen], aircraft)
+        return Scenes(self.sectors, self.owners[chosen], self.times_s[chosen], aircraft)
 
 
 def near(states: pd.DataFrame, sector: Sector) -> pd.DataFrame:
     """The states close enough to matter to a scene, or to show around it on a radar view."""
+    return states.take(_near(Places(states), sector)[0]).reset_index(drop=True)
+
+
+def _near(states: Places, sector: Sector) -> tuple[Integers, Floats, Floats]:
+    """Their rows, and their positions in the sector's frame."""
     frame = sector.frame
-    x_nm, y_nm = frame.to_xy(states["latitude"], states["longitude"])
-    west, south, east, north = frame.outline.bounds
-    altitude = states["altitude"].to_numpy()
+    rows = states.within(frame.box(NEAR_NM), sector.floor_ft - NEAR_FT, sector.ceiling_ft + NEAR_FT)
+    x_nm, y_nm = frame.to_xy(states["latitude"][rows], states["longitude"][rows])
+    west, south, east, north = frame.bounds
     close = (x_nm > west - NEAR_NM) & (x_nm < east + NEAR_NM)
     close &= (y_nm > south - NEAR_NM) & (y_nm < north + NEAR_NM)
-    close &= (altitude >= sector.floor_ft - NEAR_FT) & (altitude < sector.ceiling_ft + NEAR_FT)
-    return states[close].reset_index(drop=True)
+    return rows[close], x_nm[close], y_nm[close]
 
 
 def build_scenes(states: pd.DataFrame, sector: Sector, times_s: ArrayLike) -> Scenes:
     """One scene for each of `times_s`, from the states at that instant alone."""
     instants_s, position = np.unique(np.asarray(times_s, dtype=np.int64), return_inverse=True)
-    states = near(states[states["time_s"].isin(instants_s)], sector)
-    states = states.sort_values("time_s", kind="stable")
-    frame = sector.frame
-    latitude, longitude, altitude, speed = (
-        states[name].to_numpy() for name in ("latitude", "longitude", "altitude", "groundspeed")
+    [scenes] = scenes_together(states[states["time_s"].isin(instants_s)], [(sector, instants_s)])
+    return scenes.take(position)
+
+
+def scenes_together(
+    states: pd.DataFrame, wanted: Iterable[tuple[Sector, Integers]]
+) -> Iterator[Scenes]:
+    """Each sector's scenes at its rising instants, in that order, several sectors at a time.
+
+    Whatever is worked out from scenes costs about the same for one as for a thousand.
+    """
+    places, climbs = Places(states), Climbs.of(states)
+    batch: list[tuple[Sector, Integers, Columns]] = []
+    count = 0
+    for sector, instants_s in wanted:
+        batch.append((sector, instants_s, _aircraft_of(places, climbs, sector, instants_s)))
+        if (count := count + len(batch[-1][2]["row"])) >= _AIRCRAFT_AT_ONCE:
+            yield _joined(states, batch)
+            batch, count = [], 0
+    if batch:
+        yield _joined(states, batch)
+
+
+def _joined(states: pd.DataFrame, batch: list[tuple[Sector, Integers, Columns]]) -> Scenes:
+    sectors, times_s, parts = zip(*batch, strict=True)
+    counts = np.array([len(own) for own in times_s])
+    columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    columns["scene"] += np.repeat(counts.cumsum() - counts, [len(part["row"]) for part in parts])
+    own = states.take(columns.pop("row")).reset_index(drop=True)
+    aircraft = pd.concat([own, pd.DataFrame(columns, copy=False)], axis=1)
+    owners = np.repeat(np.arange(len(sectors)), counts)
+    return Scenes(sectors, owners, np.concatenate(times_s), aircraft)
+
+
+def _aircraft_of(states: Places, climbs: Climbs, sector: Sector, instants_s: Integers) -> Columns:
+    """The columns that scenes add to the states, and the `row` of each state."""
+    frame, (rows, x_nm, y_nm) = sector.frame, _near(states, sector)
+    time_s = states["time_s"][rows]
+    scene = instants_s.searchsorted(time_s)
+    reach_nm = 1 + states["groundspeed"][rows] * (LOOKAHEAD_S / 3600)
+    chosen = np.flatnonzero(among(time_s, instants_s) & (frame.distance_nm(x_nm, y_nm) <= reach_nm))
+    chosen = chosen[np.argsort(scene[chosen], kind="stable")]
+    rows, scene, x_nm, y_nm = rows[chosen], scene[chosen], x_nm[chosen], y_nm[chosen]
+
+    latitude, longitude, altitude, speed, track, climbed_ft = (
+        states[name][rows]
+        for name in ("latitude", "longitude", "altitude", "groundspeed", "track", "climb_ft")
     )
-    x_nm, y_nm = frame.to_xy(latitude, longitude)
-    heading = frame.heading(latitude, longitude, states["track"])
-    east, north = np.sin(np.radians(heading)), np.cos(np.radians(heading))
-
-    def inside_after(seconds: ArrayLike, climb_ft: Floats) -> NDArray[np.bool_]:
-        flown_nm = np.multiply(seconds, speed / 3600)
-        x, y = x_nm + flown_nm * east, y_nm + flown_nm * north
-        return _contains(sector, frame, x, y, altitude + climb_ft)
-
+    heading = frame.heading(latitude, longitude, track)
     inside = sector.contains(latitude, longitude, altitude)
-    ahead_s = np.arange(_STEP_S, LOOKAHEAD_S + 1, _STEP_S)[:, None]
-    crossed = inside_after(ahead_s, Climbs.of(states).after_ft(ahead_s)) != inside
-    crossing_s = np.where(crossed, ahead_s, np.inf).min(axis=0)
+    flown_nm = np.vstack([[-60], _AHEAD_S]) * (speed / 3600)
+    then = _contains(
+        sector,
+        frame,
+        x_nm + flown_nm * np.sin(np.radians(heading)),
+        y_nm + flown_nm * np.cos(np.radians(heading)),
+        altitude + np.vstack([-climbed_ft, climbs[rows].after_ft(_AHEAD_S)]),
+    )
+    crossing_s = np.where(then[1:] != inside, _AHEAD_S, np.inf).min(axis=0)
     columns = {
-        "scene": np.searchsorted(instants_s, states["time_s"].to_numpy()),
+        "row": rows,
+        "scene": scene,
         "x_nm": x_nm,
         "y_nm": y_nm,
         "heading": heading,
@@ -109,7 +173,7 @@ def build_scenes(states: pd.DataFrame, sector: Sector, times_s: ArrayLike) -> Sc
         "inbound": ~inside,
         "entry_s": np.where(inside, 0, crossing_s),
         "exit_s": np.where(inside, crossing_s, np.inf),
-        "entered": inside & ~inside_after(-60, -states["climb_ft"].to_numpy()),
+        "entered": inside & ~then[0],
         "separation_nm": sector.separation_at(latitude, longitude, altitude),
     }
     keep = inside | np.isfinite(crossing_s)
@@ -117,8 +181,7 @@ def build_scenes(states: pd.DataFrame, sector: Sector, times_s: ArrayLike) -> Sc
     columns["boundary_nm"] = shapely.distance(
         frame.outline.boundary, shapely.points(x_nm[keep], y_nm[keep])
     )
-    aircraft = pd.concat([states[keep].reset_index(drop=True), pd.DataFrame(columns)], axis=1)
-    return Scenes(sector, instants_s, aircraft).take(position)
+    return columns
 
 
 def without_each(scene: Scenes) -> Scenes:
@@ -126,7 +189,7 @@ def without_each(scene: Scenes) -> Scenes:
     count = len(scene.aircraft)
     copies = scene.take(np.zeros(count, dtype=np.int64))
     aircraft = copies.aircraft[~np.eye(count, dtype=bool).ravel()].reset_index(drop=True)
-    return Scenes(scene.sector, copies.times_s, aircraft)
+    return replace(copies, aircraft=aircraft)
 
 
 def _contains(

@@ -61,6 +61,17 @@ def spans(starts: Integers, lengths: Integers) -> tuple[Integers, Integers]:
     return owner, np.arange(len(owner)) + (starts + lengths - np.cumsum(lengths))[owner]
 
 
+def distinct(numbers: Integers) -> Integers:
+    """`np.unique`, which hashes before it sorts and so takes many times as long."""
+    rising = np.sort(numbers, axis=None)
+    return rising[np.append(True, rising[1:] != rising[:-1])[: len(rising)]]
+
+
+def among(numbers: Integers, rising: Integers) -> NDArray[np.bool_]:
+    """`np.isin`, without its overhead, where the second are sorted."""
+    return rising.searchsorted(numbers, "right") > rising.searchsorted(numbers)
+
+
 def steady_rate_fpm(vertical_rate: ArrayLike) -> Floats:
     """The vertical rate to project with: zero in level flight."""
     rate = np.asarray(vertical_rate, dtype=float)

@@ -1,6 +1,7 @@
 """Which flights make a scene's level: the model is asked again without each of them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,7 @@ def contributions(model: Model, scene: Scenes) -> pd.Series:
     aircraft = pd.concat(
         [lacking.aircraft, scene.aircraft.assign(scene=len(lacking))], ignore_index=True
     )
-    with_whole = Scenes(scene.sector, np.append(lacking.times_s, scene.times_s), aircraft)
+    with_whole = replace(scene.take(np.zeros(len(lacking) + 1)), aircraft=aircraft)
     score = model.assess_scenes(with_whole, in_sequence=False).score
     return pd.Series(score[-1] - score[:-1]).sort_values(ascending=False, kind="stable")
 

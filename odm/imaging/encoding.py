@@ -82,9 +82,9 @@ def cells_of(scenes: Scenes) -> Cells:
     if not len(scene):
         return Cells(len(scenes), scene, scene, np.empty((0, CELL_VALUES), np.uint8))
     x_nm, y_nm = (scenes.aircraft[name].to_numpy() for name in ("x_nm", "y_nm"))
-    row, column = _free_cells(scene, _to_pixels(scenes.sector, x_nm, y_nm) // CELL_PX)
-    order = np.lexsort((column, row, scene))
+    row, column = _free_cells(scene, _to_pixels(scenes.of_sector(extent_nm).T, x_nm, y_nm) // CELL_PX)
     place = row * SIDE_CELLS + column
+    order = np.argsort(scene * SIDE_CELLS**2 + place)
     return Cells(len(scenes), scene[order], place[order], draw_cells(scenes)[order])
 
 
@@ -104,8 +104,10 @@ def draw(cells: Cells, sector: Sector) -> NDArray[np.uint8]:
 def draw_cells(scenes: Scenes) -> NDArray[np.uint8]:
     """The `CELL_VALUES` bytes of each row of `scenes.aircraft`."""
     quantity = _quantities(scenes)
-    values = np.column_stack([quantity[name] / pixel[name] for pixel in _PIXELS for name in pixel])
-    return np.rint(255 * values.clip(0, 1)).astype(np.uint8)
+    values = np.empty((CELL_VALUES, len(scenes.aircraft)), np.uint8)
+    for row, name, full in zip(values, _NAMES, _FULL_SCALES, strict=True):
+        row[:] = np.rint(255 * (quantity[name] / full).clip(0, 1))
+    return np.ascontiguousarray(values.T)
 
 
 def find_cells(images: NDArray[np.uint8]) -> Cells:
@@ -127,7 +129,7 @@ def shows(images: NDArray[np.uint8], sector: Sector) -> bool:
 
 def extent_nm(sector: Sector) -> tuple[float, float, float]:
     """The x and y of the middle of the sector's image, and the length of its side."""
-    west, south, east, north = sector.frame.outline.bounds
+    west, south, east, north = sector.frame.bounds
     return (west + east) / 2, (south + north) / 2, max(east - west, north - south) + 2 * _MARGIN_NM
 
 
@@ -143,7 +145,7 @@ def cell_centres(sector: Sector) -> tuple[Floats, Floats]:
 def place_of(sector: Sector, x_nm: Floats, y_nm: Floats) -> Integers:
     """The place of each position, or -1 beyond the image."""
     middle_x, middle_y, side_nm = extent_nm(sector)
-    row, column = _to_pixels(sector, x_nm, y_nm) // CELL_PX
+    row, column = _to_pixels(extent_nm(sector), x_nm, y_nm) // CELL_PX
     within = np.maximum(abs(x_nm - middle_x), abs(y_nm - middle_y)) < side_nm / 2
     return np.where(within, row * SIDE_CELLS + column, -1)
 
@@ -173,14 +175,14 @@ def _quantities(scenes: Scenes) -> dict[str, Floats]:
         "entering": (1 - inside) * (1 - column("entry_s") / (LOOKAHEAD_S + 20)),
         "leaving": 1 - column("exit_s") / (LOOKAHEAD_S + 20),
         "boundary_nearness": 1 - column("boundary_nm") / 20,
-        "floor_ft": np.full(len(inside), scenes.sector.floor_ft),
-        "ceiling_ft": np.full(len(inside), scenes.sector.ceiling_ft),
+        "floor_ft": scenes.of_sector(lambda sector: sector.floor_ft),
+        "ceiling_ft": scenes.of_sector(lambda sector: sector.ceiling_ft),
     }
 
 
-def _to_pixels(sector: Sector, x_nm: Floats, y_nm: Floats) -> NDArray[np.int64]:
+def _to_pixels(extent: tuple[float, float, float] | Floats, x_nm: Floats, y_nm: Floats) -> NDArray[np.int64]:
     """Rows and columns. Whatever lies beyond the image is drawn at its edge."""
-    middle_x, middle_y, side_nm = extent_nm(sector)
+    middle_x, middle_y, side_nm = extent
     offset_nm = np.stack([middle_y - y_nm, x_nm - middle_x])
     return (SIZE_PX * (0.5 + offset_nm / side_nm)).clip(0, SIZE_PX - 1).astype(np.int64)
 
@@ -189,7 +191,7 @@ def _to_pixels(sector: Sector, x_nm: Floats, y_nm: Floats) -> NDArray[np.int64]:
 def _background(sector: Sector) -> NDArray[np.uint8]:
     edge = sector.frame.outline.boundary
     points = shapely.get_coordinates(shapely.segmentize(edge, edge.length / (16 * SIZE_PX)))
-    row, column = _to_pixels(sector, *points.T)
+    row, column = _to_pixels(extent_nm(sector), *points.T)
     image = np.zeros((SIZE_PX, SIZE_PX, 3), dtype=np.uint8)
     image[row, column, 2] = _OUTLINE_BLUE
     return image

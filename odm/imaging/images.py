@@ -36,8 +36,8 @@ class Images:
 
     @classmethod
     def drawn(cls, scenes: Scenes) -> "Images":
-        cells, sector = cells_of(scenes), scenes.sector
-        return cls.lazy(lambda row: draw(cells.take(np.array([row])), sector)[0], len(scenes))
+        cells, sectors = cells_of(scenes), [scenes.sectors[owner] for owner in scenes.owners]
+        return cls.lazy(lambda row: draw(cells.take(np.array([row])), sectors[row])[0], len(scenes))
 
     @classmethod
     def joined(cls, parts: Sequence["Images"]) -> "Images":

@@ -31,6 +31,8 @@ from odm.levels import LEVELS
 if TYPE_CHECKING:
     from odm.learning.networks.backbones import Embedder
 
+_APART_S = 2**40  # added to each further sector's times, so that none leads up to another's
+
 
 @dataclass(frozen=True)
 class Prediction:
@@ -124,7 +126,18 @@ class Model:
         if not self.has_head:
             return self._by_convolutions(Images.drawn(scenes))
         reading = read_cells(self.weights, cells_of(scenes))
-        return self.judge(reading, scenes.sector, [], scenes.times_s if in_sequence else None)
+        ticks = scenes.times_s + _APART_S * scenes.owners
+        # The sectors that have no map of their own are all judged alike, and so at once.
+        mapped = np.array([bool(self._sources(sector, [])) for sector in scenes.sectors])
+        alike = np.where(mapped, np.arange(len(mapped)), mapped.argmin())
+        groups = [(first, np.flatnonzero(alike[scenes.owners] == first)) for first in set(alike)]
+        parts = [
+            self.judge(
+                reading.take(rows), scenes.sectors[first], [], ticks[rows] if in_sequence else None
+            )
+            for first, rows in groups
+        ]
+        return Prediction.joined(parts).take(np.argsort(np.concatenate([r for _, r in groups])))
 
     def assess_examples(self, examples: Examples) -> Prediction:
         self._require(examples.encoding)

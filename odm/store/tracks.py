@@ -13,7 +13,7 @@ from sqlalchemy import select
 
 from odm.airspace.cleaning import LOOKBACK_S, clean
 from odm.airspace.coverage import footprint
-from odm.airspace.states import HISTORY_S
+from odm.airspace.states import HISTORY_S, distinct
 from odm.airspace.tracks import REPORT_COLUMNS
 from odm.errors import Refusal
 from odm.store.integrity import whole
@@ -104,7 +104,7 @@ def segments_between(workspace: Workspace, start_s: int, end_s: int) -> list[Seg
 
 
 def joint_footprint(segments: Sequence[Segment]) -> NDArray[np.int64]:
-    return np.unique(np.frombuffer(b"".join(s.footprint for s in segments), "<i8"))
+    return distinct(np.frombuffer(b"".join(s.footprint for s in segments), "<i8"))
 
 
 def signs_of_life(segments: Sequence[Segment]) -> NDArray[np.int64]:

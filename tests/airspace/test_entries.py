@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from odm.airspace.entries import count_entries
+from odm.airspace.places import Places
 from tests.traffic import NOON_S, SQUARE, flight, sky
 
 MINUTES = NOON_S + 60 * np.arange(-10, 11)
@@ -11,7 +12,7 @@ WHOLE = range(-600, 601, 10)
 
 def entries(reports, minutes=MINUTES):
     """By minutes after noon."""
-    counts = count_entries(reports, SQUARE, minutes)
+    counts = count_entries(Places(reports), SQUARE, minutes)
     return {(tick - NOON_S) // 60: n for tick, n in zip(minutes, counts, strict=True) if n}
 
 

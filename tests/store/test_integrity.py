@@ -59,7 +59,7 @@ def test_a_lost_file_is_an_error_that_names_it_and_is_not_remembered(centre, har
 
 def test_damaged_levels_in_the_cache_are_worked_out_again(centre):
     expected = levels(centre)
-    [path] = centre.workspace.cache.rglob("*.parquet")
+    [path] = centre.workspace.cache.rglob("*.levels")
     content = path.read_bytes()
     flip(path, content.index(np.float32(13).tobytes()) + 2)  # a count of aircraft
     assert levels(centre).equals(expected) and path.read_bytes() == content

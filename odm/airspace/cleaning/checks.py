@@ -110,9 +110,13 @@ def _unreachable(
     leeway_ft_min: float,
 ) -> Mask:
     minutes = _minutes(reports, start, end)
-    distance_nm, _ = displacement(reports, start, end)
     astray_ft = abs(_climb(reports, start, end) - trend_ft_min) * minutes
-    too_far = distance_nm > _POSITION_SLACK_NM + _FASTEST_KT * minutes / 60
+    reach_nm = _POSITION_SLACK_NM + _FASTEST_KT * minutes / 60
+    # No degree is longer than 61 NM, which spares most pairs their great circle.
+    latitude, longitude = reports["latitude"].to_numpy(), reports["longitude"].to_numpy()
+    north, east = latitude[end] - latitude[start], longitude[end] - longitude[start]
+    too_far = 61 * np.sqrt(north * north + east * east) > reach_nm
+    too_far[too_far] = displacement(reports, start[too_far], end[too_far])[0] > reach_nm[too_far]
     return too_far | (astray_ft > _ALTITUDE_SLACK_FT + leeway_ft_min * minutes)
 
 

@@ -16,8 +16,8 @@ from odm.airspace.cleaning.clock import (
 )
 from odm.airspace.cleaning.legs import Leg, Points
 from odm.airspace.cleaning.strands import differ, numbered
-from odm.airspace.frame import Floats
-from odm.airspace.states import Integers, spans
+from odm.airspace.frame import Floats, signed_degrees
+from odm.airspace.states import Integers, distinct, spans
 from odm.airspace.tracks import ADDRESS, FLIGHT
 
 _NAMESAKE_NM = 10
@@ -26,6 +26,9 @@ _APPROACH_FT, _APPROACH_KT = 12_000, 230
 _CELL_DEG = 0.25
 _CELLS_A_ROW = 1440
 _ADDRESSED = "address"
+_STRETCHES_MS = (600_000, 60_000)  # a quick look at all flights, then a closer one
+_MARGIN_DEG = 0.6  # further than a flight gets while its report stands
+_REGION_DEG = (1, 6)  # of latitude and longitude: more than any reach in cells
 
 
 def twins(reports: pd.DataFrame) -> tuple[pd.DataFrame, Mask, Integers]:
@@ -83,22 +86,41 @@ def _sources(identities: pd.Series) -> pd.Series:
 
 def _namesakes(reports: pd.DataFrame, identity: Integers, callsign: Integers) -> Mask:
     """Reports whose callsign another identity has used, at about the same times and places."""
-    flight, flights = pd.factorize(callsign * len(reports) + identity)
-    sign = flights // len(reports)
-    if not pd.Series(sign[sign >= 0]).duplicated().any():
-        return np.zeros(len(reports), dtype=bool)
-    latitude, longitude = np.radians(reports[["latitude", "longitude"]].to_numpy().T)
-    east = np.cos(latitude) * np.exp(1j * longitude)
-    # In units of the margin: some 30 NM, and the time that a report stands.
-    axes = [100 * east.real, 100 * east.imag, 100 * latitude, reports["time_ms"] / (GAP_S * 1000)]
-    places = pd.DataFrame(np.column_stack(axes)).groupby(flight)
-    low, high = places.min().to_numpy(), places.max().to_numpy() + 1
-    order, shared = np.argsort(sign), np.zeros(len(flights), dtype=bool)
-    for one, other in meetings(sign, sign + (sign >= 0), sign[order]):
-        other = order[other]
-        overlap = ((low[one] < high[other]) & (low[other] < high[one])).all(axis=1)
-        shared[one[overlap & (one != other)]] = True
-    return shared[flight]
+    columns = [reports[name].to_numpy() for name in ("time_ms", "latitude", "longitude")]
+    found = callsign >= 0
+    for stretch_ms in _STRETCHES_MS:
+        if found.any():
+            own = (values if found.all() else values[found] for values in (identity, callsign, *columns))
+            found[found] = _passing(stretch_ms, *own)
+    return found
+
+
+def _passing(
+    stretch_ms: int, identity: Integers, callsign: Integers, time_ms: Integers, *position: Floats
+) -> Mask:
+    """The stretches of flight whose boxes come near those of a namesake."""
+    begins = np.ones(len(time_ms), dtype=bool)
+    begins[1:] = (np.diff(identity) | np.diff(callsign) | np.diff(time_ms // stretch_ms)) != 0
+    first = np.flatnonzero(begins)
+    lengths, shared = np.diff(first, append=len(time_ms)), np.zeros(len(first), dtype=bool)
+    (south, north), (west, east) = (
+        [extreme.reduceat(degrees, first) for extreme in (np.minimum, np.maximum)]
+        for degrees in position
+    )
+    wide_deg = _MARGIN_DEG / np.cos(np.radians(np.maximum(-south, north)))
+    middle, half_deg = (west + east) / 2, (east - west + wide_deg) / 2
+
+    starts = clock_of(callsign[first], time_ms[first])
+    ends = starts + time_ms[first + lengths - 1] - time_ms[first] + GAP_S * 1000
+    order = np.argsort(starts)
+    for one, other in meetings(starts[order], ends[order], starts[order]):
+        one, other = order[one], order[other]
+        close = np.maximum(south[one] - north[other], south[other] - north[one]) < _MARGIN_DEG
+        close &= identity[first[one]] != identity[first[other]]
+        one, other = one[close], other[close]
+        close = abs(signed_degrees(middle[one] - middle[other])) < half_deg[one] + half_deg[other]
+        shared[one[close]] = shared[other[close]] = True
+    return shared.repeat(lengths)
 
 
 def _nearby(
@@ -106,13 +128,13 @@ def _nearby(
 ) -> Iterator[tuple[Rows, Rows]]:
     """Pairs of a report that still stands and a report near it, or with its callsign."""
 
-    def sharing(last: Rows, keys: Integers, own: Integers, of: Mask) -> Iterator[tuple[Rows, Rows]]:
-        """Where one of the keys of `last` is a report's `own`, and either is `of` interest."""
-        wanted = np.r_[keys[of[last]], own[of]]
-        rows, chosen = np.flatnonzero(np.isin(own, wanted)), np.isin(keys, wanted)
-        if len(rows):
-            last, keys = last[chosen], keys[chosen]
-            clock = clock_of(np.r_[keys, own[rows]], points.time_ms[np.r_[last, rows]])
+    def sharing(last: Rows, keys: Integers, rows: Rows, own: Integers, of: Mask) -> Iterator[tuple[Rows, Rows]]:
+        """Where one of the keys of `last` is a row's `own`, and either is `of` interest."""
+        wanted = np.r_[keys[of[last]], own[of[rows]]]
+        met, chosen = np.isin(own, wanted), np.isin(keys, wanted)
+        if met.any():
+            last, keys, rows = last[chosen], keys[chosen], rows[met]
+            clock = clock_of(np.r_[keys, own[met]], points.time_ms[np.r_[last, rows]])
             starts, clock = clock[: len(last)], clock[len(last) :]
             by_start, order = np.argsort(starts), np.argsort(clock)
             last, starts = last[by_start], starts[by_start]
@@ -120,16 +142,35 @@ def _nearby(
                 one, other = last[period], rows[order[entry]]
                 yield one[of[one] | of[other]], other[of[one] | of[other]]
 
-    yield from sharing(np.arange(len(callsign)), callsign, callsign, unaddressed & (callsign >= 0))
+    if (unaddressed := unaddressed & (callsign >= 0)).any():
+        everyone = np.arange(len(callsign))
+        yield from sharing(everyone, callsign, everyone, callsign, unaddressed)
 
-    speed_nm_s = np.nan_to_num(abs(points.velocity_nm_s), nan=0.15)
-    reach_deg = (1 + speed_nm_s * (standing_ms / 1000 + _OUT_OF_STEP_S)) / 60
-    wide_deg = np.minimum(reach_deg / np.cos(np.radians(points.latitude)), 5)
-    row, north = _cells(points.latitude + 90, reach_deg)
-    entry, east = _cells(points.longitude[row], wide_deg[row])
+    rows = _around(points, suspect)
+    latitude, longitude = points.latitude[rows], points.longitude[rows]
+    speed_nm_s = np.nan_to_num(abs(points.velocity_nm_s[rows]), nan=0.15)
+    reach_deg = (1 + speed_nm_s * (standing_ms[rows] / 1000 + _OUT_OF_STEP_S)) / 60
+    wide_deg = np.minimum(reach_deg / np.cos(np.radians(latitude)), 5)
+    row, north = _cells(latitude + 90, reach_deg)
+    entry, east = _cells(longitude[row], wide_deg[row])
     cells = north[entry] * _CELLS_A_ROW + east % _CELLS_A_ROW
-    north, east = _cells(points.latitude + 90, 0)[1], _cells(points.longitude, 0)[1]
-    yield from sharing(row[entry], cells, north * _CELLS_A_ROW + east % _CELLS_A_ROW, suspect)
+    north, east = _cells(latitude + 90, 0)[1], _cells(longitude, 0)[1]
+    own = north * _CELLS_A_ROW + east % _CELLS_A_ROW
+    yield from sharing(rows[row[entry]], cells, rows, own, suspect)
+
+
+def _around(points: Points, suspect: Mask) -> Rows:
+    """The rows in the same region and period as a suspect, or in the next. Often they are few."""
+    period = points.time_ms // (GAP_S * 1000)
+    north = np.floor((points.latitude + 90) / _REGION_DEG[0]).astype(np.int64)
+    east = np.floor((points.longitude + 180) / _REGION_DEG[1]).astype(np.int64)
+    width = 360 // _REGION_DEG[1]
+    regions = (period * 200 + north) * width + east % width
+    band, east = np.divmod(distinct(regions[suspect]), width)
+    steps = np.array([-1, 0, 1])
+    bands = band[:, None] + np.add.outer(200 * steps, steps).ravel()
+    wanted = bands[:, :, None] * width + (east[:, None, None] + steps) % width
+    return np.flatnonzero(np.isin(regions, wanted))
 
 
 def _cells(degrees: Floats, reach_deg: Floats | float) -> tuple[Rows, Integers]:

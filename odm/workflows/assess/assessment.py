@@ -1,7 +1,8 @@
 """From what the workspace holds to levels, made when asked for and kept until their basis changes.
 
 A scene depends on earlier reports only. So when an import comes or goes, the minutes before its
-first report stand, and only the later ones of that day are assessed again.
+first report stand, and only the later ones of that day are assessed again. A day's file also says
+which of its minutes have been assessed, so that asking for a few costs only those.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,84 +13,66 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import ArrayLike, NDArray
+from filelock import Timeout
+from numpy.typing import NDArray
 from sqlalchemy import func, select
 
 from odm.airspace.cleaning import clean
-from odm.airspace.entries import count_entries
-from odm.airspace.indicators import INDICATORS, indicators
-from odm.airspace.scenes import build_scenes
 from odm.airspace.sectors import Sector
-from odm.airspace.states import states_at
+from odm.airspace.states import among, distinct, states_at
+from odm.axis import Ticks
 from odm.learning.examples import minutes_before
-from odm.learning.model import Model, Prediction
-from odm.learning.networks.terms import CAUSES, LEAD_IN
-from odm.levels import LEVELS
+from odm.learning.networks.terms import LEAD_IN
 from odm.store.cache import cache_path, cached, key_of
 from odm.store.images import image_files
-from odm.store.levels import read_levels, write_levels
+from odm.store.levels import SUFFIX, read_levels, write_levels
 from odm.store.schema import Image, Import, Segment
-from odm.store.tracks import (
-    read_reports,
-)
+from odm.store.tracks import read_reports
 from odm.store.workspace import Workspace
 from odm.times import DAY_S
 from odm.workflows.assess.recorded import RecordedDay, recorded_day
+from odm.workflows.assess.sector_days import NO_ROWS, SectorDay, level_rows, traffic_rows
 from odm.workflows.assess.sequences import STRAY_REACH, assess_pictures, backdrop_files, images_of
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel
 from odm.workflows.base.sectors import StoredSector
 
-VERSION = 5  # raise it when cleaning, scenes or indicators change, so that levels are made again
-PROBABILITIES = [f"p{level}" for level in LEVELS]
-LOADS = [f"load_{cause}" for cause in CAUSES]
+VERSION = 6  # raise it when cleaning, scenes or indicators change, so that levels are made again
 REPORTS_AT_ONCE = 500_000
 IMAGES_AT_ONCE = 2048
 
-_FLAGS = ["unfamiliar", "by_formula", "trained", "partial"]
-_COLUMNS = {
-    "tick": "int64",
-    **dict.fromkeys(["level", "low", "high"], "Int64"),
-    **dict.fromkeys(["confidence", "score", *PROBABILITIES, *LOADS, *INDICATORS], "float64"),
-    "aircraft": "Int64",
-    "entered": "Int64",  # from the tracks. The indicator `entries` is what a scene alone shows
-    **dict.fromkeys(_FLAGS, "bool"),
-}
-
-
-@dataclass(frozen=True)
-class SectorDay:
-    """One sector's day."""
-
-    scenes: pd.DataFrame  # the scenes that have a level, by tick. Images have no indicators
-    embeddings: NDArray[np.float32]  # a row for each of `scenes`
-    ticks: NDArray[np.int64]  # every scene of the recording, also those without data
-    coverage: str
-
-    @property
-    def timeline(self) -> pd.DataFrame:
-        """`scenes`, with an empty row for every minute without data."""
-        frame = self.scenes.set_index("tick").reindex(pd.Index(self.ticks, name="tick"))
-        flags = {name: frame[name].eq(True) for name in _FLAGS}
-        return frame.assign(**flags).reset_index()
+Period = tuple[float, float]  # with both its ends
+ALL_DAY: Period = (-np.inf, np.inf)
 
 
 def assess_day(
-    caller: Caller, sectors: Sequence[StoredSector], day: int, model: StoredModel
+    caller: Caller,
+    sectors: Sequence[StoredSector],
+    day: int,
+    model: StoredModel,
+    period: Period = ALL_DAY,
 ) -> dict[str, SectorDay]:
-    """The day's levels by sector name, assessing only what is new or has changed."""
+    """The day's levels by sector name, assessing only what is new or has changed.
+
+    From tracks, minutes outside the `period` may lack theirs.
+    """
     caller.user()
     for sector in sectors:
         model.require_encoding(sector.encoding, sector.name)
-    workspace = caller.workspace
-    entries = _plan(caller, sectors, day, model)
+    entries = _plan(caller, sectors, day, model, period)
     if any(entry.stale for entry in entries):
-        with workspace.lock("assessing"):
-            entries = _plan(caller, sectors, day, model)  # another may have done it meanwhile
-            _refresh(workspace, [e for e in entries if e.stale], day, model)
-    trained = _trained_ticks(model)
+        lock = caller.workspace.lock("assessing")
+        try:
+            turn, waited = lock.acquire(blocking=False), False
+        except Timeout:
+            turn, waited = lock.acquire(), True
+        with turn:
+            if waited:  # for another, who may have done it meanwhile
+                entries = _plan(caller, sectors, day, model, period)
+            _refresh(caller.workspace, [e for e in entries if e.stale], day, model)
+    trained, none = _trained_ticks(model), np.empty(0, np.int64)
     return {
-        e.sector.name: sector_day(e.tables, e.ticks, e.coverage, trained.get(e.sector.name, []))
+        e.sector.name: SectorDay(e.rows, e.ticks, e.coverage, trained.get(e.sector.name, none))
         for e in entries
     }
 
@@ -122,8 +105,10 @@ class StoredDay:
             content = sorted(map(tuple, [*db.execute(tracks), *db.execute(images)]))
         return cls(caller.workspace, day, key_of(content))
 
-    def assess(self, sectors: Sequence[StoredSector], model: StoredModel) -> dict[str, SectorDay]:
-        return assess_day(Caller.at_terminal(self.workspace), sectors, self.day, model)
+    def assess(
+        self, sectors: Sequence[StoredSector], model: StoredModel, period: Period = ALL_DAY
+    ) -> dict[str, SectorDay]:
+        return assess_day(Caller.at_terminal(self.workspace), sectors, self.day, model, period)
 
 
 def levels_folder(workspace: Workspace, sector: StoredSector) -> Path:
@@ -134,70 +119,95 @@ def levels_folder(workspace: Workspace, sector: StoredSector) -> Path:
 class _Entry:
     sector: StoredSector
     path: Path
-    ticks: NDArray[np.int64]
-    basis: dict[str, Any]
+    ticks: Ticks
+    basis: dict[str, Any]  # as it is once the `due` ticks have been assessed
     recorded: RecordedDay
     coverage: str
-    tables: list[pa.Table]
-    redo_from: int
+    rows: pa.Table
+    due: Ticks
     stale: bool
 
 
 def _plan(
-    caller: Caller, sectors: Sequence[StoredSector], day: int, model: StoredModel
+    caller: Caller,
+    sectors: Sequence[StoredSector],
+    day: int,
+    model: StoredModel,
+    period: Period = ALL_DAY,
 ) -> list[_Entry]:
     workspace = caller.workspace
     recorded = recorded_day(workspace, day)
     tracks = {str(s.cache_key): s.first_s for s in recorded.segments}
-    entries = []
+    pictures, entries = model.card.backbone == "pictures", []
     for sector in sectors:
-        if sector.airspace:
-            ticks, inputs = recorded.minutes, tracks
-            covered: str = recorded.coverage(sector.airspace)
+        path = levels_folder(workspace, sector) / model.digest / f"{day}{SUFFIX}"
+        old, rows = read_levels(path)
+        if rows is None or old["version"] != VERSION:
+            old, rows = {}, NO_ROWS
+        if sector.volumes:
+            ticks, inputs, reach = recorded.minutes, tracks, _reach(recorded, sector, old)
+            wanted = (ticks >= period[0]) & (ticks <= period[1])
         else:
             files = image_files(workspace, sector.id, day)
-            ticks, covered = np.array(list(files), np.int64), "full"
+            ticks, reach = np.array(list(files), np.int64), ["", "full", []]
             files |= _images_before(workspace, sector, day)
             inputs = {f"{file} {tick}": tick for tick, file in files.items()}
-        frame: list[Any] = [VERSION, covered != "none"]
-        frame += recorded.excluded_evidence(sector.airspace) if sector.airspace else []
-        if model.card.backbone == "pictures":
+            wanted = np.ones(len(ticks), bool)
+        _, covered, excluded = reach
+        frame = [covered != "none", excluded]  # when this changes, any scene of the day may
+        if pictures:
             frame += [key_of(backdrop_files(workspace, sector, day)), STRAY_REACH]
-        last = int(ticks.max(initial=0))
-        basis = {"frame": frame, "inputs": inputs, "last": last}
-        path = levels_folder(workspace, sector) / model.digest / f"{day}.parquet"
-        old, table = read_levels(path)
-        if table is None or old["frame"] != frame:
-            tables, start = [], int(ticks.min(initial=0))
-        else:
-            changed = old["inputs"].items() ^ inputs.items()
-            start = min([min(old["last"], last) + 1, *(first for _, first in changed)])
-            if table.num_rows and old != basis:
-                stored = table["tick"].to_numpy()
-                if "stray" in table.column_names:
-                    strays = stored[table["stray"].to_numpy()]
-                    start = min(
-                        [start, *np.intersect1d(strays, ticks[ticks < start][-STRAY_REACH:])]
-                    )
-                table = table.filter((stored < start) & np.isin(stored, ticks))
-            tables = [table]
-        entries.append(
-            _Entry(sector, path, ticks, basis, recorded, covered, tables, start, old != basis)
-        )
+        basis = {"version": VERSION, "reach": reach, "frame": frame, "inputs": inputs}
+        done, rows = _standing(old, rows, basis, ticks)
+        edges = np.flatnonzero(np.diff(done | wanted, prepend=False, append=False)).reshape(-1, 2)
+        basis["done"] = ticks[edges - [0, 1]].ravel().tolist()
+        due = ticks[wanted & ~done]
+        stale = old != basis or bool(len(due))
+        entries.append(_Entry(sector, path, ticks, basis, recorded, covered, rows, due, stale))
     return entries
 
 
+def _reach(recorded: RecordedDay, sector: StoredSector, old: dict[str, Any]) -> list[Any]:
+    """A key, the coverage and the excluded evidence. The file has them, unless the key differs."""
+    if old and old["reach"][0] == recorded.reach_key:
+        return old["reach"]
+    assert sector.airspace
+    airspace = sector.airspace
+    return [recorded.reach_key, recorded.coverage(airspace), recorded.excluded_evidence(airspace)]
+
+
+def _standing(
+    old: dict[str, Any], rows: pa.Table, basis: dict[str, Any], ticks: Ticks
+) -> tuple[NDArray[np.bool_], pa.Table]:
+    """Which of the ticks need not be assessed again, and their rows."""
+    if old.get("frame") != basis["frame"]:
+        return np.zeros(len(ticks), bool), NO_ROWS
+    firsts, lasts = np.array(old["done"], np.int64).reshape(-1, 2).T
+    done = firsts.searchsorted(ticks, "right") > lasts.searchsorted(ticks)
+    stored = rows["tick"].to_numpy()
+    if changed := old["inputs"].items() ^ basis["inputs"].items():
+        start = min(first for _, first in changed)
+        if "stray" in rows.column_names:
+            strays = stored[rows["stray"].to_numpy()]
+            start = min([start, *np.intersect1d(strays, ticks[ticks < start][-STRAY_REACH:])])
+        done &= ticks < start
+    kept = among(stored, ticks[done])
+    return done, rows if kept.all() else rows.filter(kept)
+
+
 def _refresh(workspace: Workspace, entries: list[_Entry], day: int, model: StoredModel) -> None:
-    reached = [e for e in entries if e.sector.airspace and e.coverage != "none"]
-    if reached:
+    new: dict[Path, list[pa.Table]] = {entry.path: [] for entry in entries}
+    if reached := [e for e in entries if e.sector.volumes and e.coverage != "none" and len(e.due)]:
         for entry, table in _assess_tracks(workspace, reached, model):
-            entry.tables.append(table)
+            new[entry.path].append(table)
     for entry in entries:
-        if not entry.sector.airspace:
-            entry.tables += _assess_images(workspace, entry, day, model)
-        entry.tables = [table.replace_schema_metadata() for table in entry.tables if table.num_rows]
-        whole = pa.concat_tables(entry.tables) if entry.tables else pa.table({"tick": []})
-        write_levels(entry.path, entry.basis, whole)
+        if not entry.sector.volumes:
+            new[entry.path] += _assess_images(workspace, entry, day, model)
+        if tables := [table for table in (entry.rows, *new.pop(entry.path)) if table.num_rows]:
+            entry.rows = pa.concat_tables(tables).combine_chunks()
+            if (np.diff(entry.rows["tick"].to_numpy()) < 0).any():
+                entry.rows = entry.rows.sort_by("tick")
+        write_levels(entry.path, entry.basis, entry.rows)
 
 
 def traffic_at(
@@ -224,30 +234,16 @@ def _assess_tracks(
     workspace: Workspace, entries: list[_Entry], model: StoredModel
 ) -> Iterator[tuple[_Entry, pa.Table]]:
     recorded, loaded = entries[0].recorded, model.load()
-    due = recorded.minutes[recorded.minutes >= min(entry.redo_from for entry in entries)]
+    due = distinct(np.concatenate([entry.due for entry in entries]))
     airspaces = [entry.sector.airspace for entry in entries if entry.sector.airspace]
     for reports, states, seen, first_s in traffic_at(workspace, recorded, airspaces, due):
-        for entry, airspace, times_s in zip(entries, airspaces, seen, strict=True):
-            start_s = max(first_s, entry.redo_from)
-            if (times_s >= start_s).any():
-                yield entry, traffic_rows(loaded, reports, states, airspace, times_s, start_s)
-
-
-def traffic_rows(
-    model: Model,
-    reports: pd.DataFrame,
-    states: pd.DataFrame,
-    airspace: Sector,
-    watched_s: NDArray[np.int64],
-    start_s: int,
-) -> pa.Table:
-    """For the minutes with data from `start_s` on. Earlier ones only lead up to them."""
-    entered = count_entries(reports, airspace, watched_s)[watched_s >= start_s]
-    times_s = watched_s[watched_s >= start_s - 60 * model.memory]
-    scenes, new = build_scenes(states, airspace, times_s), times_s >= start_s
-    result = model.assess_scenes(scenes, in_sequence=True).take(new)
-    rows = _rows(times_s[new], result, indicators(scenes).to_numpy(np.float32)[new])
-    return rows.add_column(1, "entered", pa.array(entered))
+        wanted = [
+            (entry, (airspace, seen_s, due_s))
+            for entry, airspace, seen_s in zip(entries, airspaces, seen, strict=True)
+            if len(due_s := seen_s[(seen_s >= first_s) & among(seen_s, entry.due)])
+        ]
+        tables = traffic_rows(loaded, reports, states, [asked for _, asked in wanted])
+        yield from zip((entry for entry, _ in wanted), tables, strict=True)
 
 
 def _assess_images(
@@ -255,70 +251,24 @@ def _assess_images(
 ) -> Iterator[pa.Table]:
     sector, loaded = entry.sector, model.load()
     files = _images_before(workspace, sector, day) | image_files(workspace, sector.id, day)
-    known, due = np.array(list(files), np.int64), entry.ticks[entry.ticks >= entry.redo_from]
+    known, due = np.array(list(files), np.int64), entry.due
     for start in range(0, len(due), IMAGES_AT_ONCE):
         new = due[start : start + IMAGES_AT_ONCE]
         ticks = known[(known >= new[0] - sector.axis.step * loaded.memory) & (known <= new[-1])]
         own, kept = {tick: files[tick] for tick in ticks.tolist()}, ticks >= new[0]
         if loaded.reads_pictures:
             result, stray = assess_pictures(workspace, sector, day, loaded, own)
-            yield _rows(new, result.take(kept), None).add_column(0, "stray", pa.array(stray[kept]))
+            yield level_rows(new, result.take(kept), None).add_column(0, "stray", pa.array(stray[kept]))
         else:
             images = images_of(workspace, list(own.values()), sector.framing)
             result = loaded.assess(images, sector.encoding, sector.name, ticks, sector.axis)
-            yield _rows(new, result.take(kept), None)
+            yield level_rows(new, result.take(kept), None)
 
 
 def _images_before(workspace: Workspace, sector: StoredSector, day: int) -> dict[int, str]:
     """Those of the day before that can weigh on this day's first."""
     files = image_files(workspace, sector.id, day - 1)
     return {tick: file for tick, file in files.items() if tick >= day * DAY_S - 60 * LEAD_IN}
-
-
-def _rows(
-    ticks: NDArray[np.int64], result: Prediction, values: NDArray[np.float32] | None
-) -> pa.Table:
-    embeddings = np.ascontiguousarray(result.embeddings, np.float32)
-    return pa.table(
-        {
-            "tick": ticks,
-            "level": result.levels,
-            "low": result.low,
-            "high": result.high,
-            "confidence": result.confidence,
-            "score": result.score,
-            "unfamiliar": result.unfamiliar,
-            "by_formula": result.by_formula,
-            **dict(zip(LOADS, result.loads.T.astype(np.float32), strict=True)),
-            **dict(zip(PROBABILITIES, result.probabilities.T, strict=True)),
-            **({} if values is None else dict(zip(INDICATORS, values.T, strict=True))),
-            "embedding": pa.FixedSizeListArray.from_arrays(embeddings.ravel(), embeddings.shape[1]),
-        }
-    )
-
-
-def sector_day(
-    tables: list[pa.Table], ticks: NDArray[np.int64], coverage: str, trained: ArrayLike
-) -> SectorDay:
-    """From rows as they are kept on disk, and the ticks that the model learnt from."""
-    columns: dict[str, Any] = {"tick": np.empty(0, np.int64)}
-    embeddings = np.empty((0, 0), np.float32)
-    if tables := [table for table in tables if table.num_rows]:
-        table = pa.concat_tables(tables)
-        flat = table["embedding"].combine_chunks().flatten().to_numpy()
-        embeddings = flat.reshape(table.num_rows, -1)
-        columns = {name: table[name].to_numpy() for name in table.column_names[:-1]}
-    count = len(columns["tick"])
-    columns["trained"] = np.isin(columns["tick"], trained)
-    columns["partial"] = np.full(count, coverage == "partial")
-    scenes = pd.DataFrame(
-        {
-            name: pd.array(values, dtype=kind) if kind == "Int64" else values.astype(kind)
-            for name, kind in _COLUMNS.items()
-            for values in [columns.get(name, np.full(count, np.nan))]
-        }
-    )
-    return SectorDay(scenes, embeddings, ticks, coverage)
 
 
 @cached

@@ -12,8 +12,9 @@ from odm.airspace.indicators import INDICATORS
 from odm.store.cache import cached
 from odm.store.schema import Image, Segment
 from odm.times import DAY_S
-from odm.workflows.assess.assessment import LOADS, SectorDay, StoredDay
+from odm.workflows.assess.assessment import StoredDay
 from odm.workflows.assess.planned import PlannedDay, planned_days
+from odm.workflows.assess.sector_days import LOADS, SectorDay
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel, model_for, provenance_of
 from odm.workflows.base.openings import closed_at
@@ -129,7 +130,7 @@ def _day(
     return {
         sector.name: _by_minute(assessed[sector.name], stored.day, images=not sector.volumes)
         for sector in sectors
-        if len(assessed[sector.name].scenes)
+        if assessed[sector.name].rows.num_rows
     }
 
 

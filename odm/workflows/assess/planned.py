@@ -1,7 +1,7 @@
 """Levels from flight plans. Nothing here reads the record, and nothing of the record reads this."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -28,18 +28,13 @@ from odm.learning.calibration import level_range
 from odm.learning.examples import minutes_before
 from odm.levels import LEVELS
 from odm.store.cache import cached, key_of
-from odm.store.levels import read_levels, write_levels
+from odm.store.levels import SUFFIX, read_levels, write_levels
 from odm.store.plans import plan_files_between, read_points
 from odm.store.schema import PlanFile
 from odm.store.workspace import Workspace
 from odm.times import DAY_S
-from odm.workflows.assess.assessment import (
-    VERSION,
-    SectorDay,
-    levels_folder,
-    sector_day,
-    traffic_rows,
-)
+from odm.workflows.assess.assessment import ALL_DAY, VERSION, Period, levels_folder
+from odm.workflows.assess.sector_days import NO_ROWS, SectorDay, traffic_rows
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel
 from odm.workflows.base.sectors import StoredSector
@@ -135,8 +130,13 @@ class PlannedDay:
         caller.user()
         return cls(Plans.between(caller.workspace, day * DAY_S, (day + 1) * DAY_S - 1), day)
 
-    def assess(self, sectors: Sequence[StoredSector], model: StoredModel) -> dict[str, SectorDay]:
-        """If every flight keeps to its plan. That says nothing of a range: see `with_range`."""
+    def assess(
+        self, sectors: Sequence[StoredSector], model: StoredModel, period: Period = ALL_DAY
+    ) -> dict[str, SectorDay]:
+        """If every flight keeps to its plan. That says nothing of a range: see `with_range`.
+
+        The whole day is assessed, whatever the period.
+        """
         for sector in sectors:
             model.require_encoding(sector.encoding, sector.name)
         workspace, inputs = self.plans.workspace, key_of(VERSION, self.plans.files)
@@ -149,35 +149,33 @@ class PlannedDay:
                 for sector, (covered, table) in self._tables(due, model, minutes).items():
                     stored[sector] = {"inputs": inputs, "coverage": covered}, table
                     write_levels(self._path(sector, model), stored[sector][0], table)
-        found = {}
-        for sector, (basis, table) in stored.items():
-            day = sector_day([table], ticks, basis["coverage"], [])
-            scenes = day.scenes.assign(
-                partial=day.scenes["partial"] | day.scenes["tick"].isin(tail),
-                by_formula=False,  # a range from varied plans holds under a formula too
-            )
-            scenes.loc[:, ["low", "high", "confidence"]] = np.nan
-            found[sector.name] = replace(day, scenes=scenes)
-        return found
+        return {
+            sector.name: SectorDay(table, ticks, basis["coverage"], ticks[:0], tail)
+            for sector, (basis, table) in stored.items()
+        }
 
     def _path(self, sector: StoredSector, model: StoredModel) -> Path:
         folder = levels_folder(self.plans.workspace, sector) / model.digest
-        return folder / f"planned-{self.day}.parquet"
+        return folder / f"planned-{self.day}{SUFFIX}"
 
     def _tables(
         self, sectors: Sequence[StoredSector], model: StoredModel, minutes: NDArray[np.int64]
     ) -> dict[StoredSector, tuple[str, pa.Table]]:
-        found = dict.fromkeys(sectors, ("none", pa.table({"tick": []})))
+        found = dict.fromkeys(sectors, ("none", NO_ROWS))
         airspaces = {sector: sector.airspace for sector in sectors if sector.airspace}
         if not (airspaces and len(minutes)):
             return found
         times_s = planned_minutes(self.plans.flights, minutes_before(minutes))[0]
         reports = self.plans.reports(list(airspaces.values()), times_s[0], times_s[-1])
         states, cells = states_at(reports, times_s), footprint(reports)
-        for sector, airspace in airspaces.items():
-            if (covered := coverage(cells, airspace)) != "none":
-                rows = traffic_rows(model.load(), reports, states, airspace, times_s, minutes[0])
-                found[sector] = covered, rows
+        covered = {sector: coverage(cells, airspace) for sector, airspace in airspaces.items()}
+        reached = [sector for sector in airspaces if covered[sector] != "none"]
+        wanted = [(airspaces[s], times_s, times_s[times_s >= minutes[0]]) for s in reached]
+        tables = traffic_rows(model.load(), reports, states, wanted)
+        for sector, rows in zip(reached, tables, strict=True):
+            # The range comes from varied plans, and so holds under a formula too.
+            rows = rows.drop_columns(["low", "high", "confidence", "by_formula"])
+            found[sector] = covered[sector], rows
         return found
 
     def with_range(

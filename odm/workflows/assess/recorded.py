@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sqlalchemy import select
 
 from odm.airspace.cleaning import clean
-from odm.airspace.coverage import Coverage, coverage, deaf, in_range, other_regions, watched
+from odm.airspace.coverage import Columns, Coverage, coverage, deaf, in_range, other_regions, watched
 from odm.airspace.sectors import Sector
 from odm.airspace.states import states_at
 from odm.learning.networks.terms import LEAD_IN
@@ -41,6 +41,14 @@ class _Footprint:
     def cache_key(self) -> str:
         return key_of(sorted({segment.file for segment in self.segments}))
 
+    @cached_property
+    def cells(self) -> NDArray[np.int64]:
+        return _cells(self)
+
+    @cached_property
+    def columns(self) -> Columns:
+        return Columns.of(self.cells)
+
 
 @cached
 def _cells(footprint: _Footprint) -> NDArray[np.int64]:
@@ -49,12 +57,12 @@ def _cells(footprint: _Footprint) -> NDArray[np.int64]:
 
 @cached
 def _coverage(footprint: _Footprint, sector: Sector) -> Coverage:
-    return coverage(_cells(footprint), sector)
+    return coverage(footprint.cells, sector)
 
 
 @cached
 def _other_regions(footprint: _Footprint, sector: Sector) -> list[int]:
-    return other_regions(_cells(footprint), sector).tolist()
+    return other_regions(footprint.columns, sector).tolist()
 
 
 @dataclass(frozen=True)
@@ -64,8 +72,14 @@ class RecordedDay:
     _whole: _Footprint
     _sources: list[_Footprint]  # each live feed's, and those of all files together
 
+    @cached_property
+    def reach_key(self) -> str:
+        """While it stays the same, so do every sector's `coverage` and `excluded_evidence`."""
+        imports = [sorted({s.import_id for s in source.segments}) for source in self._sources]
+        return key_of(self._sources, imports, any(segment.alive_s for segment in self.segments))
+
     def coverage(self, sector: Sector) -> Coverage:
-        if not len(_cells(self._whole)):
+        if not len(self._whole.cells):
             # A receiver that has seen only an empty sky works, but has not shown how far it sees.
             return "partial" if any(segment.alive_s for segment in self.segments) else "none"
         return _coverage(self._whole, sector)
@@ -82,6 +96,10 @@ class RecordedDay:
         lesser = (s for s, rank in zip(self._sources, ranks, strict=True) if rank < max(ranks))
         return sorted({segment.import_id for source in lesser for segment in source.segments})
 
+    @cached_property
+    def _alive_s(self) -> NDArray[np.int64]:
+        return np.unique(signs_of_life(self.segments))
+
     def watched(
         self,
         workspace: Workspace,
@@ -94,11 +112,11 @@ class RecordedDay:
         Feeds out of range do not count: a live feed must not vouch for a dead one's sectors.
         """
         out_of_range, elsewhere = self.excluded_evidence(sector)
-        witnesses = [segment for segment in self.segments if segment.import_id not in out_of_range]
+        witnesses, alive_s = self.segments, self._alive_s
         if out_of_range:
-            heard = read_reports(workspace, witnesses, int(times_s[0]), int(times_s[-1]))
-            reports = clean(heard)[0]
-        alive_s = np.unique(signs_of_life(witnesses))
+            witnesses = [segment for segment in witnesses if segment.import_id not in out_of_range]
+            reports = _cleaned(workspace, witnesses, int(times_s[0]), int(times_s[-1]))
+            alive_s = np.unique(signs_of_life(witnesses))
         due_s = alive_s[(alive_s > times_s[0] - 60) & (alive_s <= times_s[-1])]
         if len(due_s):
             heard = reports[in_range(reports, sector, elsewhere)]
@@ -122,7 +140,7 @@ def _long_deaf(
     while busy := [s for s in segments if s.footprint and s.first_s <= end_s]:
         last_s = min(end_s, max(s.last_s for s in busy) + 1)
         end_s = last_s - _SEARCH_S
-        reports = _cleaned(workspace, [s for s in busy if s.last_s >= end_s - MEMORY_S], last_s)
+        reports = _cleaned(workspace, [s for s in busy if s.last_s >= end_s - MEMORY_S], end_s, last_s)
         heard = reports[in_range(reports, sector, elsewhere)]
         if (heard["time_ms"] > 1000 * end_s).any():
             return bool(deaf(heard, sector, [at_s])[0])
@@ -131,8 +149,8 @@ def _long_deaf(
 
 
 @cached
-def _cleaned(workspace: Workspace, segments: list[Segment], last_s: int) -> pd.DataFrame:
-    return clean(read_reports(workspace, segments, last_s - _SEARCH_S, last_s))[0]
+def _cleaned(workspace: Workspace, segments: list[Segment], first_s: int, last_s: int) -> pd.DataFrame:
+    return clean(read_reports(workspace, segments, first_s, last_s))[0]
 
 
 @dataclass(frozen=True)

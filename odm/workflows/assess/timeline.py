@@ -1,12 +1,15 @@
 """Levels over time, as a table for export."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
 
+from odm.axis import Axis, Ticks
 from odm.times import DAY_S
-from odm.workflows.assess.assessment import SectorDay, StoredDay
+from odm.workflows.assess.assessment import StoredDay
+from odm.workflows.assess.sector_days import SectorDay, timeline_of
 from odm.workflows.assess.planned import PlannedDay, planned_days
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel, model_for
@@ -18,6 +21,7 @@ CSV_COLUMNS = [
     *(*_FLAGS, "index", "entries"),
 ]
 PLANNED_COLUMNS = [*CSV_COLUMNS, "planned"]  # so that no saved file passes for the record
+_READ = ["tick", "level", "confidence", "aircraft", "low", "high", "entered", "by_formula", *_FLAGS]
 
 
 def timeline_tables(
@@ -36,7 +40,13 @@ def timeline_tables(
     """
     models = {kind: model or model_for(caller, kind) for kind in {s.encoding for s in sectors}}
     first, last = -np.inf if start_s is None else start_s, np.inf if end_s is None else end_s
-    days = {s.name: set(planned_days(caller) if planned else days_of(caller, s)) for s in sectors}
+    days, of_tracks = {}, None
+    for sector in sectors:
+        if not sector.volumes:
+            days[sector.name] = set(days_of(caller, sector))
+        else:  # all of these have the same days
+            of_tracks = of_tracks or set(planned_days(caller) if planned else days_of(caller, sector))
+            days[sector.name] = of_tracks
     for day in sorted(set().union(*days.values())):
         chosen = [s for s in sectors if day in days[s.name] and s.axis.day_within(day, first, last)]
         if not chosen:
@@ -45,31 +55,44 @@ def timeline_tables(
         assessed: dict[str, SectorDay] = {}
         for kind, reader in models.items():
             if alike := [sector for sector in chosen if sector.encoding == kind]:
-                assessed |= source.assess(alike, reader)
+                assessed |= source.assess(alike, reader, (first, last))
+        listed = []
         for sector in chosen:
-            frame = assessed[sector.name].timeline
-            if sector.airspace and len(frame):
+            ticks, own = assessed[sector.name].ticks, days[sector.name]
+            if sector.volumes and len(ticks):
                 # A night between two recorded days is a hole in the recording like any other.
-                begin = day * DAY_S if day - 1 in days[sector.name] else frame["tick"].iloc[0]
-                end = (
-                    (day + 1) * DAY_S
-                    if day + 1 in days[sector.name]
-                    else frame["tick"].iloc[-1] + 1
-                )
-                frame = pd.DataFrame({"tick": np.arange(begin, end, 60)}).merge(frame, how="left")
-            frame = frame[sector.axis.within(frame["tick"], first, last)]
-            if isinstance(source, PlannedDay):
+                begin = day * DAY_S if day - 1 in own else ticks[0]
+                ticks = np.arange(begin, (day + 1) * DAY_S if day + 1 in own else ticks[-1] + 1, 60)
+            listed.append((sector, assessed[sector.name], ticks[sector.axis.within(ticks, first, last)]))
+        if isinstance(source, PlannedDay):
+            for sector, levels, ticks in listed:
+                frame = timeline_of([(levels, ticks)], _READ)
                 frame = source.with_range(sector, models[sector.encoding], frame)
-            yield export_table(sector, frame, planned=planned)
+                yield export_table(sector, frame, planned=True)
+        else:
+            yield from export_tables(listed)
+
+
+def export_tables(listed: Sequence[tuple[StoredSector, SectorDay, Ticks]]) -> Iterator[pd.DataFrame]:
+    """`export_table` of these ticks of each sector's day, with as many as can be in one table."""
+    for axis, group in groupby(listed, lambda each: each[0].axis):
+        sectors, days, ticks = zip(*group, strict=True)
+        names = pd.array([sector.name for sector in sectors], "str").repeat(list(map(len, ticks)))
+        yield _exported(names, axis, timeline_of(list(zip(days, ticks, strict=True)), _READ))[CSV_COLUMNS]
 
 
 def export_table(
     sector: StoredSector, timeline: pd.DataFrame, *, planned: bool = False
 ) -> pd.DataFrame:
-    when = {"time": "", "index": "", sector.axis.value: sector.axis.written(timeline["tick"])}
+    return _exported(sector.name, sector.axis, timeline)[PLANNED_COLUMNS if planned else CSV_COLUMNS]
+
+
+def _exported(names: object, axis: Axis, timeline: pd.DataFrame) -> pd.DataFrame:
+    codes, ticks = timeline["tick"].factorize()
+    when = {"time": "", "index": "", axis.value: pd.Series(axis.written(ticks)).array.take(codes)}
     flags = {name: timeline[name].eq(True).astype("Int64") for name in _FLAGS}
     return timeline.assign(
-        sector=sector.name,
+        sector=names,
         entries=timeline["entered"],
         planned=1,
         **when,
@@ -79,4 +102,4 @@ def export_table(
             for name in ("confidence", "low", "high")
         },
         **{name: flag.where(timeline["level"].notna()) for name, flag in flags.items()},
-    )[PLANNED_COLUMNS if planned else CSV_COLUMNS]
+    )

@@ -21,7 +21,7 @@ from odm.sources.feeds.events import RETRY_S, Feed, Heard, Trouble
 from odm.store.faults import explain
 from odm.times import DAY_S, spoken
 from odm.workflows.assess.assessment import assess_day
-from odm.workflows.assess.timeline import export_table
+from odm.workflows.assess.timeline import export_tables
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import model_for
 from odm.workflows.base.sectors import list_sectors
@@ -192,9 +192,12 @@ class Follower:
         # All days before the first row, or a second attempt would repeat rows.
         days = [assess_day(self.caller, sectors, day, model) for day in sorted(self.stale_days)]
         for assessed in days:
-            for sector in sectors:
-                minutes = assessed[sector.name].timeline
-                yield export_table(sector, minutes[minutes["tick"].between(since_s + 1, minute_s)])
+            yield from export_tables(
+                [
+                    (sector, own, own.ticks[(own.ticks > since_s) & (own.ticks <= minute_s)])
+                    for sector, own in zip(sectors, assessed.values(), strict=True)
+                ]
+            )
         self.state, self.stale_days = replace(self.state, minute_s=minute_s), set()
         self._save()
 

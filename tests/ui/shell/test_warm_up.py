@@ -18,7 +18,7 @@ def test_the_demo_is_assessed_before_any_visit(caller, monkeypatch):
     asyncio.run(start())
     cache = caller.workspace.root / "demo" / "cache"
     sectors = len(demo_sectors()) + len(DEMO_COMBINED)
-    wait_until(lambda: len(list(cache.glob("levels/*/*/*.parquet"))) == sectors)
+    wait_until(lambda: len(list(cache.glob("levels/*/*/*.levels"))) == sectors)
     assert not has_own_data(caller.workspace)
 
 

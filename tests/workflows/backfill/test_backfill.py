@@ -51,7 +51,7 @@ def days_of(caller):
 
 
 def levels_on_disk(caller):
-    return {path: path.read_bytes() for path in caller.workspace.cache.rglob("*.parquet")}
+    return {path: path.read_bytes() for path in caller.workspace.cache.rglob("*.levels")}
 
 
 @pytest.fixture
