@@ -52,7 +52,9 @@ def _write(folder: Path, reports: pd.DataFrame, sectors: Path, offsets: np.ndarr
             )
         )
         for feature in json.loads(sectors.read_text())["features"]:
-            outline = shapely.affinity.translate(shapely.geometry.shape(feature["geometry"]), *offset)
+            outline = shapely.affinity.translate(
+                shapely.geometry.shape(feature["geometry"]), *offset
+            )
             feature["properties"]["name"] += f"-{copy}"
             features.append(feature | {"geometry": outline.__geo_interface__})
     folder.mkdir(parents=True, exist_ok=True)

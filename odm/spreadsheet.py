@@ -19,7 +19,10 @@ def to_csv(frame: pd.DataFrame) -> str:
 def _cells(column: pd.Series, empty: str) -> list[str]:
     """Each distinct value is written once, which makes this several times as fast as pandas."""
     if column.dtype == object:
-        return [empty if gap else _cell(c) or empty for c, gap in zip(column, column.isna(), strict=True)]
+        return [
+            empty if gap else _cell(c) or empty
+            for c, gap in zip(column, column.isna(), strict=True)
+        ]
     codes, values = column.factorize()
     if values.dtype.kind in "biufM":
         texts = list(values.astype("str"))

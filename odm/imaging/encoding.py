@@ -82,7 +82,9 @@ def cells_of(scenes: Scenes) -> Cells:
     if not len(scene):
         return Cells(len(scenes), scene, scene, np.empty((0, CELL_VALUES), np.uint8))
     x_nm, y_nm = (scenes.aircraft[name].to_numpy() for name in ("x_nm", "y_nm"))
-    row, column = _free_cells(scene, _to_pixels(scenes.of_sector(extent_nm).T, x_nm, y_nm) // CELL_PX)
+    row, column = _free_cells(
+        scene, _to_pixels(scenes.of_sector(extent_nm).T, x_nm, y_nm) // CELL_PX
+    )
     place = row * SIDE_CELLS + column
     order = np.argsort(scene * SIDE_CELLS**2 + place)
     return Cells(len(scenes), scene[order], place[order], draw_cells(scenes)[order])
@@ -180,7 +182,9 @@ def _quantities(scenes: Scenes) -> dict[str, Floats]:
     }
 
 
-def _to_pixels(extent: tuple[float, float, float] | Floats, x_nm: Floats, y_nm: Floats) -> NDArray[np.int64]:
+def _to_pixels(
+    extent: tuple[float, float, float] | Floats, x_nm: Floats, y_nm: Floats
+) -> NDArray[np.int64]:
     """Rows and columns. Whatever lies beyond the image is drawn at its edge."""
     middle_x, middle_y, side_nm = extent
     offset_nm = np.stack([middle_y - y_nm, x_nm - middle_x])

@@ -1,6 +1,7 @@
 """One flight under several identities: a rebroadcast, or two trackers' copies of it."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -86,11 +87,12 @@ def _sources(identities: pd.Series) -> pd.Series:
 
 def _namesakes(reports: pd.DataFrame, identity: Integers, callsign: Integers) -> Mask:
     """Reports whose callsign another identity has used, at about the same times and places."""
-    columns = [reports[name].to_numpy() for name in ("time_ms", "latitude", "longitude")]
+    columns: list[Any] = [identity, callsign]
+    columns += [reports[name].to_numpy() for name in ("time_ms", "latitude", "longitude")]
     found = callsign >= 0
     for stretch_ms in _STRETCHES_MS:
         if found.any():
-            own = (values if found.all() else values[found] for values in (identity, callsign, *columns))
+            own = columns if found.all() else [values[found] for values in columns]
             found[found] = _passing(stretch_ms, *own)
     return found
 
@@ -128,7 +130,9 @@ def _nearby(
 ) -> Iterator[tuple[Rows, Rows]]:
     """Pairs of a report that still stands and a report near it, or with its callsign."""
 
-    def sharing(last: Rows, keys: Integers, rows: Rows, own: Integers, of: Mask) -> Iterator[tuple[Rows, Rows]]:
+    def sharing(
+        last: Rows, keys: Integers, rows: Rows, own: Integers, of: Mask
+    ) -> Iterator[tuple[Rows, Rows]]:
         """Where one of the keys of `last` is a row's `own`, and either is `of` interest."""
         wanted = np.r_[keys[of[last]], own[of[rows]]]
         met, chosen = np.isin(own, wanted), np.isin(keys, wanted)

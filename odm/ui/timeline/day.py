@@ -14,8 +14,8 @@ from odm.ui.drawing.components import component
 from odm.ui.radar.view import RADAR_FILES
 from odm.ui.shell.live import expected_feeds
 from odm.workflows.assess.assessment import StoredDay
-from odm.workflows.assess.sector_days import SectorDay
 from odm.workflows.assess.periods import levels_between, runs
+from odm.workflows.assess.sector_days import SectorDay
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel, model_for
 from odm.workflows.base.sectors import StoredSector

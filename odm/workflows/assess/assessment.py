@@ -160,7 +160,7 @@ def _plan(
         basis = {"version": VERSION, "reach": reach, "frame": frame, "inputs": inputs}
         done, rows = _standing(old, rows, basis, ticks)
         edges = np.flatnonzero(np.diff(done | wanted, prepend=False, append=False)).reshape(-1, 2)
-        basis["done"] = ticks[edges - [0, 1]].ravel().tolist()
+        basis["done"] = ticks[edges - np.array([0, 1])].ravel().tolist()
         due = ticks[wanted & ~done]
         stale = old != basis or bool(len(due))
         entries.append(_Entry(sector, path, ticks, basis, recorded, covered, rows, due, stale))
@@ -258,7 +258,9 @@ def _assess_images(
         own, kept = {tick: files[tick] for tick in ticks.tolist()}, ticks >= new[0]
         if loaded.reads_pictures:
             result, stray = assess_pictures(workspace, sector, day, loaded, own)
-            yield level_rows(new, result.take(kept), None).add_column(0, "stray", pa.array(stray[kept]))
+            yield level_rows(new, result.take(kept), None).add_column(
+                0, "stray", pa.array(stray[kept])
+            )
         else:
             images = images_of(workspace, list(own.values()), sector.framing)
             result = loaded.assess(images, sector.encoding, sector.name, ticks, sector.axis)

@@ -11,7 +11,15 @@ from numpy.typing import NDArray
 from sqlalchemy import select
 
 from odm.airspace.cleaning import clean
-from odm.airspace.coverage import Columns, Coverage, coverage, deaf, in_range, other_regions, watched
+from odm.airspace.coverage import (
+    Columns,
+    Coverage,
+    coverage,
+    deaf,
+    in_range,
+    other_regions,
+    watched,
+)
 from odm.airspace.sectors import Sector
 from odm.airspace.states import states_at
 from odm.learning.networks.terms import LEAD_IN
@@ -140,7 +148,9 @@ def _long_deaf(
     while busy := [s for s in segments if s.footprint and s.first_s <= end_s]:
         last_s = min(end_s, max(s.last_s for s in busy) + 1)
         end_s = last_s - _SEARCH_S
-        reports = _cleaned(workspace, [s for s in busy if s.last_s >= end_s - MEMORY_S], end_s, last_s)
+        reports = _cleaned(
+            workspace, [s for s in busy if s.last_s >= end_s - MEMORY_S], end_s, last_s
+        )
         heard = reports[in_range(reports, sector, elsewhere)]
         if (heard["time_ms"] > 1000 * end_s).any():
             return bool(deaf(heard, sector, [at_s])[0])
@@ -149,7 +159,9 @@ def _long_deaf(
 
 
 @cached
-def _cleaned(workspace: Workspace, segments: list[Segment], first_s: int, last_s: int) -> pd.DataFrame:
+def _cleaned(
+    workspace: Workspace, segments: list[Segment], first_s: int, last_s: int
+) -> pd.DataFrame:
     return clean(read_reports(workspace, segments, first_s, last_s))[0]
 
 

@@ -66,7 +66,11 @@ class SectorDay:
         if name == "trained":
             return np.isin(ticks, self.trained) if len(self.trained) else np.zeros(len(ticks))
         if name == "partial":
-            thin = np.zeros(len(ticks), bool) if self.thinning is None else np.isin(ticks, self.thinning)
+            thin = (
+                np.zeros(len(ticks), bool)
+                if self.thinning is None
+                else np.isin(ticks, self.thinning)
+            )
             return thin | (self.coverage == "partial")
         if self.rows.schema.get_field_index(name) < 0:
             return np.full(len(ticks), np.nan)
@@ -90,7 +94,8 @@ def timeline_of(
     def column(name: str) -> Any:
         if name == "tick":
             return np.concatenate([ticks for _, ticks in days])
-        values = np.concatenate([*(day._column(name, *span) for day, *span in spans), [np.nan]])[row]
+        parts = [day._column(name, kept, stored) for day, kept, stored in spans]
+        values = np.concatenate([*parts, [np.nan]])[row]
         if _COLUMNS[name] == "Int64":
             return pd.arrays.IntegerArray(np.nan_to_num(values).astype(np.int64), np.isnan(values))
         return values == 1 if _COLUMNS[name] == "bool" else values
@@ -130,7 +135,9 @@ def traffic_rows(
 
 
 def _leading_up(watched_s: Ticks, due_s: Ticks, memory: int) -> Ticks:
-    return watched_s[due_s.searchsorted(watched_s + 60 * memory, "right") > due_s.searchsorted(watched_s)]
+    return watched_s[
+        due_s.searchsorted(watched_s + 60 * memory, "right") > due_s.searchsorted(watched_s)
+    ]
 
 
 def level_rows(ticks: Ticks, result: Prediction, values: NDArray[np.float32] | None) -> pa.Table:

@@ -9,8 +9,8 @@ import pandas as pd
 from odm.axis import Axis, Ticks
 from odm.times import DAY_S
 from odm.workflows.assess.assessment import StoredDay
-from odm.workflows.assess.sector_days import SectorDay, timeline_of
 from odm.workflows.assess.planned import PlannedDay, planned_days
+from odm.workflows.assess.sector_days import SectorDay, timeline_of
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel, model_for
 from odm.workflows.base.sectors import StoredSector, days_of
@@ -45,7 +45,9 @@ def timeline_tables(
         if not sector.volumes:
             days[sector.name] = set(days_of(caller, sector))
         else:  # all of these have the same days
-            of_tracks = of_tracks or set(planned_days(caller) if planned else days_of(caller, sector))
+            of_tracks = of_tracks or set(
+                planned_days(caller) if planned else days_of(caller, sector)
+            )
             days[sector.name] = of_tracks
     for day in sorted(set().union(*days.values())):
         chosen = [s for s in sectors if day in days[s.name] and s.axis.day_within(day, first, last)]
@@ -63,7 +65,9 @@ def timeline_tables(
                 # A night between two recorded days is a hole in the recording like any other.
                 begin = day * DAY_S if day - 1 in own else ticks[0]
                 ticks = np.arange(begin, (day + 1) * DAY_S if day + 1 in own else ticks[-1] + 1, 60)
-            listed.append((sector, assessed[sector.name], ticks[sector.axis.within(ticks, first, last)]))
+            listed.append(
+                (sector, assessed[sector.name], ticks[sector.axis.within(ticks, first, last)])
+            )
         if isinstance(source, PlannedDay):
             for sector, levels, ticks in listed:
                 frame = timeline_of([(levels, ticks)], _READ)
@@ -73,18 +77,24 @@ def timeline_tables(
             yield from export_tables(listed)
 
 
-def export_tables(listed: Sequence[tuple[StoredSector, SectorDay, Ticks]]) -> Iterator[pd.DataFrame]:
+def export_tables(
+    listed: Sequence[tuple[StoredSector, SectorDay, Ticks]],
+) -> Iterator[pd.DataFrame]:
     """`export_table` of these ticks of each sector's day, with as many as can be in one table."""
     for axis, group in groupby(listed, lambda each: each[0].axis):
         sectors, days, ticks = zip(*group, strict=True)
         names = pd.array([sector.name for sector in sectors], "str").repeat(list(map(len, ticks)))
-        yield _exported(names, axis, timeline_of(list(zip(days, ticks, strict=True)), _READ))[CSV_COLUMNS]
+        yield _exported(names, axis, timeline_of(list(zip(days, ticks, strict=True)), _READ))[
+            CSV_COLUMNS
+        ]
 
 
 def export_table(
     sector: StoredSector, timeline: pd.DataFrame, *, planned: bool = False
 ) -> pd.DataFrame:
-    return _exported(sector.name, sector.axis, timeline)[PLANNED_COLUMNS if planned else CSV_COLUMNS]
+    return _exported(sector.name, sector.axis, timeline)[
+        PLANNED_COLUMNS if planned else CSV_COLUMNS
+    ]
 
 
 def _exported(names: object, axis: Axis, timeline: pd.DataFrame) -> pd.DataFrame:
