@@ -205,7 +205,8 @@ def _refresh(workspace: Workspace, entries: list[_Entry], day: int, model: Store
             new[entry.path] += _assess_images(workspace, entry, day, model)
         if tables := [table for table in (entry.rows, *new.pop(entry.path)) if table.num_rows]:
             entry.rows = pa.concat_tables(tables).combine_chunks()
-            if (np.diff(entry.rows["tick"].to_numpy()) < 0).any():
+            # A lone table is a slice, whose padding would bring others' bytes into the file.
+            if len(tables) == 1 or (np.diff(entry.rows["tick"].to_numpy()) < 0).any():
                 entry.rows = entry.rows.sort_by("tick")
         write_levels(entry.path, entry.basis, entry.rows)
 

@@ -141,7 +141,10 @@ def _leading_up(watched_s: Ticks, due_s: Ticks, memory: int) -> Ticks:
 
 
 def level_rows(ticks: Ticks, result: Prediction, values: NDArray[np.float32] | None) -> pa.Table:
-    """`values` are the scenes' indicators."""
+    """`values` are the scenes' indicators.
+
+    Single precision drops the last digits, which depend on how many scenes were assessed at once.
+    """
     embeddings = np.ascontiguousarray(result.embeddings, np.float32)
     return pa.table(
         {
@@ -149,12 +152,12 @@ def level_rows(ticks: Ticks, result: Prediction, values: NDArray[np.float32] | N
             "level": result.levels.astype(np.int8),
             "low": result.low.astype(np.int8),
             "high": result.high.astype(np.int8),
-            "confidence": result.confidence,
-            "score": result.score,
+            "confidence": result.confidence.astype(np.float32),
+            "score": result.score.astype(np.float32),
             "unfamiliar": result.unfamiliar,
             "by_formula": result.by_formula,
             **dict(zip(LOADS, result.loads.T.astype(np.float32), strict=True)),
-            **dict(zip(PROBABILITIES, result.probabilities.T, strict=True)),
+            **dict(zip(PROBABILITIES, result.probabilities.T.astype(np.float32), strict=True)),
             **({} if values is None else dict(zip(INDICATORS, values.T, strict=True))),
             "embedding": pa.FixedSizeListArray.from_arrays(embeddings.ravel(), embeddings.shape[1]),
         }
