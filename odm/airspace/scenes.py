@@ -22,14 +22,14 @@ NEAR_FT = 6_000.0  # the look-ahead at 2,000 ft a minute
 
 _STEP_S = 20
 _AHEAD_S = np.arange(_STEP_S, LOOKAHEAD_S + 1, _STEP_S)[:, None]
-_AIRCRAFT_AT_ONCE = 15_000  # outweighs the cost of a table, and fits the processor's cache
+_AIRCRAFT_AT_ONCE = 15_000  # outweighs the cost of a table, and fits a processor's cache
 
 Columns = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True, eq=False)
 class Scenes:
-    """Scenes, mostly of one sector. `aircraft` has a row for each aircraft of each scene, in scene order.
+    """Of one sector or several. `aircraft` has a row for each aircraft of each scene, in order.
 
     | Column, beside those of a state | Meaning |
     |---|---|
