@@ -28,7 +28,11 @@ WORKER_BYTES = 1_500_000_000  # leaves room above what a centre's day takes
 _LOCAL_SETTINGS = {
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
+    # Dask's watching of itself takes its time from the cores that do the work.
     "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "10s",
+    "distributed.admin.system-monitor.gil.enabled": False,
     "distributed.scheduler.worker-saturation": 1.0,  # no part waits behind a busy worker
     # Dask's own value hands each large array back to the system, only to ask for it again.
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
