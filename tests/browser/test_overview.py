@@ -11,11 +11,13 @@ from odm.sources.feeds.events import Feed
 from odm.sources.tracks.formats import ReadOptions
 from odm.times import iso
 from odm.workflows.base.monitoring_values import MonitoringValues, monitoring_values
+from odm.workflows.base.openings import enter_opening
 from odm.workflows.base.sectors import save_sectors
 from odm.workflows.ingest import feeds
 from odm.workflows.ingest.image_imports import import_images
 from odm.workflows.monitor.hotspots import thresholds
 from tests.centre import END_S, START_S, reports, timeline, write_dotted_images
+from tests.configured import configure
 from tests.dashboard import Server, choose, hurrying, new_page, settle, visit
 from tests.traffic import square
 
@@ -96,6 +98,11 @@ def test_open_pages_follow_a_feed_and_notice_that_its_follower_has_died(caller, 
         expect(page.locator(".board .time")).to_have_text("06:30")
         expect(page.locator(".strip .level:not(.expected)")).to_have_count(2)
         expect(chart.locator(".odm-headline")).to_contain_text("06:30 UTC")
+
+        configure(caller)
+        enter_opening(caller, "", "one", END_S, END_S + 3600)
+        expect(page.locator(".board")).to_contain_text("Configuration one, 1 position")
+        expect(page.locator(".strip th")).to_have_text(["NORTH"])
 
         deliver(END_S, END_S, ago_s=feeds.DEAD_S - 3)  # and nothing is written after that
         expect(page.locator(".board .mode")).to_have_text("No data")

@@ -5,6 +5,7 @@ Where it says nothing, no sector counts as closed, so a gap in it hides no overl
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -170,16 +171,35 @@ def _open_at(caller: Caller, times_s: NDArray[np.int64]) -> dict[str, NDArray[np
 
 
 def _sharing(caller: Caller, names: Iterable[str], opened: Iterable[str]) -> dict[str, set[str]]:
-    """For each sector of a centre, the other sectors of it that share airspace and were open."""
+    """For each sector, the others that were open and share its airspace.
+
+    Within a centre the outlines tell. Beyond it the parts do: a sector that no configuration
+    names may be grouped under another name, as NEST's are where a centre has clusters.
+    """
     found: dict[str, set[str]] = {}
-    wanted, opened = set(names), set(opened)
-    for centre in list_centres(caller).values() if opened else ():
+    if not (opened := set(opened)):
+        return found
+    wanted, pairs = set(names), _with_a_common_part(tuple(list_sectors(caller)))
+    for centre in list_centres(caller).values():
         if opened.intersection(sector.name for sector in centre.sectors):
-            for pair in _overlaps(centre.sectors):
-                for name, other in (pair, pair[::-1]):
-                    if name in wanted and other in opened:
-                        found.setdefault(name, set()).add(other)
+            pairs = pairs + _overlaps(centre.sectors)
+    for pair in pairs:
+        for name, other in (pair, pair[::-1]):
+            if name in wanted and other in opened:
+                found.setdefault(name, set()).add(other)
     return found
+
+
+@cached
+def _with_a_common_part(sectors: tuple[StoredSector, ...]) -> list[tuple[str, str]]:
+    smallest: dict[str, set[str]] = {}
+    holders: dict[str, list[str]] = {}
+    for sector in sectors:  # oldest first, so parts come before their combination
+        own = {each for part in sector.parts for each in smallest.get(part, [part])}
+        smallest[sector.name] = own or {sector.name}
+        for part in smallest[sector.name]:
+            holders.setdefault(part, []).append(sector.name)
+    return list({pair for names in holders.values() for pair in combinations(names, 2)})
 
 
 @cached

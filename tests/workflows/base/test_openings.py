@@ -8,12 +8,14 @@ from sqlalchemy import select
 
 from odm.analysis.hotspots import Thresholds
 from odm.errors import Refusal
+from odm.sources.demo import demo_sectors
 from odm.store.schema import FrozenScene
 from odm.ui.overview.board import board_view
 from odm.workflows.assess.periods import levels_between
-from odm.workflows.base.configurations import Configuration
+from odm.workflows.base.centres import set_centres
+from odm.workflows.base.configurations import Configuration, define_configuration
 from odm.workflows.base.openings import Opening, enter_opening, overlaid, worked_sectors
-from odm.workflows.base.sectors import find_sectors, list_sectors
+from odm.workflows.base.sectors import combine_sectors, find_sectors, list_sectors, save_sectors
 from odm.workflows.ingest.removal import remove_sector
 from odm.workflows.monitor.hotspots import find_hotspots, set_thresholds
 from odm.workflows.monitor.report import shift_report
@@ -88,6 +90,18 @@ def test_who_watches_a_sector_sees_the_one_that_took_it_in(opened):
     assert worked(80, 119) == ["AVALON"]
     remove_sector(opened, "NORTH")  # or nobody would see that airspace
     assert worked(0, 79) == ["AVALON"]
+
+
+def test_a_sector_that_no_configuration_names_is_closed_whatever_its_centre(caller):
+    """NEST groups sectors under their centre, and gives configurations for its clusters."""
+    save_sectors(caller, demo_sectors()[:3])
+    set_centres(caller, dict.fromkeys([*PARTS, "CAMELOT"], "ACC"))
+    combine_sectors(caller, "NORTH", PARTS)
+    combine_sectors(caller, "ACROSS", ["NORTH", "CAMELOT"])
+    define_configuration(caller, "CLUSTER", "one", ["NORTH"])
+    enter_opening(caller, "CLUSTER", "one", START_S, END_S)
+    worked = worked_sectors(caller, list_sectors(caller), START_S, START_S)
+    assert [sector.name for sector in worked] == ["CAMELOT", "NORTH"]
 
 
 def test_the_report_gives_the_scheme_and_counts_no_closed_minute_as_one_without_data(opened):
