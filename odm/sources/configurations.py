@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from odm.errors import Refusal
-from odm.sources.files import ZIP_MAGIC, decode, naming, quoted, read_content
+from odm.sources.files import ZIP_MAGIC, content_lines, decode, naming, quoted, read_content
 from odm.sources.recording import NO_OPTIONS, ReadOptions
 from odm.sources.tables.columns import field_of, find_columns, listed
 from odm.sources.tables.containers import PARQUET_MAGIC, read_table
@@ -45,9 +45,7 @@ def read_configurations(path: Path, options: ReadOptions = NO_OPTIONS) -> Config
         content = read_content(path, MAX_BYTES)
         if not content.startswith((PARQUET_MAGIC, ZIP_MAGIC)):
             text, notes = decode(content, options.encoding)
-            lines = pd.Series(text.splitlines(), dtype="str").str.strip().str.rstrip(";")
-            lines.index += 1
-            lines = lines[(lines != "") & ~lines.str.startswith("#")]
+            lines = pd.Series(dict(content_lines(text)), dtype="str")
             if lines.empty:
                 raise Refusal("The file holds no configuration.")
             first = lines.iloc[0].split(";", 9)
@@ -88,7 +86,7 @@ def _cos(lines: pd.Series) -> pd.DataFrame:
     _require((day_s + first_s + last_s).notna() & (first_s < DAY_S), lines, _COS)
     end_s = (last_s + 60).clip(upper=DAY_S) + DAY_S * (last_s < first_s)
     openings = cells.assign(start_s=day_s + first_s, end_s=day_s + end_s)
-    # A tactical update, T, stands over what had been published.
+    # T is a tactical update, and E the published environment. Should they overlap, T is later.
     return _in_order(openings.assign(rank=cells["origin"].str.upper() == "T"))
 
 

@@ -162,6 +162,13 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, list[str]]:
     return text, [f"Not Unicode, so read as {encoding}: {names}. If that is wrong, {_ASK_ENCODING}"]
 
 
+def content_lines(text: str) -> Iterator[tuple[int, str]]:
+    """With their numbers, and without comments, empty rows and the mark that ends a DOS file."""
+    for number, line in enumerate(text.splitlines(), start=1):
+        if (line := line.rstrip("; \t\x1a").strip()) and not line.startswith("#"):
+            yield number, line
+
+
 def json_documents(text: str) -> list[Any]:
     """The JSON values in a text: one, one a line, or several that each span many lines."""
     if "NaN" in text or "Infinity" in text:  # not JSON, but Python writes them

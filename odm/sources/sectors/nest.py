@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from odm.errors import Refusal
-from odm.sources.files import quoted
+from odm.sources.files import content_lines, quoted
 
 Line = tuple[int, list[str]]  # its number, and its fields
 
@@ -64,9 +64,8 @@ class NestFiles:
 
 
 def _lines(text: str, separator: str | None) -> Iterator[Line]:
-    for number, line in enumerate(text.splitlines(), start=1):
-        if line.strip("; \t\x1a") and not line.lstrip().startswith("#"):
-            yield number, [cell.strip() for cell in line.split(separator)]
+    for number, line in content_lines(text):
+        yield number, [cell.strip() for cell in line.split(separator)]
 
 
 def _lettered(file: str, text: str, letter: str, count: int, kind: int = 0) -> list[Entry]:
