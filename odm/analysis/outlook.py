@@ -25,11 +25,14 @@ FLOWN_MIN = (5, 10, 15, 30)  # so far, single flights are flown on
 AHEAD_MIN = (*FLOWN_MIN, 60, 90, 120, 150, 180)
 TODAY_MIN = 360  # without earlier days, the usual level is that of so many last minutes
 AROUND_MIN = 30  # with them, that of so many minutes before and after the time of day
-RECORD_MIN = 180  # plans are trusted unless they did worse than the usual level for so long
+RECORD_MIN = 300  # plans are judged by how they did over so many last minutes
 
 _RECENT_MIN = 30
 _PLAN_BLUR_MIN = 11  # flights are some minutes off their plans
-_GRACE = 5  # level-minutes, or one late flight in a still night would set the morning's plans aside
+# The error that plans may have: a share of the usual level's, and some level-minutes, or one late
+# flight in a still night would set the morning's plans aside. Other flights' plans come close to
+# the earlier days by chance. Today's median is a harder test, as it has seen those very minutes.
+_AGAINST_EARLIER_DAYS, _AGAINST_TODAY = (0.9, 2), (1, 5)
 _UNKNOWN_SIGHT = 0.5
 
 
@@ -85,7 +88,11 @@ def from_scores(now: Integers, scores: Floats, earlier: Floats, planned: Floats)
     planned = np.where(np.isnan(planned), np.nan, blurred)
 
     over_usual, over_plans = scores[past] - usual_past, scores[past] - planned[past]
-    trusted = np.nansum(abs(over_plans) - abs(over_usual), axis=1, keepdims=True) <= _GRACE
+    by_days, by_today = (
+        np.nansum(abs(over_plans) - share * abs(over_usual), axis=1, keepdims=True) <= grace
+        for share, grace in (_AGAINST_EARLIER_DAYS, _AGAINST_TODAY)
+    )
+    trusted = np.where(np.isnan(before[later]), by_today, by_days)
     by_plans = trusted & ~np.isnan(planned[later])
 
     def excess(minutes: int) -> Floats:

@@ -194,7 +194,9 @@ def _outlook(
     if bases := [words for words in _BASES.values() if words in said]:
         notes.append(f"Flights not yet seen: from {', or else '.join(bases)}.")
     if any(len(row) < len(AHEAD_MIN) for row in ahead.values()):
-        notes.append("To look further ahead it needs flight plans, or an earlier day.")
+        notes.append(
+            "To look further ahead it needs an earlier day, or plans that fit the traffic."
+        )
     if len(wanted) > OUTLOOKS:
         notes.append(f"Only the {OUTLOOKS} busiest have an outlook: pick others in Sectors.")
     return ahead, notes
