@@ -43,7 +43,8 @@ with st.container():
         st.warning("  \n".join(map(plain, plan.notes)))
     st.html(comparison_html(caller, plan))
 with actions:
-    st.caption(plain(" ".join([f"{plan.title}.", *plan.load.provenance, saving.byline(saved)])))
+    about = " ".join([f"{plan.title}.", *plan.load.provenance, saving.byline(saved)])
+    st.container().caption(plain(about))  # wraps, so that the buttons stay in its row
     saving.buttons(caller, plan, saved)
 
 parts: dict[str, Callable[[], object]] = {

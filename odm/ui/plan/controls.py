@@ -114,5 +114,9 @@ def rules(now: Rules) -> None:
         label = "Split if overloaded for more than (min in ten)"
         box(st.selectbox, label, "tolerated_min", options=range(11))
     st.caption(
-        "A sector is overloaded at its peak level. Set that under Thresholds on the Overview."
+        "A sector is overloaded at its peak level. Set that under Thresholds on the Overview.  \n"
+        "A combined sector that is overloaded for more than so many minutes in ten is split "
+        "first, whatever the slider says, as far as positions are available. Otherwise the advice "
+        "could be one position for the whole centre at its peak, since one overloaded sector "
+        "counts less than two. With 10 this rule is off."
     )

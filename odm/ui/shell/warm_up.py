@@ -24,5 +24,7 @@ def _assess_demo() -> None:
             caller = Caller.at_terminal(open_demo(gate.home()))
             start_s = timed_days(caller)[0] * DAY_S
             sectors, end_s = list_sectors(caller), start_s + DAY_S - 1
-            for planned in (False, True):  # the outlook leans on the plans
-                levels_between(caller, sectors, start_s, end_s, planned=planned)
+            levels_between(caller, sectors, start_s, end_s)
+            # The first outlook leans on the plans of the sectors that are open at the peak.
+            drawn = [sector for sector in sectors if not sector.parts]
+            levels_between(caller, drawn, start_s, end_s, planned=True)
