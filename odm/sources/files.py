@@ -7,23 +7,25 @@ import io
 import lzma
 import math
 import re
+import tempfile
 import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import IO, Any
 
-import charset_normalizer
 import msgspec
 
 from odm.errors import Refusal
 
-MAX_BYTES = 500_000_000  # of one file, packed or unpacked
+MAX_BYTES = 500_000_000  # of what is read at once, packed or unpacked
+MAX_STREAMED_BYTES = 100_000_000_000  # so that a small archive cannot keep us unpacking for days
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 500
 
+_HEAD_BYTES = 2**20
 _ASK_ENCODING = "choose its character set (--encoding windows-1250)."
 
 ZIP_MAGIC = b"PK\x03\x04"
@@ -38,7 +40,7 @@ UNPACKING_ERRORS = (
     zipfile.BadZipFile,
     zlib.error,
 )
-_PACKINGS: dict[bytes, Callable[[io.BytesIO], Any]] = {
+_PACKINGS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b\x08": gzip.open,
     **{b"BZh%d" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ": lzma.open,
@@ -60,58 +62,130 @@ def quoted(value: object) -> str:
     return f"'{text}'" if len(text) <= 60 else f"'{text[:57]}...'"
 
 
+class Content:
+    """A file's unpacked bytes, to be read once from start to end. Its `head` shows the format."""
+
+    def __init__(self, stream: IO[bytes], limit: int, *, packed: bool) -> None:
+        self._stream, self._limit, self._packed = stream, limit, packed
+        self._size, self._hash = 0, hashlib.sha256()
+        self.head = self._more(_HEAD_BYTES)
+        self._ahead = io.BytesIO(self.head)
+        if not self.head or self.head.isspace():
+            raise Refusal("The file is empty.")
+        if self.head[257:262] == b"ustar":
+            raise Refusal("This is a tar archive. Unpack it and import the files.")
+        if self.head.startswith(_OLD_OFFICE_MAGIC):
+            raise Refusal("This is an old or encrypted Office file. Save it as .xlsx or CSV.")
+
+    @property
+    def fingerprint(self) -> str:
+        """As `fingerprint` gives it, once all has been read."""
+        return self._hash.hexdigest()[:32]
+
+    def read(self, size: int) -> bytes:
+        """Less only at the end."""
+        data = self._ahead.read(size)
+        if lacking := size - len(data):
+            self._ahead = io.BytesIO(self._more(max(lacking, _HEAD_BYTES)))
+            data += self._ahead.read(lacking)
+        return data
+
+    def rest(self, before: bytes = b"") -> bytes:
+        """All that is left, after `before`, for a format that cannot be read in pieces."""
+        whole = before + self.read(max(MAX_BYTES - len(before), 0) + 1)
+        check_size(len(whole), MAX_BYTES)
+        return whole
+
+    @contextmanager
+    def seekable(self, scratch: Path | None) -> Iterator[IO[bytes]]:
+        """All of it, for a format that is read from its end."""
+        with tempfile.SpooledTemporaryFile(_HEAD_BYTES, dir=scratch) as copy:
+            while data := self.read(_HEAD_BYTES):
+                copy.write(data if self._packed else b"")
+            yield copy if self._packed else self._stream
+
+    def _more(self, size: int) -> bytes:
+        with _unpacking() if self._packed else _reading():
+            data = self._stream.read(min(size, self._limit + 1))
+        self._size += len(data)
+        check_size(self._size, self._limit)
+        self._hash.update(data)
+        return data
+
+
+@contextmanager
+def opened(source: Path | bytes, limit: int = MAX_STREAMED_BYTES) -> Iterator[Content]:
+    """Unpacked, if it is compressed or a zip of one file."""
+    with ExitStack() as stack:
+        file = io.BytesIO(source) if isinstance(source, bytes) else _open(source, limit)
+        stack.enter_context(file)
+        with _unpacking():
+            stream = stack.enter_context(_unpacked(file, limit))
+        yield Content(stream, limit, packed=stream is not file)
+
+
 def read_content(path: Path, limit: int = MAX_BYTES) -> bytes:
-    """A file's bytes, unpacked if it is compressed or a zip of one file."""
     return unpack(read_bytes(path, limit), limit)
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
-    try:
+    with _open(path, limit) as file, _reading():
+        return file.read()
+
+
+def unpack(packed: bytes, limit: int) -> bytes:
+    with opened(packed, limit) as content:
+        return content.rest()
+
+
+def _open(path: Path, limit: int) -> IO[bytes]:
+    with _reading():
         if not path.is_file():
             raise Refusal("This is a folder, not a file." if path.is_dir() else "No such file.")
         check_size(path.stat().st_size, limit)
-        return path.read_bytes()
+        return path.open("rb")
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise Refusal(f"The file cannot be read ({error.strerror}).") from error
 
 
-def unpack(content: bytes, limit: int) -> bytes:
+@contextmanager
+def _unpacking() -> Iterator[None]:
     try:
-        content = _unpacked(content, limit)
+        yield
     except UNPACKING_ERRORS as error:
         raise Refusal(
             "The file cannot be unpacked: it is cut short, damaged or encrypted. Copy it again."
         ) from error
-    if not content or content.isspace():
-        raise Refusal("The file is empty.")
-    if content[257:262] == b"ustar":
-        raise Refusal("This is a tar archive. Unpack it and import the files.")
-    if content.startswith(_OLD_OFFICE_MAGIC):
-        raise Refusal("This is an old or encrypted Office file. Save it as .xlsx or CSV.")
-    return content
 
 
-def _unpacked(content: bytes, limit: int) -> bytes:
+def _unpacked(file: IO[bytes], limit: int) -> IO[bytes]:
+    start = file.read(8)
+    file.seek(0)
     for magic, opener in _PACKINGS.items():
-        if content.startswith(magic):
-            with opener(io.BytesIO(content)) as stream:
-                content = stream.read(limit + 1)
-            check_size(len(content), limit)
-            return content
-    if content.startswith(ZIP_MAGIC):
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            check_size(sum(member.file_size for member in archive.infolist()), limit)
-            if "xl/workbook.xml" in archive.namelist():
-                return content
-            members = [m for m in archive.infolist() if not (m.is_dir() or is_litter(m.filename))]
-            if len(members) != 1:
-                raise Refusal(
-                    f"This is an archive of {len(members)} files, not an .xlsx workbook. "
-                    "Unpack it and import the files, or save the workbook as .xlsx or CSV."
-                )
-            with archive.open(members[0]) as stream:
-                return stream.read(members[0].file_size)
-    return content
+        if start.startswith(magic):
+            return opener(file)
+    if start.startswith(ZIP_MAGIC):
+        archive = zipfile.ZipFile(file)
+        size = sum(member.file_size for member in archive.infolist())
+        if "xl/workbook.xml" in archive.namelist():
+            check_size(size, min(limit, MAX_BYTES))
+            file.seek(0)
+            return file
+        check_size(size, limit)
+        members = [m for m in archive.infolist() if not (m.is_dir() or is_litter(m.filename))]
+        if len(members) != 1:
+            raise Refusal(
+                f"This is an archive of {len(members)} files, not an .xlsx workbook. "
+                "Unpack it and import the files, or save the workbook as .xlsx or CSV."
+            )
+        return archive.open(members[0])
+    return file
 
 
 def fingerprint(content: bytes) -> str:
@@ -144,6 +218,11 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, list[str]]:
 
     Older encodings cannot be told apart, so the user's, or else Windows-1252, is taken.
     """
+    with suppress(UnicodeDecodeError):
+        if b"\0" not in content[:4000]:
+            return content.decode("utf-8-sig"), []
+    import charset_normalizer
+
     encoding = encoding or "windows-1252"
     allowed = ["utf_8", "utf_16", encoding]
     matches = charset_normalizer.from_bytes(content, cp_isolation=allowed, threshold=math.inf)
@@ -169,7 +248,7 @@ def content_lines(text: str) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
-def json_documents(text: str) -> list[Any]:
+def json_documents(text: str, first_line: int = 1) -> list[Any]:
     """The JSON values in a text: one, one a line, or several that each span many lines."""
     if "NaN" in text or "Infinity" in text:  # not JSON, but Python writes them
         text = re.sub(r'("(?:[^"\\]|\\.)*+"?)|NaN|-?Infinity', lambda m: m[1] or "null", text)
@@ -177,7 +256,8 @@ def json_documents(text: str) -> list[Any]:
         return msgspec.json.Decoder().decode_lines(text)
     except msgspec.DecodeError as error:
         offset = re.search(r"byte (\d+)", str(error))
-        line = text.encode()[: int(offset[1]) if offset else None].rstrip().count(b"\n") + 1
+        line = text.encode()[: int(offset[1]) if offset else None].rstrip().count(b"\n")
+        line += first_line
         raise Refusal(f"The JSON is cut short or damaged at line {line} ({error}).") from error
     except RecursionError as error:
         raise Refusal("The JSON is nested too deeply.") from error

@@ -4,8 +4,8 @@ import datetime
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,8 @@ from odm.airspace.tracks import (
     airborne,
     optional,
 )
+from odm.sources.files import check_shape
+from odm.sources.spool import KEY
 from odm.sources.tracks import omissions
 from odm.sources.tracks.altitudes import pressure_altitude
 from odm.sources.tracks.omissions import minutes_s
@@ -36,6 +38,8 @@ _ROLLING_KT = 150  # at less, a ground flag is always believed
 _STANDARD_HPA, _FT_PER_HPA = 1013.25, 27.5
 _HIGHEST_TRANSITION_FT = 18_000
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -48,6 +52,20 @@ class ReadOptions:
     date_order: Literal["dmy", "mdy"] | None = None
     date: datetime.date | None = None  # of the first report, where a file has only times of day
     encoding: str | None = None  # of a file that is not Unicode
+    # While a file is read in pieces: what the earlier ones have shown.
+    earlier: dict[str, Any] | None = field(default=None, compare=False, repr=False)
+
+    def held(self, question: str, answer: Callable[[], T]) -> T:
+        """The first answer other than None holds for all later pieces of a file."""
+        if self.earlier is None:
+            return answer()
+        if self.earlier.get(question) is None:
+            self.earlier[question] = answer()
+        return self.earlier[question]
+
+    def about(self, column: object) -> "ReadOptions":
+        """With a column's own answers, apart from those of the others."""
+        return replace(self, earlier=self.held(f"column {column}", dict))
 
 
 NO_OPTIONS = ReadOptions()
@@ -67,12 +85,73 @@ class Recording:
     far_apart: bool = False  # the reports are the points of trajectories, yet to be joined
 
 
+def together(parts: Iterable[Recording]) -> Recording:
+    """A recording from its parts, all in memory."""
+    listed, rows = [], 0
+    for part in parts:
+        listed.append(part)
+        check_shape(rows := rows + len(part.reports), len(REPORT_COLUMNS))
+    if len(listed) == 1:
+        return listed[0]
+    reports = pd.concat([part.reports for part in listed], ignore_index=True)
+    return replace(
+        listed[-1],
+        rows_read=sum(part.rows_read for part in listed),
+        dropped=dict(sum((Counter(part.dropped) for part in listed), Counter[str]())),
+        notes=[note for part in listed for note in part.notes],
+        reports=reports.filter([*REPORT_COLUMNS, *OPTIONAL_COLUMNS]),
+        alive_s=np.concatenate([part.alive_s for part in listed]),
+        blind_s=np.concatenate([part.blind_s for part in listed]),
+    )
+
+
+@dataclass(frozen=True)
+class Window:
+    """The minutes of a larger recording that are wanted. Rows around them serve as context."""
+
+    first: int  # since 1970, as in the rows' column `KEY`
+    end: int
+    stray: NDArray[np.int64]  # the minutes that are astray in the whole recording
+    last: bool
+
+    def holds(self, minutes: Any) -> Any:
+        return (minutes >= self.first) & (minutes < self.end)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """What a reader makes of one piece of a file, as `make_recording` takes it."""
+
+    format: str
+    table: pd.DataFrame
+    notes: list[str] = field(default_factory=list)
+    heartbeats_ms: ArrayLike = ()
+    skipped: Mapping[str, int] = field(default_factory=dict)
+    # Gives each row what only its neighbours in time say, which may be in another piece.
+    complete: Callable[[pd.DataFrame], pd.DataFrame] | None = None
+    looks_far: bool = False  # for those neighbours: more than two minutes
+    far_apart: bool = False
+    rows_read: int | None = None  # where a row of the file is not one of `table`
+
+    @property
+    def count(self) -> int:
+        return self.rows_read or len(self.table) + sum(self.skipped.values())
+
+    def recording(self, window: Window | None = None) -> Recording:
+        table = self.complete(self.table) if self.complete else self.table
+        made = make_recording(
+            self.format, table, self.notes, self.heartbeats_ms, self.skipped, window
+        )
+        return replace(made, rows_read=self.count, far_apart=self.far_apart)
+
+
 def make_recording(
     format: str,
     rows: pd.DataFrame,
     notes: Iterable[str] = (),
     heartbeats_ms: ArrayLike = (),
     skipped: Mapping[str, int] | None = None,
+    window: Window | None = None,
 ) -> Recording:
     """Keep the rows that say something about an aircraft, with impossible values made unknown.
 
@@ -83,9 +162,11 @@ def make_recording(
     that the reader passed over itself.
     """
     rows = rows.reset_index(drop=True)
+    own = window.holds(rows[KEY].to_numpy()) if window and len(rows) else np.True_
     listed_ms = rows.get("listed_ms", rows["time_ms"]).astype(float)
     on_ground = rows.get("on_ground", pd.Series(False, rows.index)).astype(bool)
-    omitted = rows.get("omitted", pd.Series("", rows.index)).astype("str")
+    omitted = pd.Series(omissions.first_of({}, len(rows)))
+    omitted = rows.get("omitted", omitted).astype(omissions.REASON).fillna("")
     geometric = rows.get("geometric_altitude", pd.Series(np.nan, rows.index)).astype(float)
     rows = _plausible(rows, on_ground)
     only_geometric = rows["altitude"].isna() & geometric.between(SURFACE_FT, HIGHEST_FT)
@@ -93,7 +174,7 @@ def make_recording(
         rows["altitude"] = pressure_altitude(rows, geometric, only_geometric)
 
     heartbeats_ms = np.asarray(heartbeats_ms, dtype=float)
-    stray = astray(np.r_[rows["time_ms"], heartbeats_ms])
+    stray = astray(np.r_[rows["time_ms"], heartbeats_ms], window.stray if window else None)
     for reason, faulty in {
         omissions.NO_TIME: rows["time_ms"].isna(),
         omissions.NO_IDENTITY: rows["icao24"] == "",
@@ -105,12 +186,17 @@ def make_recording(
     omitted, blind_s = omissions.with_blind_minutes(rows, listed_ms, omitted)
 
     kept = omitted == ""
-    reports = rows[kept].astype(REPORT_COLUMNS).reset_index(drop=True)
+    last_listed_ms = listed_ms[kept].max() if window is None or window.last else np.nan
+    timed = rows.loc[kept, ["time_ms", "latitude", "altitude"]]
+    alive_s = np.setdiff1d(
+        _alive_s(timed, heartbeats_ms[~stray[len(rows) :]], last_listed_ms), blind_s
+    )
+    if window:
+        alive_s, blind_s = (ends_s[window.holds(ends_s // 60)] for ends_s in (alive_s, blind_s))
+    reports = rows[kept & own].astype(REPORT_COLUMNS).reset_index(drop=True)
     reports = reports.drop(columns=[c for c in OPTIONAL_COLUMNS if reports[c].isna().all()])
-    alive_s = _alive_s(reports, heartbeats_ms[~stray[len(rows) :]], listed_ms[kept].max())
-    dropped = Counter(skipped) + Counter(omitted[~kept].value_counts().to_dict())
+    dropped = Counter(skipped) + Counter(omitted[~kept & own].value_counts().to_dict())
     rows_read = len(reports) + dropped.total()
-    alive_s = np.setdiff1d(alive_s, blind_s)
     return Recording(format, rows_read, dict(dropped), list(notes), reports, alive_s, blind_s)
 
 
@@ -166,7 +252,8 @@ def _alive_s(
 
 def _tidy(names: pd.Series, spell: Callable[[str], str]) -> pd.Series:
     codes, distinct = pd.factorize(names.fillna(""))
-    printable = ("".join(filter(str.isprintable, name[:_LONGEST_NAME])) for name in distinct)
+    short = (name[:_LONGEST_NAME] for name in distinct.tolist())
+    printable = (n if n.isprintable() else "".join(filter(str.isprintable, n)) for n in short)
     spelled = pd.array([spell(name.strip()) for name in printable], dtype="str")
     return pd.Series(spelled.take(codes), names.index)
 

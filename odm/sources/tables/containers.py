@@ -5,8 +5,9 @@ import io
 import itertools
 import re
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import IO
 
 import numpy as np
 import pandas as pd
@@ -24,12 +25,14 @@ from odm.sources.files import (
     decode,
     json_documents,
 )
+from odm.sources.pieces import Piece
 from odm.sources.tables.json_shapes import json_table
 from odm.spreadsheet import unguard
 
 PARQUET_MAGIC = b"PAR1"
 
 _MAX_PARQUET_BYTES = 2 * MAX_BYTES  # in memory, where every number takes eight bytes
+PARQUET_PIECE_ROWS, _PARQUET_PIECE_BYTES = 400_000, 100_000_000
 _TITLE_ROWS = 50  # how far down the header is looked for
 _TITLE_CHARACTERS = 100_000
 _SHEET_ROWS = 1_048_576
@@ -49,7 +52,7 @@ class Table:
 
 def read_table(content: bytes, knows: Knows, encoding: str | None = None) -> Table:
     if content.startswith(PARQUET_MAGIC):
-        return _parquet(content)
+        return next(parquet_tables(io.BytesIO(content), whole=True))
     if content.startswith(ZIP_MAGIC):
         return _workbook(content, knows)
     text, notes = decode(content, encoding)
@@ -63,6 +66,24 @@ def is_json(text: str) -> bool:
 
 
 def delimited(text: str, knows: Knows) -> Table:
+    return next(delimited_tables([Piece(text)], knows))
+
+
+def delimited_tables(pieces: Iterable[Piece], knows: Knows) -> Iterator[Table]:
+    """A table for each piece. The first has the header."""
+    names: list[str] = []
+    for piece in pieces:
+        body, first_row = piece.text, piece.first_line
+        if not names:
+            delimiter, header, body, first_row = _below_header(body, knows)
+        cells = _without_filler(_split(body, delimiter, len(header), first_row), header)
+        if not names:
+            cells, names = _with_units(cells, header)
+        yield Table("TSV" if delimiter == "\t" else "CSV", _named(cells, names))
+
+
+def _below_header(text: str, knows: Knows) -> tuple[str, list[str], str, int]:
+    """The delimiter, the header, the text below it, and the number of that text's first row."""
     lines = re.split(r"\r\n|\r|\n", text[:_TITLE_CHARACTERS])[:_TITLE_ROWS]
     splits = {d: [next(csv.reader([line], delimiter=d)) for line in lines] for d in ",;\t|"}
     found = {delimiter: _find_header(rows, knows) for delimiter, rows in splits.items()}
@@ -70,10 +91,8 @@ def delimited(text: str, knows: Knows) -> Table:
     score, above = found[delimiter]
     if not any(score):
         raise Refusal(_NO_HEADER)
-    header = splits[delimiter][above]
     body = re.split(r"\r\n|\r|\n", text, maxsplit=above + 1)[above + 1 :]
-    cells = _split(body[0] if body else "", delimiter, len(header), first_row=above + 2)
-    return Table("TSV" if delimiter == "\t" else "CSV", _headed(cells, header))
+    return delimiter, splits[delimiter][above], body[0] if body else "", above + 2
 
 
 def _find_header(rows: Sequence[Sequence[str]], knows: Knows) -> tuple[tuple[int, int], int]:
@@ -150,8 +169,8 @@ def _check_quotes(body: str, delimiter: str, first_row: int) -> None:
         raise Refusal(f"Row {number} is cut short or has a quote that is not closed.") from error
 
 
-def _headed(cells: pd.DataFrame, header: Sequence[str]) -> pd.DataFrame:
-    """Name the columns, and drop blank rows, comments and the headers of joined files."""
+def _without_filler(cells: pd.DataFrame, header: Sequence[str]) -> pd.DataFrame:
+    """Drop padding, blank rows, comments and the headers of joined files."""
     cells = pd.DataFrame({name: column.str.strip() for name, column in cells.items()})
     header = [name.strip() for name in header]
     filled = (cells != "").sum(axis=1)
@@ -159,14 +178,22 @@ def _headed(cells: pd.DataFrame, header: Sequence[str]) -> pd.DataFrame:
     comments = cells.iloc[:, 0].str.startswith("#") & (
         (filled == 1) | cells.iloc[:, 0].str.startswith("# ")
     )
-    cells = cells[(filled > 0) & ~repeats & ~comments]
+    return cells[(filled > 0) & ~repeats & ~comments]
 
+
+def _with_units(cells: pd.DataFrame, header: Sequence[str]) -> tuple[pd.DataFrame, list[str]]:
+    """A first row of units goes into the names."""
+    header = [name.strip() for name in header]
     first = list(cells.iloc[0]) if len(cells) else []
     if any(map(_UNIT_CELL.fullmatch, first)) and not re.search(r"\d", "".join(first)):
         header = [
             f"{n} ({u.strip('()[]')})" if u else n for n, u in zip(header, first, strict=True)
         ]
         cells = cells.iloc[1:]
+    return cells, header
+
+
+def _named(cells: pd.DataFrame, header: Sequence[str]) -> pd.DataFrame:
     named: dict[str, pd.Series] = {}
     for name, (_, column) in zip(header, cells.items(), strict=True):
         if name:
@@ -199,23 +226,32 @@ def _workbook(content: bytes, knows: Knows) -> Table:
     cells = pd.DataFrame(rows, range(above + 2, above + 2 + len(rows)))
     cells = cells.reindex(columns=range(len(header))).fillna("").astype("str")
     notes = [f"Only the sheet '{title}' was read."] if sum(map(any, sheets.values())) > 1 else []
-    return Table("Excel workbook", _headed(cells, header), notes)
+    return Table("Excel workbook", _named(*_with_units(_without_filler(cells, header), header)), notes)
 
 
-def _parquet(content: bytes) -> Table:
+def parquet_tables(stream: IO[bytes], *, whole: bool = False) -> Iterator[Table]:
+    """Unless `whole`, in pieces, of which the last is not much smaller."""
+
+    def table() -> Table:
+        flat = pa.Table.from_batches(batches, file.schema_arrow).flatten()
+        cells = flat.to_pandas(ignore_metadata=True, use_threads=False)
+        cells.index += done + 1
+        return Table("Parquet", cells.loc[:, ~cells.columns.duplicated()])
+
     try:
-        file = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
-        check_shape(file.metadata.num_rows, file.metadata.num_columns)
+        file = pyarrow.parquet.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
+        check_shape(0, file.metadata.num_columns)
+        batches: list[pa.RecordBatch] = []
+        size = rows = done = 0
         # A few kilobytes of Parquet can stand for gigabytes, so the size is checked as it grows.
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        check_size(sum(group.total_byte_size for group in groups), _MAX_PARQUET_BYTES)
-        batches, size = [], 0
-        for batch in file.iter_batches(batch_size=4096):
+        for batch in file.iter_batches(batch_size=4096, use_threads=False):
             batches.append(batch)
+            check_shape(rows := rows + len(batch), 0)
             check_size(size := size + batch.nbytes, _MAX_PARQUET_BYTES)
-        table = pa.Table.from_batches(batches, file.schema_arrow)
-        cells = table.flatten().to_pandas(ignore_metadata=True)
+            full = size >= _PARQUET_PIECE_BYTES or rows >= PARQUET_PIECE_ROWS
+            if full and not whole and file.metadata.num_rows - done - rows > rows // 4:
+                yield table()
+                batches, size, rows, done = [], 0, 0, done + rows
+        yield table()
     except (pa.ArrowException, OSError, ValueError) as error:
         raise Refusal("The Parquet file is cut short or damaged. Copy it again.") from error
-    cells.index += 1
-    return Table("Parquet", cells.loc[:, ~cells.columns.duplicated()])

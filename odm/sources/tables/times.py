@@ -34,6 +34,7 @@ def parse_times(cells: pd.Series, options: ReadOptions) -> tuple[pd.Series, list
     """
     if isinstance(cells.dtype, pd.DatetimeTZDtype):
         return _plausible(_milliseconds(cells.dt.tz_convert(None))), []
+    options = options.about(cells.name)
     cells = cells if pd.api.types.is_numeric_dtype(cells) else as_text(cells).str.upper()
     # Many rows share a time, so each spelling is read once. But a time of day recurs tomorrow.
     codes, distinct = np.arange(len(cells)), cells
@@ -84,22 +85,23 @@ def zone_in(header: str) -> str | None:
     return "UTC" if re.search(r"UTC|GMT|ZULU|\bZ\b", words) else None
 
 
-def dated(clock_ms: pd.Series, date: datetime.date | None) -> pd.Series:
-    """Times of day on `date`, running on into the next day when rows in order pass midnight."""
-    if date is None:
+def dated(clock_ms: pd.Series, options: ReadOptions) -> pd.Series:
+    """Times of day on the user's date, and on the next day once rows in order pass midnight."""
+    if (date := options.date) is None:
         raise Refusal(
             "The file gives times of day but no date. Add the dates or, for tracks, set the "
             "first one (--date 2026-03-14)."
         )
-    known = clock_ms.dropna()
-    running = np.unwrap(known, period=DAY_MS)
+    known, reached_ms = clock_ms.dropna(), options.held("reached", list[float])
+    running = np.unwrap(np.r_[reached_ms, known], period=DAY_MS)
     if np.diff(running).min(initial=0) > -600_000:
-        known = pd.Series(running, known.index)
-    elif np.diff(np.sort(known)).max() > DAY_MS / 2:
+        known = pd.Series(running[len(reached_ms) :], known.index)
+    elif sum(reached_ms) > DAY_MS or np.diff(np.sort(known)).max(initial=0) > DAY_MS / 2:
         raise Refusal(
             "The times of day are out of order and seem to pass midnight, so their dates are "
             "ambiguous. Add a date column."
         )
+    reached_ms[:] = known.tolist()[-1:] or reached_ms
     return known.reindex(clock_ms.index) + (date - _EPOCH).days * DAY_MS
 
 
@@ -118,7 +120,7 @@ def _from_clock_numbers(numbers: pd.Series, options: ReadOptions) -> tuple[pd.Da
     if options.date is None and close and _plausible(days * DAY_MS).count() == numbers.count():
         local_ms, note = (days * DAY_MS).round(), "a spreadsheet's day numbers"
     else:
-        local_ms, note = dated(numbers * 1000, options.date), "seconds since midnight"
+        local_ms, note = dated(numbers * 1000, options), "seconds since midnight"
     frame = pd.DataFrame({"local_ms": local_ms, "offset_ms": np.nan})
     return frame, [f"Times were read as {note}."]
 
@@ -134,9 +136,9 @@ def _from_text(text: pd.Series, options: ReadOptions) -> tuple[pd.DataFrame, lis
 
     notes: list[str] = []
     if len(parts) and (parts["date"] == "").all():
-        local_ms = dated(clock_ms, options.date)
+        local_ms = dated(clock_ms, options)
     else:
-        days, notes = _days(parts["date"].drop_duplicates(), options.date_order)
+        days, notes = _days(parts["date"].drop_duplicates(), options)
         local_ms = parts["date"].map(days).astype(float) * DAY_MS + clock_ms
     offsets = {zone: _offset_ms(zone) for zone in parts["zone"].unique()}
     offset_ms = parts["zone"].map(offsets).astype(float)
@@ -145,7 +147,7 @@ def _from_text(text: pd.Series, options: ReadOptions) -> tuple[pd.DataFrame, lis
     return pd.DataFrame({"local_ms": local_ms.where(understood), "offset_ms": offset_ms}), notes
 
 
-def _days(dates: pd.Series, order: str | None) -> tuple[dict[str, float], list[str]]:
+def _days(dates: pd.Series, options: ReadOptions) -> tuple[dict[str, float], list[str]]:
     """Days since 1970 for each spelling of a date. One day-month order holds for all of them."""
     year_last = dates.str.extract(
         r"(?<![\d./-])(\d\d?)[./ -]+(\d\d?)[./ -]+(\d{4}|\d\d)\.?$"
@@ -159,16 +161,25 @@ def _days(dates: pd.Series, order: str | None) -> tuple[dict[str, float], list[s
             f"Row {a} has the day first ({quoted(dates[a])}) and row {b} the month "
             f"({quoted(dates[b])}). Write all dates one way, best as 2026-03-14."
         )
+    order = proven[0] if proven else options.date_order
+    if proven or (first != second).any():
+        order = options.held("date order", lambda: order)
+    if proven and order != proven[0]:
+        row = proofs[proven[0]][0]
+        raise Refusal(
+            f"Row {row}: day and month in {quoted(dates[row])} are not in the order in which the "
+            "rows above were read. Check the date order, and write all dates one way."
+        )
     # 26-03-14 may as well begin with the year.
     doubtful = dates[year_last.index].str.fullmatch(r"\d\d-\d\d-\d\d")
-    doubtful |= (first != second) & (not proven)
-    if doubtful.any() and not order:
+    doubtful |= (first != second) & (not order)
+    if doubtful.any() and not options.date_order:
         row = doubtful.idxmax()
         raise Refusal(
             f"Row {row}: the order of day and month in {quoted(dates[row])} is ambiguous. "
             "Set the date order (--date-order dmy or mdy)."
         )
-    day_first = (proven[0] if proven else order) == "dmy"
+    day_first = order == "dmy"
     days = {date: _day(date, day_first and row in year_last.index) for row, date in dates.items()}
     note = f"Dates were read with the {'day' if day_first else 'month'} first."
     return days, [note] if (first != second).any() else []

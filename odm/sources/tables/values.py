@@ -1,6 +1,8 @@
 """Turning a column into text or numbers, however the file stored it."""
 
 import re
+from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -22,11 +24,22 @@ def header_key(header: str) -> str:
 
 def as_text(cells: pd.Series) -> pd.Series:
     """Text without padding, empty where a value is missing."""
+    cells = _of_one_type(cells, pa.types.is_string, "str")
     if cells.dtype == object:
         cells = cells.map(_cell_text, na_action="ignore")
     elif pd.api.types.is_float_dtype(cells):
         cells = cells.astype("str").str.removesuffix(".0")
     return cells.astype("str").fillna("").str.strip()
+
+
+def _of_one_type(cells: pd.Series, fits: Callable[[pa.DataType], bool], dtype: str) -> pd.Series:
+    """Python's objects as a typed column if all fit, which saves looking at them one by one."""
+    if cells.dtype == object:
+        with suppress(pa.ArrowException, OverflowError, UnicodeError):
+            typed = pa.array(cells.to_numpy(), from_pandas=True)
+            if fits(typed.type) or pa.types.is_null(typed.type):
+                return typed.to_pandas().astype(dtype).set_axis(cells.index).rename(cells.name)
+    return cells
 
 
 def _cell_text(cell: object) -> str:
@@ -53,6 +66,7 @@ def as_numbers(cells: pd.Series, decimal_mark: str | None = None) -> pd.Series:
     Without `decimal_mark`, a comma is a decimal mark like a point. With it, the other of the two
     separates thousands wherever three digits follow it.
     """
+    cells = _of_one_type(cells, lambda kind: kind in (pa.int64(), pa.float64()), "float64")
     if not pd.api.types.is_numeric_dtype(cells):
         text = as_text(cells)
         if decimal_mark != ",":

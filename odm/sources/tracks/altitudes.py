@@ -23,7 +23,7 @@ def pressure_altitude(rows: pd.DataFrame, geometric_ft: pd.Series, wanted: pd.Se
     """The rows' altitudes, with the wanted ones filled in wherever the difference is known."""
     from scipy.spatial import KDTree
 
-    pressure_ft = rows["altitude"].mask(wanted, _carried_on(rows))
+    pressure_ft = rows["altitude"].mask(wanted, _carried_on(rows, wanted))
     height_ft = (geometric_ft - _ORIGIN_FT).where(geometric_ft > _ORIGIN_FT)
     share = (geometric_ft - pressure_ft) / height_ft
     air = _air(rows, height_ft)
@@ -31,7 +31,8 @@ def pressure_altitude(rows: pd.DataFrame, geometric_ft: pd.Series, wanted: pd.Se
     known, asking = placed & (share.abs() < _LARGEST_SHARE), placed & wanted
     if not (known.any() and asking.any()):
         return rows["altitude"]
-    _, nearest = KDTree(air[known]).query(air[asking], _WITNESSES, distance_upper_bound=1)
+    tree = KDTree(air[known], balanced_tree=False, compact_nodes=False)  # the quickest to build
+    _, nearest = tree.query(air[asking], _WITNESSES, distance_upper_bound=1)
     usual = pd.DataFrame(np.append(share[known], np.nan)[nearest], rows.index[asking]).median(
         axis=1
     )
@@ -39,7 +40,8 @@ def pressure_altitude(rows: pd.DataFrame, geometric_ft: pd.Series, wanted: pd.Se
     return rows["altitude"].fillna((geometric_ft - usual * height_ft).round(-2))
 
 
-def _carried_on(rows: pd.DataFrame) -> pd.Series:
+def _carried_on(rows: pd.DataFrame, wanted: pd.Series) -> pd.Series:
+    rows = rows[rows["icao24"].isin(rows["icao24"][wanted].unique())]
     rows = rows.sort_values("time_ms", kind="stable")
     last = rows[["time_ms", "altitude"]].where(rows["altitude"].notna())
     last = last.groupby(rows["icao24"]).ffill()

@@ -3,7 +3,8 @@
 Traffic that a source lists but that cannot be placed is never a sign of an empty sky.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -35,6 +36,8 @@ LOSSES = frozenset(
     | {CARTESIAN, ONLY_GEOMETRIC, GARBLED, WITHHELD}
 )
 _NO_TRAFFIC = (GROUNDED, GONE, SIMULATED, GHOST, HANDED_OVER, STRAY_TIME)
+# A column of reasons, empty for a row that is kept. Comparing texts would be slow.
+REASON = pd.CategoricalDtype(sorted({"", *LOSSES, *_NO_TRAFFIC, STALE, OTHER_MESSAGE, PLAN_ONLY}))
 # So many aircraft, and such a share of all, would make the rest look like a calm minute. Any
 # receiver has a few without a position at the edge of its range.
 _TOO_MANY = {POSITION_LOST: (3, 0.5), CARTESIAN: (2, 0.5), ONLY_GEOMETRIC: (2, 0.2)}
@@ -48,9 +51,17 @@ _GONE_S = 60
 _TAXI_KT = 40
 
 
+def first_of(faults: Mapping[str, Any], rows: int) -> pd.Categorical:
+    """For each row, the first of these reasons that holds for it."""
+    codes = np.zeros(rows, np.int8)
+    for reason, holds in reversed(list(faults.items())):
+        codes[np.asarray(holds)] = REASON.categories.get_loc(reason)
+    return pd.Categorical.from_codes(codes, dtype=REASON)
+
+
 def of_listing(
     rows: pd.DataFrame, age_s: pd.Series, silent_s: pd.Series, stale_s: float
-) -> NDArray[np.str_]:
+) -> pd.Categorical:
     """For a source that lists each aircraft with the ages of its position and its last message."""
     faults = {
         GONE: silent_s > _GONE_S,
@@ -58,7 +69,7 @@ def of_listing(
         STALE: age_s > stale_s,
         NO_POSITION: rows["latitude"].isna() & ~rows["on_ground"],
     }
-    return np.select(list(faults.values()), list(faults), "")
+    return first_of(faults, len(rows))
 
 
 def remedies(reasons: Iterable[str]) -> str:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from odm.airspace.tracks import FEET_PER, FT_MIN_PER, KNOTS_PER
 from odm.errors import Refusal
-from odm.sources.recording import Recording, make_recording
+from odm.sources.recording import Rows
 from odm.sources.tables.json_shapes import is_list_of
 from odm.sources.tables.times import from_epoch
 from odm.sources.tables.values import as_flags, as_numbers, as_text
@@ -34,10 +34,10 @@ def is_reply(document: Any) -> bool:
     return isinstance(document, dict) and {"time", "states"} <= set(document)
 
 
-def parse_replies(replies: list[Any]) -> Recording:
+def reply_rows(replies: list[Any], first: int = 1) -> Rows:
     """A reply of an empty sky has `null` for its states, and shows that the service worked."""
     lists = []
-    for number, reply in enumerate(replies, start=1):
+    for number, reply in enumerate(replies, start=first):
         states: Any = reply["states"] or [] if is_reply(reply) else None
         if not is_list_of(list, states) or any(len(state) < _SHORTEST for state in states):
             raise Refusal(f"Reply {number} does not hold OpenSky state vectors.")
@@ -56,4 +56,4 @@ def parse_replies(replies: list[Any]) -> Recording:
     age_ms, silent_ms = (rows["listed_ms"] - rows[name] for name in ("position_ms", "contact_ms"))
     rows["time_ms"] = rows["position_ms"].where(age_ms.abs() <= STALE_MS, rows["listed_ms"])
     rows["omitted"] = omissions.of_listing(rows, age_ms / 1000, silent_ms / 1000, STALE_MS / 1000)
-    return make_recording("OpenSky REST reply", rows, heartbeats_ms=now_ms.dropna())
+    return Rows("OpenSky REST reply", rows, heartbeats_ms=now_ms.dropna())

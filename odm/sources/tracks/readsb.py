@@ -1,11 +1,15 @@
 """The JSON of dump1090 and readsb: `aircraft.json` snapshots and per-aircraft traces."""
 
+from itertools import chain
+from operator import attrgetter
 from typing import Any
 
+import msgspec
+import numpy as np
 import pandas as pd
 
 from odm.errors import Refusal
-from odm.sources.recording import Recording, make_recording
+from odm.sources.recording import Recording, Rows
 from odm.sources.tables.json_shapes import is_list_of
 from odm.sources.tables.times import from_epoch
 from odm.sources.tables.values import as_numbers, as_text
@@ -35,6 +39,29 @@ _KEYS = {
     "silent_s": ["seen"],
     "category": ["category"],
 }
+_READ_KEYS = [*chain.from_iterable(_KEYS.values()), "lastPosition"]
+# Most of what a receiver says about an aircraft is of no use here, and is never decoded.
+_Aircraft: Any = msgspec.defstruct("_Aircraft", [(key, Any, None) for key in _READ_KEYS], gc=False)
+
+
+class _Snapshot(msgspec.Struct):
+    now: Any
+    aircraft: list[_Aircraft] | msgspec.UnsetType | None = msgspec.UNSET
+    ac: list[_Aircraft] | msgspec.UnsetType | None = msgspec.UNSET
+
+    def __post_init__(self) -> None:
+        self.aircraft = self.ac if self.aircraft is msgspec.UNSET else self.aircraft
+        if self.aircraft is msgspec.UNSET:
+            raise ValueError("no aircraft")
+
+
+def decoded_snapshots(text: str) -> list[Any] | None:
+    """The quick way to `snapshot_rows`. None if the text is anything but sound snapshots."""
+    try:
+        documents = msgspec.json.Decoder(_Snapshot | list[_Snapshot]).decode_lines(text)
+    except (msgspec.DecodeError, RecursionError):
+        return None
+    return [s for d in documents for s in (d if isinstance(d, list) else [d])] or None
 
 
 def is_snapshot(document: Any) -> bool:
@@ -47,29 +74,46 @@ def is_trace(document: Any) -> bool:
 
 
 def parse_snapshots(snapshots: list[Any]) -> Recording:
+    return snapshot_rows(snapshots).recording()
+
+
+def snapshot_rows(documents: list[Any], first: int = 1) -> Rows:
     """A snapshot of an empty sky still shows that the receiver worked."""
-    for number, snapshot in enumerate(snapshots, start=1):
-        if not is_snapshot(snapshot) or not is_list_of(dict, _aircraft(snapshot)):
+    snapshots = []
+    for number, document in enumerate(documents, start=first):
+        try:
+            snapshots.append(msgspec.convert(document, _Snapshot))
+        except msgspec.ValidationError:
             raise Refusal(
                 f"Snapshot {number} is not an aircraft.json: it lacks `now` or `aircraft`."
-            )
-    now_ms = _times_ms([snapshot["now"] for snapshot in snapshots], "Snapshot")
-    listed = [_with_last_position(a) for snapshot in snapshots for a in _aircraft(snapshot)]
-    rows = _typed(pd.DataFrame({field: _first_of(keys, listed) for field, keys in _KEYS.items()}))
-    age_s = as_numbers(rows["age_s"]).fillna(0).clip(lower=0)
-    rows["listed_ms"] = now_ms.to_numpy().repeat([len(_aircraft(s)) for s in snapshots])
+            ) from None
+    now_ms = _times_ms([snapshot.now for snapshot in snapshots], "Snapshot", first)
+    lists = [snapshot.aircraft or [] for snapshot in snapshots]
+    listed = list(chain.from_iterable(lists))
+    for aircraft in filter(attrgetter("lastPosition"), listed):
+        _take_last_position(aircraft)
+    cells = np.fromiter(
+        chain.from_iterable(map(msgspec.structs.astuple, listed)),
+        object,
+        len(listed) * len(_READ_KEYS),
+    )
+    column = dict(zip(_READ_KEYS, cells.reshape(-1, len(_READ_KEYS)).T, strict=True))
+    fields = {field: _first_given([column[key] for key in keys]) for field, keys in _KEYS.items()}
+    rows = _typed(pd.DataFrame(fields, copy=False))
+    age_s = as_numbers(fields["age_s"]).fillna(0).clip(lower=0)
+    rows["listed_ms"] = now_ms.to_numpy().repeat(list(map(len, lists)))
     rows["time_ms"] = rows["listed_ms"] - age_s.clip(upper=_STALE_S) * 1000
-    rows["omitted"] = omissions.of_listing(rows, age_s, as_numbers(rows["silent_s"]), _STALE_S)
-    return make_recording("dump1090/readsb aircraft.json", rows, heartbeats_ms=now_ms)
+    rows["omitted"] = omissions.of_listing(rows, age_s, as_numbers(fields["silent_s"]), _STALE_S)
+    return Rows("dump1090/readsb aircraft.json", rows, heartbeats_ms=now_ms)
 
 
-def parse_traces(traces: list[Any]) -> Recording:
-    for number, trace in enumerate(traces, start=1):
+def trace_rows(traces: list[Any], first: int = 1) -> Rows:
+    for number, trace in enumerate(traces, start=first):
         if not is_trace(trace) or not is_list_of(list, trace["trace"]):
             raise Refusal(f"Trace {number} is not a readsb trace: it has no list of points.")
     width, parts = len(_TRACE_COLUMNS), []
     for trace, start_ms in zip(
-        traces, _times_ms([t["timestamp"] for t in traces], "Trace"), strict=True
+        traces, _times_ms([t["timestamp"] for t in traces], "Trace", first), strict=True
     ):
         points = [(point + [None] * width)[:width] for point in trace["trace"]]
         rows = pd.DataFrame(points, columns=_TRACE_COLUMNS, dtype=object)
@@ -90,48 +134,48 @@ def parse_traces(traces: list[Any]) -> Recording:
                 geometric_altitude=geometric.mask(flagged, rows["altitude"]),
             )
         )
-    return make_recording("readsb trace", _typed(pd.concat(parts, ignore_index=True)))
+    rows = pd.concat(parts, ignore_index=True)
+    return Rows("readsb trace", _typed(rows).assign(time_ms=rows["time_ms"]))
 
 
-def _aircraft(snapshot: dict[str, Any]) -> Any:
-    return snapshot.get("aircraft", snapshot.get("ac")) or []
-
-
-def _with_last_position(aircraft: dict[str, Any]) -> dict[str, Any]:
+def _take_last_position(aircraft: Any) -> None:
     """readsb moves a position that has grown old into `lastPosition`."""
-    if "lat" in aircraft or not isinstance(last := aircraft.get("lastPosition"), dict):
-        return aircraft
-    age_s = last.get("seen_pos", last.get("age", _STALE_S + 1))
-    return {
-        "seen": 0,
-        **aircraft,
-        "lat": last.get("lat"),
-        "lon": last.get("lon"),
-        "seen_pos": age_s,
-    }
+    if aircraft.lat is None and isinstance(last := aircraft.lastPosition, dict):
+        aircraft.lat, aircraft.lon = last.get("lat"), last.get("lon")
+        aircraft.seen_pos = last.get("seen_pos", last.get("age", _STALE_S + 1))
+        aircraft.seen = aircraft.seen or 0
 
 
-def _times_ms(times: list[Any], what: str) -> pd.Series:
+def _times_ms(times: list[Any], what: str, first: int) -> pd.Series:
     time_ms = from_epoch(as_numbers(pd.Series(times, dtype=object)))
     if time_ms.isna().any():
         raise Refusal(
-            f"{what} {time_ms.isna().argmax() + 1} has no valid time. Is the receiver's clock set?"
+            f"{what} {time_ms.isna().argmax() + first} has no valid time. Is the receiver's clock set?"
         )
     return time_ms
 
 
 def _first_of(keys: list[str], listed: list[dict[str, Any]]) -> pd.Series:
-    values: list[Any] = [None] * len(listed)
-    for key in keys:
-        values = [a.get(key) if v is None else v for v, a in zip(values, listed, strict=True)]
-    return pd.Series(values, dtype=object)
+    return _first_given([np.fromiter((a.get(key) for a in listed), object) for key in keys])
 
 
-def _typed(rows: pd.DataFrame) -> pd.DataFrame:
-    numeric = ["latitude", "longitude", "altitude", "groundspeed", "track", "vertical_rate"]
+def _first_given(columns: list[Any]) -> pd.Series:
+    values = columns[0].copy()
+    for other in columns[1:]:
+        lacking = pd.isna(values)
+        values[lacking] = other[lacking]
+    return pd.Series(values, dtype=object, copy=False)
+
+
+def _typed(cells: pd.DataFrame) -> pd.DataFrame:
+    numeric = ["latitude", "longitude", "groundspeed", "track", "vertical_rate"]
     numeric += ["geometric_altitude", *_INTENT]
-    return rows.assign(
-        on_ground=(rows["altitude"] == "ground") | as_text(rows["category"]).isin(_VEHICLES),
-        **{field: as_text(rows[field]) for field in ("icao24", "callsign")},
-        **{field: as_numbers(rows[field]) for field in numeric},
+    grounded = cells["altitude"] == "ground"
+    return pd.DataFrame(
+        {
+            "on_ground": grounded | as_text(cells["category"]).isin(_VEHICLES),
+            "altitude": as_numbers(cells["altitude"].mask(grounded)),
+            **{field: as_text(cells[field]) for field in ("icao24", "callsign")},
+            **{field: as_numbers(cells[field]) for field in numeric},
+        }
     )

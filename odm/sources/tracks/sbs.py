@@ -10,10 +10,10 @@ import pyarrow.compute
 
 from odm.errors import Refusal
 from odm.sources.files import check_shape, quoted
-from odm.sources.recording import NO_OPTIONS, ReadOptions, Recording, make_recording
+from odm.sources.recording import NO_OPTIONS, ReadOptions, Recording, Rows
 from odm.sources.tables.times import parse_times
 from odm.sources.tables.values import as_flags, as_numbers
-from odm.sources.tracks.omissions import GARBLED, GROUNDED, OTHER_MESSAGE
+from odm.sources.tracks.omissions import GARBLED, GROUNDED, OTHER_MESSAGE, first_of
 
 _FIELDS = [
     *("kind", "session", "aircraft", "icao24", "flight", "date", "clock", "logged_date"),
@@ -34,12 +34,16 @@ def is_sbs(text: str) -> bool:
 
 
 def parse_lines(lines: Sequence[str], options: ReadOptions = NO_OPTIONS) -> Recording:
+    return line_rows(lines, options).recording()
+
+
+def line_rows(lines: Sequence[str], options: ReadOptions, first: int = 1) -> Rows:
     """A line may begin with the time at which it was received, as loggers write it.
 
     The message's own time names no zone, and is UTC or local, so it needs that time or a zone.
     """
     check_shape(len(lines), len(_FIELDS))
-    text = pd.Series(lines, range(1, len(lines) + 1), "str").str.strip()
+    text = pd.Series(lines, range(first, first + len(lines)), "str").str.strip()
     text = text[text != ""]
     fields = pyarrow.compute.extract_regex(pa.array(text, pa.large_string()), _MESSAGE)
     cells = pa.table({"": fields}).flatten().to_pandas().set_axis(text.index)
@@ -52,7 +56,7 @@ def parse_lines(lines: Sequence[str], options: ReadOptions = NO_OPTIONS) -> Reco
     # Other kinds of message can carry a ground flag that is mere noise.
     flagged = as_flags(cells["on_ground"])
     on_ground = (flagged & (cells["kind"] == "3")) | (cells["kind"] == "2")
-    other = np.where(flagged, GROUNDED, OTHER_MESSAGE)
+    other = (cells["latitude"] == "") & ~on_ground
     rows = pd.DataFrame(
         {
             "time_ms": time_ms,
@@ -61,22 +65,26 @@ def parse_lines(lines: Sequence[str], options: ReadOptions = NO_OPTIONS) -> Reco
             **{field: as_numbers(cells[field].str.rstrip("H")) for field in _FIELDS[11:16]},
             "altitude": altitude.mask(geometric),
             "geometric_altitude": altitude.where(geometric),
-            "omitted": np.where((cells["latitude"] == "") & ~on_ground, other, ""),
+            "omitted": first_of({GROUNDED: other & flagged, OTHER_MESSAGE: other}, len(cells)),
             "on_ground": on_ground,
         }
-    ).sort_values("time_ms", kind="stable")
-    aircraft, _ = pd.factorize(rows["icao24"])
-    for field, lasts_s in _CARRIED_S.items():
-        heard_ms = rows["time_ms"].where(rows[field].notna()).groupby(aircraft).ffill()
-        recent = rows["time_ms"] - heard_ms <= lasts_s * 1000
-        rows[field] = rows[field].groupby(aircraft).ffill().where(recent)
-
+    )
     others = text.drop(cells.index)
     garbled = others[~others.str.match(f".*{_HOUSEKEEPING}")]
     if len(garbled):
         notes.append(f"Line {garbled.index[0]} is cut short or garbled: {quoted(garbled.iloc[0])}.")
     skipped = {OTHER_MESSAGE: len(others) - len(garbled), GARBLED: len(garbled)}
-    return make_recording("SBS-1", rows, notes, time_ms.dropna(), skipped)
+    return Rows("SBS-1", rows, notes, time_ms.dropna(), skipped, _carried)
+
+
+def _carried(rows: pd.DataFrame) -> pd.DataFrame:
+    rows = rows.sort_values("time_ms", kind="stable")
+    aircraft, _ = pd.factorize(rows["icao24"])
+    for field, lasts_s in _CARRIED_S.items():
+        heard_ms = rows["time_ms"].where(rows[field].notna()).groupby(aircraft).ffill()
+        recent = rows["time_ms"] - heard_ms <= lasts_s * 1000
+        rows[field] = rows[field].groupby(aircraft).ffill().where(recent)
+    return rows
 
 
 def _times(cells: pd.DataFrame, options: ReadOptions) -> tuple[pd.Series, list[str]]:

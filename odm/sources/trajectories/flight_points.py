@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from odm.sources.recording import ReadOptions, Recording
+from odm.sources.recording import ReadOptions, Rows
 from odm.sources.tables.columns import TRACK_NAMES, find_columns
 from odm.sources.tables.containers import Table
 from odm.sources.tables.times import parse_times
 from odm.sources.tables.values import as_numbers, as_text, header_key, unreadable_notes
-from odm.sources.trajectories.points import is_usable, points_recording
+from odm.sources.trajectories.points import is_usable, point_rows
 
 _NUMBERS = {"latitude": "latitude", "longitude": "longitude", "altitude": "flightlevel"}
 _INCOMPLETE = "point without a flight, a time, a position or a level"
@@ -17,7 +17,7 @@ def is_flight_points(table: Table) -> bool:
     return {"ectrlid", "timeover", *_NUMBERS.values()} <= set(map(header_key, table.cells.columns))
 
 
-def parse_flight_points(table: Table) -> Recording:
+def flight_point_rows(table: Table) -> Rows:
     column = {header_key(header): table.cells[header] for header in table.cells.columns[::-1]}
     time_ms, _ = parse_times(column["timeover"], ReadOptions(timezone="UTC", date_order="dmy"))
     notes = table.notes + unreadable_notes(column["timeover"], time_ms, "a time")
@@ -35,6 +35,6 @@ def parse_flight_points(table: Table) -> Recording:
         points = points.loc[as_numbers(column["sequencenumber"]).sort_values(kind="stable").index]
     usable = is_usable(points)
     skipped = {_INCOMPLETE: int((~usable).sum())}
-    return points_recording(
+    return point_rows(
         "R&D archive flight points", points[usable], len(points), notes, skipped
     )

@@ -8,11 +8,12 @@ import pyarrow.compute as pc
 
 from odm.errors import Refusal
 from odm.sources.files import check_shape, quoted
-from odm.sources.recording import Recording
+from odm.sources.pieces import Piece
+from odm.sources.recording import Rows
 from odm.sources.tables.times import DAY_MS
 from odm.sources.tables.values import as_numbers
 from odm.sources.tracks.omissions import GARBLED
-from odm.sources.trajectories.points import is_usable, points_recording
+from odm.sources.trajectories.points import is_usable, point_rows
 
 _WIDTH = 20
 _CALLSIGN, _FLIGHT = 9, 16
@@ -27,10 +28,11 @@ def is_so6(text: str) -> bool:
     return any(_SEGMENT.match(re.sub("   +", " ", line.strip()[:300])) for line in lines)
 
 
-def parse_so6(text: str) -> Recording:
-    listed = text.splitlines()
+def so6_rows(piece: Piece) -> Rows:
+    listed = piece.text.splitlines()
+    last = piece.first_line + len(listed) - 1
     check_shape(len(listed), _WIDTH)
-    lines = pd.Series(listed, range(1, len(listed) + 1), "str").str.strip()
+    lines = pd.Series(listed, range(piece.first_line, last + 1), "str").str.strip()
     lines = lines[lines != ""]
     cells = _fields(lines)
     begin, end = _points(cells, *_BEGIN), _points(cells, *_END)
@@ -44,13 +46,13 @@ def parse_so6(text: str) -> Recording:
     if len(garbled):
         number = garbled.index[0]
         notes = [f"Line {number} is not a segment of {_WIDTH} fields: {quoted(garbled[number])}."]
-        if garbled.index[-1] == len(listed) and len(listed) not in cells.index:
-            raise Refusal(f"Line {len(listed)} is cut short. Copy the file again, or delete it.")
+        if piece.last and garbled.index[-1] == last and last not in cells.index:
+            raise Refusal(f"Line {last} is cut short. Copy the file again, or delete it.")
         if len(garbled) > max(2, _TOLERATED_SHARE * len(lines)):
             raise Refusal(f"{notes[0]} Correct the file ({len(garbled):,} such lines).")
     points = pd.concat([begin[usable], end[usable]]).sort_index(kind="stable").drop_duplicates()
     rows_read = int(usable.sum()) + len(garbled)
-    return points_recording("so6", points, rows_read, notes, {GARBLED: len(garbled)})
+    return point_rows("so6", points, rows_read, notes, {GARBLED: len(garbled)})
 
 
 def _fields(lines: pd.Series) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import pytest
 
 from odm.errors import Refusal
 from odm.sources.recording import ReadOptions
-from odm.sources.tracks.readsb import parse_snapshots, parse_traces
+from odm.sources.tracks.readsb import parse_snapshots, trace_rows
 from odm.sources.tracks.sbs import parse_lines
 from tests.feeds import sbs_lines, snapshots
 from tests.recordings import REPORTS, assert_reads_right, counts, half_hour, read, table
@@ -110,7 +110,7 @@ def test_a_trace_with_some_geometric_points():
     points = [[s, 46.5, 8 + s / 400, 35000, 450, 90, 1, 0] for s in range(0, 600, 20)]
     for point in points[5:]:
         point[3], point[6] = 36425, 9
-    recording = parse_traces([{"icao": "4b1801", "timestamp": NOON_S, "trace": points}])
+    recording = trace_rows([{"icao": "4b1801", "timestamp": NOON_S, "trace": points}]).recording()
     assert recording.reports["altitude"].tolist() == [35000] * 30
 
 

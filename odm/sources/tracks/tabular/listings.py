@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from odm.errors import Refusal
 from odm.sources.files import MAX_COLUMNS, check_shape
+from odm.sources.recording import ReadOptions
 from odm.sources.tables.columns import TRACK_NAMES, field_of, find_columns
 from odm.sources.tables.containers import Table
 from odm.sources.tables.json_shapes import flattened, is_list_of, json_table
@@ -22,18 +23,19 @@ _SHARED = {
 }
 
 
-def listing_table(documents: list[Any]) -> Table | None:
+def listing_table(documents: list[Any], options: ReadOptions, first_part: int = 1) -> Table | None:
     """One table of all the documents' rows. None if they hold no list of positions."""
     if not documents or not isinstance(documents[0], dict):
         return None
     first = flattened(documents[0])
     known = (x for x in LAYOUTS if x.aircraft and {x.aircraft, x.columns["time"]} <= set(first))
     layout = next(known, None)
-    if (key := layout.aircraft if layout else _key_of_positions(documents)) is None:
+    key = layout.aircraft if layout else options.held("list", lambda: _key_of_positions(documents))
+    if key is None:
         return None
     outer = [flattened(document) if isinstance(document, dict) else {} for document in documents]
     lists = [document.get(key, "") for document in outer]
-    for number, rows in enumerate(lists, start=1):
+    for number, rows in enumerate(lists, start=first_part):
         if rows is not None and not is_list_of(dict, rows):
             raise Refusal(f"Part {number} of the JSON lacks the list `{key[:40]}` of the others.")
     records = list(chain.from_iterable(rows or [] for rows in lists))
@@ -45,7 +47,9 @@ def listing_table(documents: list[Any]) -> Table | None:
         shared = {"time": layout.columns["time"]}
     else:
         cells = json_table([records])
-        lacking = _lacking(cells, np.repeat(range(len(lists)), [len(rows or []) for rows in lists]))
+        owner = np.repeat(range(len(lists)), [len(rows or []) for rows in lists])
+        lacking = _lacking(cells, owner)
+        lacking = options.held("lacking", lambda: lacking) if records else lacking
         shared = {field: name for field, name in _shared_keys(first).items() if field in lacking}
     listed_at = None
     for field, name in shared.items():

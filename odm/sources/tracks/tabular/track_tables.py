@@ -1,6 +1,7 @@
 """Position reports from any table with time, identity, position and altitude."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pandas as pd
 from odm.airspace.tracks import REPORT_COLUMNS, displacement
 from odm.errors import Refusal
 from odm.sources.files import quoted
-from odm.sources.recording import ReadOptions, Recording, make_recording, pressure_offset_ft
+from odm.sources.recording import ReadOptions, Rows, pressure_offset_ft
 from odm.sources.sectors.coordinates import parse_angle
 from odm.sources.tables.columns import (
     ADDRESS_NAMES,
@@ -21,7 +22,7 @@ from odm.sources.tables.columns import (
 from odm.sources.tables.containers import Table
 from odm.sources.tables.times import joined_times, parse_times
 from odm.sources.tables.values import as_numbers, as_text, is_blank, unreadable_notes
-from odm.sources.tracks.omissions import STALE
+from odm.sources.tracks.omissions import STALE, first_of
 from odm.sources.tracks.tabular.layouts import STALE_MS, Layout, find_layout
 from odm.sources.tracks.tabular.units import Quantities, read_altitude, read_motion, read_selected
 
@@ -34,15 +35,22 @@ def knows_track_header(header: str) -> bool:
     return field_of(header, TRACK_NAMES) is not None
 
 
-def table_recording(table: Table, options: ReadOptions, file_name: str) -> Recording:
+def table_rows(table: Table, options: ReadOptions, file_name: str) -> Rows:
     """A table of one flight that it does not name takes the name of its file."""
     headers, layout = _headers(table.cells, options)
+    if not table.cells.empty:
+        # A piece of JSON has only the columns that its own records have.
+        held = options.held("headers", dict[str, str])
+        held |= headers | held
+        headers, layout = held, options.held("layout", lambda: [layout])[0]
+        lacking = [header for header in headers.values() if header not in table.cells]
+        table = replace(table, cells=table.cells.assign(**dict.fromkeys(lacking, np.nan)))
     format = f"{layout.name} {table.format}" if layout else table.format
     heartbeats_ms = () if table.listed_at is None else _listed_ms(table.listed_at, options)
     if table.cells.empty:
         if table.listed_at is None:
             raise Refusal("The table has no rows.")
-        return make_recording(format, pd.DataFrame(columns=list(REPORT_COLUMNS)), [], heartbeats_ms)
+        return Rows(format, pd.DataFrame(columns=list(REPORT_COLUMNS)), [], heartbeats_ms)
     _check_complete(headers, list(table.cells.columns))
     column = {field: table.cells[header] for field, header in headers.items()}
 
@@ -52,7 +60,7 @@ def table_recording(table: Table, options: ReadOptions, file_name: str) -> Recor
     _read_identity(rows, column)
     decimal_mark, position_notes = _read_position(rows, column)
     notes += position_notes
-    if table.listed_at is None and _is_one_flight(rows, layout):
+    if table.listed_at is None and options.held("one flight", lambda: _is_one_flight(rows, layout)):
         notes += _name_the_flight(rows, file_name)
         _check_seconds(rows)
     elif identity := headers.get("icao24") or headers.get("callsign"):
@@ -60,7 +68,7 @@ def table_recording(table: Table, options: ReadOptions, file_name: str) -> Recor
         _check_identity(rows, identity)
     else:
         raise _unrecognised(["icao24"], list(table.cells.columns))
-    source = Quantities(column, options, layout, decimal_mark)
+    source = Quantities(column, options, layout, options.held("decimal mark", lambda: decimal_mark))
     notes += read_altitude(rows, source)
     if layout and layout.qnh:
         # Whole hectopascals are good to 14 ft, which must not take a level flight off its level.
@@ -68,7 +76,7 @@ def table_recording(table: Table, options: ReadOptions, file_name: str) -> Recor
         rows["altitude"] += (offset_ft / 25).round() * 25
     notes += read_selected(rows, source)
     notes += read_motion(rows, source)
-    return make_recording(format, rows, notes, heartbeats_ms)
+    return Rows(format, rows, notes, heartbeats_ms)
 
 
 def _headers(cells: pd.DataFrame, options: ReadOptions) -> tuple[dict[str, str], Layout | None]:
@@ -84,7 +92,7 @@ def _headers(cells: pd.DataFrame, options: ReadOptions) -> tuple[dict[str, str],
 
 def _listed_ms(cells: pd.Series, options: ReadOptions) -> pd.Series:
     """A snapshot of an empty sky still shows that the source worked."""
-    return parse_times(cells, options)[0].dropna()
+    return parse_times(cells, options.about("of snapshots"))[0].dropna()
 
 
 def _is_one_flight(rows: pd.DataFrame, layout: Layout | None) -> bool:
@@ -150,7 +158,7 @@ def _read_times(
     if "position_time" in column:
         fixed_ms, _ = parse_times(column["position_time"], options)
         rows["listed_ms"] = time_ms
-        rows["omitted"] = np.where(time_ms - fixed_ms > stale_ms, STALE, "")
+        rows["omitted"] = first_of({STALE: time_ms - fixed_ms > stale_ms}, len(rows))
         time_ms = fixed_ms.where(fixed_ms <= time_ms + STALE_MS, time_ms)
     rows["time_ms"] = time_ms
     return notes
@@ -158,13 +166,15 @@ def _read_times(
 
 def _read_identity(rows: pd.DataFrame, column: dict[str, pd.Series]) -> None:
     for field in ("icao24", "callsign"):
-        text = as_text(column[field]) if field in column else pd.Series("", rows.index, "str")
-        rows[field] = text.mask(is_blank(text), "")
-    if "icao24" in column and field_of(str(column["icao24"].name), {"icao24": ADDRESS_NAMES}):
-        # A spreadsheet takes the address 040012 for a number, and saves 40012.
-        address = rows["icao24"].str.removeprefix("0x")
-        shortened = address.str.fullmatch(r"\d{1,5}")
-        rows["icao24"] = address.mask(shortened, address[shortened].str.zfill(6))
+        cells = as_text(column[field]) if field in column else pd.Series("", rows.index, "str")
+        codes, distinct = pd.factorize(cells)
+        text = pd.Series(distinct).mask(is_blank, "")
+        if field == "icao24" and field_of(str(cells.name), {"icao24": ADDRESS_NAMES}):
+            # A spreadsheet takes the address 040012 for a number, and saves 40012.
+            text = text.str.removeprefix("0x")
+            shortened = text.str.fullmatch(r"\d{1,5}")
+            text = text.mask(shortened, text[shortened].str.zfill(6))
+        rows[field] = text.array.take(codes)
 
 
 def _read_position(rows: pd.DataFrame, column: dict[str, pd.Series]) -> tuple[str, list[str]]:

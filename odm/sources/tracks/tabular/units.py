@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -78,7 +79,7 @@ def read_altitude(rows: pd.DataFrame, source: Quantities) -> list[str]:
         _read_geometric(rows, source, source.layout.altitude if source.layout else "ft")
         return notes
     unit = source.unit_in_header("altitude") or source.options.altitude_unit
-    unit = unit or _evident_unit(bare, rows, source)
+    unit = unit or source.options.held("altitude", lambda: _evident_unit(bare, rows, source))
     if bare.median() * FEET_PER[unit] > HIGHEST_FT:
         raise Refusal(
             f"The values in {quoted(cells.name)} (about {bare.median():,.0f}) are too high to be "
@@ -105,12 +106,18 @@ def read_selected(rows: pd.DataFrame, source: Quantities) -> list[str]:
     header = quoted(source.column["selected_altitude"].name)
     unit, bare = source.unit_in_header("selected_altitude"), numbers[own.isna() & (numbers > 0)]
     if not unit and len(bare):
-        ratios = rows["altitude"][bare.index] / bare
-        fits = {u: (ratios / feet).between(0.7, 1.4).mean() for u, feet in FEET_PER.items()}
-        if fits[unit := max(fits, key=fits.__getitem__)] < _FITTING_SHARE:
+        unit = source.options.held("selected", lambda: _fitting_unit(rows["altitude"], bare))
+        if not unit:
             return [f"{header} names no unit and fits the altitudes in none, so it is not used."]
     rows["selected_altitude"] = numbers * own.fillna(FEET_PER[unit or "ft"])
     return [f"{header} was read as {_UNIT_NAMES[unit]}."] if unit else []
+
+
+def _fitting_unit(altitude_ft: pd.Series, selected: pd.Series) -> str | None:
+    ratios = altitude_ft[selected.index] / selected
+    fits = {unit: (ratios / feet).between(0.7, 1.4).mean() for unit, feet in FEET_PER.items()}
+    best = max(fits, key=fits.__getitem__)
+    return best if fits[best] >= _FITTING_SHARE else None
 
 
 def _evident_unit(altitude: pd.Series, rows: pd.DataFrame, source: Quantities) -> str:
@@ -141,7 +148,11 @@ def _belies_feet(altitude: pd.Series, rows: pd.DataFrame, source: Quantities) ->
 
 def read_motion(rows: pd.DataFrame, source: Quantities) -> list[str]:
     """Add the columns for speed, track and vertical rate that make sense of the positions."""
-    notes, measured = [], _measured_motion(rows)
+    notes, measured = [], cache(lambda: _measured_motion(rows))
+
+    def shown_unit(field: str, stated: pd.Series) -> str | None:
+        return source.options.held(field, lambda: _measured_unit(stated, measured()[field], field))
+
     for field in ("groundspeed", "vertical_rate"):
         if field not in source.column:
             continue
@@ -149,7 +160,7 @@ def read_motion(rows: pd.DataFrame, source: Quantities) -> list[str]:
         unit = (
             source.unit_in_header(field)
             or (source.options.speed_unit if field == "groundspeed" else None)
-            or _measured_unit(numbers[own.isna()], measured[field], field)
+            or shown_unit(field, numbers[own.isna()])
             or (getattr(source.layout, field) if source.layout else None)
         )
         if unit or own.notna().any():
@@ -163,15 +174,20 @@ def read_motion(rows: pd.DataFrame, source: Quantities) -> list[str]:
     if (cells := source.column.get("track")) is not None:
         numeric = pd.api.types.is_numeric_dtype(cells)
         degrees = as_numbers(cells if numeric else as_text(cells).str.rstrip("°"))
-        moving = measured["track"][measured["groundspeed"] > _CLEAR_OF_NOISE["groundspeed"]]
-        # Some tables give radians, and some call the track number `track`.
-        if ((degrees[moving.index] - moving + 180) % 360 - 180).abs().median() > 45:
+        if source.options.held("track", lambda: _is_no_direction(degrees, measured())):
             notes.append(f"{quoted(cells.name)} is not the direction of flight, so it is not used.")
         else:
             rows["track"] = degrees
     if derived := [f for f in ("groundspeed", "track", "vertical_rate") if f not in rows]:
         notes.append(f"Derived from the positions: {', '.join(derived)}.")
     return notes
+
+
+def _is_no_direction(degrees: pd.Series, measured: pd.DataFrame) -> bool | None:
+    """Some tables give radians, and some call the track number `track`."""
+    moving = measured["track"][measured["groundspeed"] > _CLEAR_OF_NOISE["groundspeed"]]
+    off = ((degrees[moving.index] - moving + 180) % 360 - 180).abs().median()
+    return None if np.isnan(off) else bool(off > 45)
 
 
 def _measured_motion(rows: pd.DataFrame) -> pd.DataFrame:

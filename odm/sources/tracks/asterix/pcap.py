@@ -4,8 +4,9 @@ dpkt unpacks the headers, but its readers are not used: they take a cut packet f
 all of a pcapng's interfaces for the first.
 """
 
+import io
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -25,32 +26,28 @@ PCAP_MAGICS = (_PCAPNG, *_CLASSIC)
 _ETHERTYPE = {1: (12, 14), 113: (14, 16), 276: (0, 20)}  # Ethernet, and `tcpdump -i any`
 _IP_START = {0: 4, 108: 4, 12: 0, 101: 0, 228: 0, 229: 0}  # loopback, and bare IP
 _IP_ETHERTYPE = {4: b"\x08\x00", 6: b"\x86\xdd"}
+_LARGEST = 2**26  # of a packet or block
+_IPV4 = struct.Struct(">12xHBxH2xHxB")  # EtherType, version and header size, size, fragment, protocol
 
 
 class _Packet(NamedTuple):
     time_s: float
     link_type: int
     frame: bytes
-    end: int  # in the file
 
 
-def datagrams(content: bytes) -> Iterator[tuple[float, bytes]]:
+Read = Callable[[int], bytes]
+
+
+def datagrams(read: Read) -> Iterator[tuple[float, bytes]]:
     """Each UDP packet's time of capture in epoch seconds, and its payload."""
-    import dpkt
-
     number, link_types = 0, set()
     try:
-        for packet in _packets(content):
+        for packet in _packets(read):
             number += 1
             link_types.add(packet.link_type)
-            try:
-                layer = dpkt.ethernet.Ethernet(_as_ethernet(packet))
-            except (dpkt.UnpackError, LookupError):
-                continue  # other traffic on the same network, or another kind of interface
-            while isinstance(layer, dpkt.Packet) and not isinstance(layer, dpkt.udp.UDP):
-                layer = layer.data
-            if isinstance(layer, dpkt.udp.UDP):
-                yield packet.time_s, bytes(layer.data)
+            if (payload := _payload(packet)) is not None:
+                yield packet.time_s, payload
     except (EOFError, ValueError) as error:
         raise Refusal(f"The capture is cut short or damaged at packet {number + 1}.") from error
     if link_types and not link_types & {*_ETHERTYPE, *_IP_START}:
@@ -59,14 +56,32 @@ def datagrams(content: bytes) -> Iterator[tuple[float, bytes]]:
 
 def whole_packets_end(content: bytes) -> int:
     """Where to cut a capture that is still being written. A damaged one is left to be refused."""
-    end = 0
+    end, stream = 0, io.BytesIO(content)
     with suppress(ValueError):
         try:
-            for packet in _packets(content):
-                end = packet.end
+            for _ in _packets(stream.read):
+                end = stream.tell()
         except EOFError:
             return end or len(content)
     return len(content)
+
+
+def _payload(packet: _Packet) -> bytes | None:
+    """None for other traffic on the same network, or from another kind of interface."""
+    with suppress(LookupError, struct.error):
+        frame = _as_ethernet(packet)
+        kind, version, size, fragment, protocol = _IPV4.unpack_from(frame)
+        # Nearly all are plain IPv4 and UDP. dpkt would take longer than all the rest of the work.
+        if (kind, version, fragment & 0x1FFF, protocol) == (0x0800, 0x45, 0, 17) and size >= 28:
+            return frame[42 : 14 + size]
+        import dpkt
+
+        with suppress(dpkt.UnpackError):
+            layer = dpkt.ethernet.Ethernet(frame)
+            while isinstance(layer, dpkt.Packet) and not isinstance(layer, dpkt.udp.UDP):
+                layer = layer.data
+            return bytes(layer.data) if isinstance(layer, dpkt.udp.UDP) else None
+    return None
 
 
 def _as_ethernet(packet: _Packet) -> bytes:
@@ -79,44 +94,47 @@ def _as_ethernet(packet: _Packet) -> bytes:
     return bytes(12) + _IP_ETHERTYPE[frame[0] >> 4] + frame
 
 
-def _packets(content: bytes) -> Iterator[_Packet]:
+def _packets(read: Read) -> Iterator[_Packet]:
     """Raises EOFError where the capture is cut short, and ValueError where it is damaged."""
     import dpkt
 
     try:
-        yield from (_pcapng if content.startswith(_PCAPNG) else _classic)(content)
+        magic = read(4)
+        yield from (_pcapng if magic == _PCAPNG else _classic)(magic, read)
     except (struct.error, dpkt.Error, LookupError) as error:
         raise ValueError from error
 
 
-def _piece(content: bytes, start: int, size: int) -> bytes:
-    if start + size > len(content):
+def _piece(read: Read, size: int, begun: bytes = b"") -> bytes:
+    if size > _LARGEST or len(piece := begun + read(size - len(begun))) < size:
         raise EOFError
-    return content[start : start + size]
+    return piece
 
 
-def _classic(content: bytes) -> Iterator[_Packet]:
-    order, ticks_a_second = _CLASSIC[content[:4]]
-    [link_type], start = struct.unpack(f"{order}I", _piece(content, 20, 4)), 24
-    while start < len(content):
-        seconds, ticks, size, _ = struct.unpack(f"{order}4I", _piece(content, start, 16))
-        frame, start = _piece(content, start + 16, size), start + 16 + size
-        yield _Packet(seconds + ticks / ticks_a_second, link_type & 0xFFFF, frame, start)
+def _classic(magic: bytes, read: Read) -> Iterator[_Packet]:
+    order, ticks_a_second = _CLASSIC[magic]
+    [link_type] = struct.unpack_from(f"{order}I", _piece(read, 24, magic), 20)
+    header = struct.Struct(f"{order}4I")
+    while head := read(header.size):
+        if len(head) < header.size:
+            raise EOFError
+        seconds, ticks, size, _ = header.unpack(head)
+        yield _Packet(seconds + ticks / ticks_a_second, link_type & 0xFFFF, _piece(read, size))
 
 
-def _pcapng(content: bytes) -> Iterator[_Packet]:
+def _pcapng(begun: bytes, read: Read) -> Iterator[_Packet]:
     from dpkt import pcapng
 
-    start, order = 0, "<"
+    order = "<"
     interfaces: list[tuple[int, int, int]] = []
-    while start < len(content):
-        head = _piece(content, start, 12)
+    while begun:
+        head = _piece(read, 12, begun)
         if head.startswith(_PCAPNG):  # a new section, as where captures were joined
             order, interfaces = "<" if head[8] == 0x4D else ">", []
         kind, size = struct.unpack_from(f"{order}II", head)
         if size < len(head):
             raise ValueError
-        block, start = _piece(content, start, size), start + size
+        block = _piece(read, size, head)
         if kind == pcapng.PCAPNG_BT_IDB:
             interfaces.append(_interface(block, order))
         elif kind in (pcapng.PCAPNG_BT_EPB, pcapng.PCAPNG_BT_PB):
@@ -124,7 +142,8 @@ def _pcapng(content: bytes) -> Iterator[_Packet]:
             interface, high, low, size = struct.unpack_from(order + layout, block, 8)
             link_type, ticks_a_second, offset_s = interfaces[interface]
             time_s = offset_s + (high << 32 | low) / ticks_a_second
-            yield _Packet(time_s, link_type, block[28 : 28 + size], start)
+            yield _Packet(time_s, link_type, block[28 : 28 + size])
+        begun = read(4)
 
 
 def _interface(block: bytes, order: str) -> tuple[int, int, int]:
