@@ -42,7 +42,7 @@ Files = File | Iterable[File]
 Tables: TypeAlias = pd.DataFrame | File | Iterable[pd.DataFrame | File]
 
 _MODEL = "custom"
-_READING = [option.name for option in fields(ReadOptions)]
+_READING = [option.name for option in fields(ReadOptions) if option.compare]
 _OPTIONS = [*_READING, "ground_elevation"]
 _CHOICES = {
     name: get_args(get_args(get_type_hints(ReadOptions)[name])[0])

@@ -6,7 +6,10 @@ import pandas as pd
 from odm.airspace.cleaning import clean
 from odm.airspace.coverage import watched
 from odm.airspace.states import states_at
+from odm.sources import pieces, spool
 from odm.sources.sectors.formats import read_sectors
+from odm.sources.tables import containers
+from odm.sources.tracks import windows
 from odm.sources.tracks.formats import ReadOptions, read_recording
 from tests.data import FORMATS
 from tests.traffic import flight, square
@@ -65,3 +68,12 @@ def counts(times_s, *recordings):
 def assert_gives_expected_counts(*recordings):
     _, expected = half_hour()
     assert counts(expected.index, *recordings).tolist() == expected.tolist()
+
+
+def in_small_pieces(monkeypatch, size, rows):
+    """Read a small file as a large one is read."""
+    monkeypatch.setattr(pieces, "PIECE_BYTES", size)
+    monkeypatch.setattr(containers, "PARQUET_PIECE_ROWS", 1)
+    monkeypatch.setattr(windows, "ROWS_AT_ONCE", rows)
+    monkeypatch.setattr(spool, "_IN_MEMORY_BYTES", 1)
+    monkeypatch.setattr(spool, "_BATCH_ROWS", rows // 2)

@@ -26,7 +26,8 @@ class Spool:
 
     def __init__(self, folder: Path | None) -> None:
         self.counts = pd.Series(dtype=float)  # of rows, by key
-        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=folder)  # noqa: SIM115
+        where = folder and str(folder)
+        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=where)  # noqa: SIM115
         self._batches: list[tuple[int, int, int, int]] = []  # first and last key, offset, size
         self._size = 0
         self._empty = pa.table({KEY: np.empty(0, np.int64)})

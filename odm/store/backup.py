@@ -28,7 +28,7 @@ _BROKEN_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Ru
 
 
 def back_up(workspace: Workspace, path: Path, *, skip_damaged: bool = False) -> list[str]:
-    """Votes go on meanwhile. Imports and removals wait, so that every file stays in place.
+    """Of the workspace as it is at the start. All other work goes on meanwhile.
 
     Returns a line for each file that was skipped.
     """
@@ -40,7 +40,7 @@ def back_up(workspace: Workspace, path: Path, *, skip_damaged: bool = False) -> 
     remove_abandoned(path.parent.glob(f"{PART}*"))
     with (
         tempfile.TemporaryDirectory(dir=path.parent, prefix=PART) as folder,
-        workspace.lock("files"),
+        workspace.keeping_files(),
         replacing(path) as file,
         zipfile.ZipFile(file, "w") as archive,
     ):

@@ -2,12 +2,13 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from filelock import BaseFileLock
 from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url, text
 from sqlalchemy.exc import ArgumentError
 
@@ -71,15 +72,36 @@ def _sqlite(url: URL) -> Engine:
 
 
 @contextmanager
-def transaction(engine: Engine, *, write: bool) -> Iterator[Connection]:
-    """A consistent snapshot. Writers take turns, so what one has checked holds until it commits."""
+def transaction(
+    engine: Engine,
+    *,
+    write: bool,
+    queue: BaseFileLock | None = None,
+    prepare: Callable[[Connection], None] | None = None,
+) -> Iterator[Connection]:
+    """A consistent snapshot. Writers take turns, so what one has checked holds until it commits.
+
+    `prepare` may fill temporary tables before this writer's turn begins. SQLite keeps no queue,
+    so one that writes again and again would shut out the others: whoever waits holds `queue`.
+    """
     with engine.begin() as connection:
+        run = connection.exec_driver_sql
         if engine.name == "sqlite":
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+            if prepare:
+                run("BEGIN")
+                prepare(connection)
+                run("COMMIT")
+            with ExitStack() as waiting:
+                with suppress(OSError):  # then SQLite says what is wrong, if anything is
+                    if queue:
+                        waiting.enter_context(queue.acquire(timeout=10, poll_interval=0.001))
+                run("BEGIN IMMEDIATE" if write else "BEGIN")
         elif write:
-            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})")
+            if prepare:
+                prepare(connection)
+            run(f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})")
         else:
-            connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
         yield connection
 
 

@@ -4,14 +4,14 @@ import hashlib
 import os
 import re
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import platformdirs
-from filelock import BaseFileLock, FileLock
-from sqlalchemy import select
+from filelock import BaseFileLock, FileLock, Timeout
+from sqlalchemy import Connection, select
 from sqlalchemy.orm import Session
 
 from odm.errors import Refusal
@@ -91,9 +91,17 @@ class Workspace:
             yield db
 
     @contextmanager
-    def write(self, *, keep: bool = True) -> Iterator[Session]:
-        """Commits at the end. Without `keep` it is a rehearsal, which changes nothing."""
-        with database.transaction(self.engine, write=True) as connection, Session(connection) as db:
+    def write(
+        self, *, keep: bool = True, prepare: Callable[[Connection], None] | None = None
+    ) -> Iterator[Session]:
+        """Commits at the end. Without `keep` it is a rehearsal, which changes nothing.
+
+        Votes wait meanwhile, so all that takes time belongs before it, or into `prepare`.
+        """
+        turn = database.transaction(
+            self.engine, write=True, queue=self.lock("writing"), prepare=prepare
+        )
+        with turn as connection, Session(connection) as db:
             yield db
             db.flush()
             if not keep:
@@ -111,20 +119,43 @@ class Workspace:
     def changing_files(self) -> Iterator[None]:
         """Surrounds `put` and the commit that refers to the file, or the commit that lets one go.
 
-        Afterwards, also after a failure, the files that nothing refers to are deleted, and so are
-        those that a killed process left unfinished.
+        Live feeds wait meanwhile, so long work does its `put` within `keeping_files`. Afterwards,
+        also after a failure, the files that nothing refers to are deleted, and so are those that a
+        killed process left unfinished.
         """
         with self.lock("files"):
             try:
                 yield
             finally:
-                with self.read() as db:
-                    needed = referenced_files(db)
-                for path in self._own_files():
-                    if path.name not in needed:
-                        path.unlink()
-                remove_abandoned(self.files.glob(_PARTS), 0)  # only the lock's holder writes there
-                remove_abandoned([*self.root.glob(_PARTS), *self.cache.rglob(_PARTS)])
+                self._sweep()
+
+    @contextmanager
+    def keeping_files(self) -> Iterator[None]:
+        """No file is deleted meanwhile, and nobody waits. The last to leave deletes what is due."""
+        claim = FileLock(self.root / "locks" / f"keeping-{secrets.token_hex(8)}.lock")
+        with self.lock("files"):
+            claim.acquire()
+        try:
+            yield
+        finally:
+            with self.changing_files():
+                claim.release()
+
+    def _sweep(self) -> None:
+        for claim in list(self.root.glob("locks/keeping-*.lock")):
+            try:
+                with FileLock(claim, blocking=False):
+                    pass  # its holder has finished, or was killed
+            except Timeout:
+                return
+            claim.unlink(missing_ok=True)
+        with self.read() as db:
+            needed = referenced_files(db)
+        for path in self._own_files():
+            if path.name not in needed:
+                path.unlink()
+        remove_abandoned(self.files.glob(_PARTS), 0)  # nobody else is writing there
+        remove_abandoned([*self.root.glob(_PARTS), *self.cache.rglob(_PARTS)])
 
     def _own_files(self) -> list[Path]:
         return [path for path in self.files.glob("*") if FILE_NAME.fullmatch(path.name)]

@@ -9,8 +9,8 @@ from odm.errors import Refusal
 from odm.sources.feeds.events import Events, Heard, Trouble
 from odm.sources.files import fingerprint, naming, read_content
 from odm.sources.images.members import is_image
-from odm.sources.tracks.formats import ReadOptions, Recording, parse_recording
 from odm.sources.tracks.asterix.pcap import PCAP_MAGICS, whole_packets_end
+from odm.sources.tracks.formats import ReadOptions, Recording, parse_recording
 
 GROWING_S = 20  # a file that never stops changing is read this often
 FINISHED_S = 30  # a file that has not changed for so long is no longer being written

@@ -226,7 +226,9 @@ def _workbook(content: bytes, knows: Knows) -> Table:
     cells = pd.DataFrame(rows, range(above + 2, above + 2 + len(rows)))
     cells = cells.reindex(columns=range(len(header))).fillna("").astype("str")
     notes = [f"Only the sheet '{title}' was read."] if sum(map(any, sheets.values())) > 1 else []
-    return Table("Excel workbook", _named(*_with_units(_without_filler(cells, header), header)), notes)
+    return Table(
+        "Excel workbook", _named(*_with_units(_without_filler(cells, header), header)), notes
+    )
 
 
 def parquet_tables(stream: IO[bytes], *, whole: bool = False) -> Iterator[Table]:

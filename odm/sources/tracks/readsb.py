@@ -149,8 +149,9 @@ def _take_last_position(aircraft: Any) -> None:
 def _times_ms(times: list[Any], what: str, first: int) -> pd.Series:
     time_ms = from_epoch(as_numbers(pd.Series(times, dtype=object)))
     if time_ms.isna().any():
+        number = time_ms.isna().argmax() + first
         raise Refusal(
-            f"{what} {time_ms.isna().argmax() + first} has no valid time. Is the receiver's clock set?"
+            f"{what} {number} has no valid time. Is the receiver's clock set?"
         )
     return time_ms
 

@@ -7,7 +7,6 @@ parts together are what reading all at once would give.
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np

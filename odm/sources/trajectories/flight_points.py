@@ -35,6 +35,4 @@ def flight_point_rows(table: Table) -> Rows:
         points = points.loc[as_numbers(column["sequencenumber"]).sort_values(kind="stable").index]
     usable = is_usable(points)
     skipped = {_INCOMPLETE: int((~usable).sum())}
-    return point_rows(
-        "R&D archive flight points", points[usable], len(points), notes, skipped
-    )
+    return point_rows("R&D archive flight points", points[usable], len(points), notes, skipped)

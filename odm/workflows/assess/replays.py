@@ -1,14 +1,16 @@
 """One scene with its replay, taken from the recording or from the copy that a vote froze."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
-from sqlalchemy import select
+from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from odm.airspace.cleaning import clean
@@ -22,14 +24,17 @@ from odm.store.schema import FrozenScene
 from odm.store.tracks import MEMORY_S, read_reports, segments_between
 from odm.store.workspace import Workspace, file_name
 from odm.times import DAY_S
-from odm.workflows.assess.recorded import RecordedDay, recorded_day
+from odm.workflows.assess.recorded import recorded_day
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.sectors import StoredSector, parse_airspace
 
 REPLAY_S, FRAME_S = 180, 15
 PRECEDING_IMAGES = 4
 _EVE_S = 3600  # before midnight, whose images may lead up to a day's first
-_LOAD_S = 2 * 3600  # of reports in memory at once
+_LOADED_REPORTS = 300_000  # in memory at once
+_KEPT_AT_ONCE = 500
+# Positions hardly shrink, so the quickest packing is about as good as the best.
+_PACKED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 
 
 @dataclass(frozen=True)
@@ -63,15 +68,27 @@ def replays(
 ) -> Iterator[Replay]:
     """The scenes at those of the ticks that have data, in order of time."""
     caller.user()
-    ordered = sorted({int(tick) for tick in ticks})
-    for day, of_day in groupby(ordered, sector.axis.day):
-        if sector.airspace is None:
+    if sector.airspace is None:
+        for day, of_day in groupby(sorted(set(map(int, ticks))), sector.axis.day):
             yield from _image_replays(caller.workspace, sector, day, list(of_day))
-        elif (recorded := recorded_day(caller.workspace, day)).coverage(sector.airspace) != "none":
-            for _, group in groupby(of_day, lambda tick: tick // _LOAD_S):
-                yield from _track_replays(
-                    caller.workspace, recorded, sector.airspace, list(group), replay_s
-                )
+        return
+    for _, states, frames in _near_states(caller.workspace, [(sector.airspace, ticks)], replay_s):
+        for tick, rows in frames.items():
+            own = states.take(rows).reset_index(drop=True)
+            yield Replay(sector.name, tick, airspace=sector.airspace, states=own)
+
+
+def frozen_scenes(
+    caller: Caller, wanted: Mapping[StoredSector, Sequence[int]]
+) -> Iterator[FrozenScene]:
+    """`frozen` of each of the sectors' `replays`, for which the tracks are read only once."""
+    caller.user()
+    for sector, ticks in wanted.items():
+        if sector.airspace is None:
+            yield from map(frozen, replays(caller, sector, ticks))
+    drawn = [(sector.airspace, ticks) for sector, ticks in wanted.items() if sector.airspace]
+    for airspace, states, frames in _near_states(caller.workspace, drawn, REPLAY_S):
+        yield from _frozen_tracks(airspace.name, airspace, states, frames)
 
 
 def recorded_ticks(caller: Caller, sector: StoredSector, day: int) -> NDArray[np.int64]:
@@ -103,55 +120,94 @@ def _image_replays(
         yield Replay(sector.name, tick, sector.axis, images=tuple(run), encoding=sector.encoding)
 
 
-def _track_replays(
-    workspace: Workspace, recorded: RecordedDay, airspace: Sector, ticks: list[int], replay_s: int
-) -> Iterator[Replay]:
+def _near_states(
+    workspace: Workspace, wanted: Sequence[tuple[Sector, Sequence[int]]], replay_s: int
+) -> Iterator[tuple[Sector, pd.DataFrame, dict[int, NDArray[np.intp]]]]:
+    """Some hours at a time: the aircraft around a sector, and the rows of each tick with data."""
     offsets = np.arange(-replay_s, 1, FRAME_S)
-    states, seen = _states(workspace, recorded, airspace, np.unique(np.add.outer(ticks, offsets)))
-    times = states["time_s"].to_numpy()
-    for tick in np.intersect1d(ticks, seen):
-        own = states[np.isin(times, tick + offsets)].reset_index(drop=True)
-        yield Replay(airspace.name, int(tick), airspace=airspace, states=own)
-
-
-def _states(
-    workspace: Workspace, recorded: RecordedDay, airspace: Sector, times_s: NDArray[np.int64]
-) -> tuple[pd.DataFrame, NDArray[np.int64]]:
-    """The aircraft around a sector, and the instants at which surveillance was working."""
-    first_s, last_s = int(times_s[0]), int(times_s[-1])
-    segments = segments_between(workspace, first_s - MEMORY_S, last_s)
-    reports = clean(read_reports(workspace, segments, first_s, last_s))[0]
-    seen = times_s[recorded.watched(workspace, reports, airspace, times_s)]
-    return near(states_at(reports, seen), airspace), seen
+    own = [(airspace, np.unique(np.asarray(ticks, np.int64))) for airspace, ticks in wanted]
+    for day in sorted({int(day) for _, ticks in own for day in np.unique(ticks // DAY_S)}):
+        recorded, loads = recorded_day(workspace, day), defaultdict(list)
+        load_s = -(-DAY_S // (sum(s.rows for s in recorded.segments) // _LOADED_REPORTS + 1))
+        for airspace, ticks in own:
+            ticks = ticks[ticks // DAY_S == day]
+            if len(ticks) and recorded.coverage(airspace) != "none":
+                for load in np.unique(ticks // load_s):
+                    some = ticks[ticks // load_s == load]
+                    loads[load].append((airspace, some, np.unique(np.add.outer(some, offsets))))
+        for _, asked in sorted(loads.items()):
+            all_s = np.unique(np.concatenate([times_s for _, _, times_s in asked]))
+            first_s, last_s = int(all_s[0]), int(all_s[-1])
+            segments = segments_between(workspace, first_s - MEMORY_S, last_s)
+            reports = clean(read_reports(workspace, segments, first_s, last_s))[0]
+            everybody = states_at(reports, all_s)
+            for airspace, ticks, times_s in asked:
+                seen = times_s[recorded.watched(workspace, reports, airspace, times_s)]
+                states = near(everybody, airspace)
+                states = states[np.isin(states["time_s"], seen)]
+                at_s, frames = states["time_s"].to_numpy(), {}
+                for tick in np.intersect1d(ticks, seen).tolist():
+                    start, end = at_s.searchsorted([tick - replay_s, tick + 1])
+                    frames[tick] = start + np.flatnonzero((tick - at_s[start:end]) % FRAME_S == 0)
+                yield airspace, states, frames
 
 
 def frozen(replay: Replay) -> FrozenScene:
     """The row that keeps this scene as it is. Two with the same traffic have the same digest."""
-    row = FrozenScene(
-        sector=replay.sector, tick=replay.tick, axis=replay.axis, images=list(replay.images)
-    )
     if replay.airspace is None or replay.states is None:
-        row.digest, row.encoding = replay.images[-1], replay.encoding
+        row = FrozenScene(sector=replay.sector, tick=replay.tick, axis=replay.axis)
+        row.images, row.digest, row.encoding = (
+            list(replay.images),
+            replay.images[-1],
+            replay.encoding,
+        )
         return row
-    where = replay.instant()[["latitude", "longitude", "altitude"]].to_numpy(float).round(4)
-    row.digest = file_name(replay.airspace.digest.encode() + where.tobytes(), "")
-    table = pa.Table.from_pandas(replay.states, preserve_index=False).replace_schema_metadata()
-    content = pa.BufferOutputStream()
-    options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
-    with pa.ipc.new_stream(content, table.schema, options=options) as writer:
-        writer.write_table(table)
-    row.volumes, row.states = replay.airspace.volumes_json(), content.getvalue().to_pybytes()
-    return row
+    frames = {replay.tick: np.arange(len(replay.states))}
+    return next(_frozen_tracks(replay.sector, replay.airspace, replay.states, frames))
+
+
+def _frozen_tracks(
+    name: str, airspace: Sector, states: pd.DataFrame, frames: dict[int, NDArray[np.intp]]
+) -> Iterator[FrozenScene]:
+    table = pa.Table.from_pandas(states, preserve_index=False, nthreads=1)
+    table, volumes = table.replace_schema_metadata().combine_chunks(), airspace.volumes_json()
+    where = states[["latitude", "longitude", "altitude"]].to_numpy(float).round(4)
+    at_s = states["time_s"].to_numpy()
+    for tick, rows in frames.items():
+        in_one_run = len(rows) and rows[-1] - rows[0] + 1 == len(rows)
+        content = pa.BufferOutputStream()
+        with pa.ipc.new_stream(content, table.schema, options=_PACKED) as writer:
+            writer.write_table(table.slice(rows[0], len(rows)) if in_one_run else table.take(rows))
+        now = where[rows[at_s[rows] == tick]]
+        yield FrozenScene(
+            sector=name,
+            tick=tick,
+            axis=Axis.TIME,
+            images=[],
+            digest=file_name(airspace.digest.encode() + now.tobytes(), ""),
+            volumes=volumes,
+            states=content.getvalue().to_pybytes(),
+        )
 
 
 def keep(db: Session, row: FrozenScene) -> int:
-    """Store a frozen scene unless it is there, and return its id."""
-    same = select(FrozenScene.id).filter_by(sector=row.sector, tick=row.tick, digest=row.digest)
-    if (known := db.scalar(same)) is not None:
-        return known
-    db.add(row)
-    db.flush()
-    return row.id
+    return keep_all(db, [row])[0]
+
+
+def keep_all(db: Session, rows: Sequence[FrozenScene]) -> list[int]:
+    """Store the frozen scenes that are not there yet, and return the ids of all."""
+    columns = [name for name in FrozenScene.__mapper__.columns.keys() if name != "id"]  # noqa: SIM118
+    key = FrozenScene.sector, FrozenScene.tick, FrozenScene.digest
+    ids: dict[Any, int] = {}
+    for start in range(0, len(rows), _KEPT_AT_ONCE):
+        some = {(r.sector, r.tick, r.digest): r for r in rows[start : start + _KEPT_AT_ONCE]}
+        sectors, ticks, _ = map(set, zip(*some, strict=True))
+        stored = select(FrozenScene.id, *key).where(key[0].in_(sectors), key[1].in_(ticks))
+        ids |= {found[1:]: found[0] for found in db.execute(stored)}
+        if new := [row for place, row in some.items() if place not in ids]:
+            db.execute(insert(FrozenScene), [{c: getattr(row, c) for c in columns} for row in new])
+            ids |= {found[1:]: found[0] for found in db.execute(stored)}
+    return [ids[row.sector, row.tick, row.digest] for row in rows]
 
 
 def thawed(row: FrozenScene) -> Replay:

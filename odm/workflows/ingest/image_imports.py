@@ -4,11 +4,13 @@ import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 
 import numpy as np
+import pandas as pd
 from sqlalchemy.orm import Session
 
 from odm.errors import Refusal
@@ -19,15 +21,15 @@ from odm.sources.images.members import examine
 from odm.sources.images.sequences import ImageItem, ImageSequence, open_batches
 from odm.sources.recording import NO_OPTIONS, ReadOptions
 from odm.store.images import framing_of
+from odm.store.imported_votes import cast_staged, stage_votes
 from odm.store.schema import Import
 from odm.store.workspace import file_name
 from odm.words import plural
-from odm.workflows.assess.replays import frozen, keep
+from odm.workflows.assess.replays import frozen, keep_all
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.names import MAX_NAME, checked_name
 from odm.workflows.ingest.imports import History, Summary
 from odm.workflows.ingest.sequences import Arrival, GrowingSequence, in_threads
-from odm.workflows.voting.ballots import cast
 
 FILE_RATER = "labels file"
 
@@ -84,12 +86,27 @@ def import_batches(
     """
     caller.supervisor()
     sector, workspace = checked_name(sector, "sector"), caller.workspace
-    with open_batches(paths, labels, options) as opened, workspace.changing_files():
+    with (
+        open_batches(paths, labels, options) as opened,
+        workspace.keeping_files(),
+        ExitStack() as held,
+    ):
+        keep_file = file_name if preview else workspace.put
+        read = [
+            {
+                own: (items, *_read(images, items, keep_file))
+                for own, items in _by_sequence(images, sector).items()
+            }
+            for images in opened
+        ]
+        held.enter_context(workspace.lock("files"))  # only now, as live feeds wait for it
         history = History(caller, preview=bool(preview), replace=replace)
         sequences: dict[str, GrowingSequence] = {}
         batches = [
-            _planned(history, path.resolve().name, images, sector, sequences, append=bool(append))
-            for path, images in zip(paths, opened, strict=True)
+            _planned(
+                history, path.resolve().name, images, own, sector, sequences, append=bool(append)
+            )
+            for path, images, own in zip(paths, opened, read, strict=True)
         ]
         if not preview:
             with workspace.write() as db:
@@ -120,14 +137,14 @@ def _planned(
     history: History,
     name: str,
     images: ImageSequence,
+    grouped: dict[str, tuple[list[ImageItem], list[Arrival], Marks]],
     sector: str,
     sequences: dict[str, GrowingSequence],
     *,
     append: bool,
 ) -> _Batch:
     workspace, parts = history.caller.workspace, []
-    grouped = _by_sequence(images, sector)
-    for own, items in grouped.items():
+    for own, (items, arrivals, marks) in grouped.items():
         sequence = sequences.get(own.casefold())
         if sequence is None:
             sequence = GrowingSequence(workspace, own, images.axis, images.encoding)
@@ -137,7 +154,6 @@ def _planned(
                 "encoding. Import it by itself, under another name."
             )
         sequences[own.casefold()] = sequence
-        arrivals, marks = _read(images, items, file_name if history.preview else workspace.put)
         parts.append(_Part(sequence, items, sequence.recognise(arrivals), marks))
 
     digest, of_copies = (_digest(parts, images.source, copies=c) for c in (False, True))
@@ -248,13 +264,12 @@ def _save(db: Session, history: History, batch: _Batch) -> None:
         labelled = {
             a: item for a, item in zip(part.arrivals, part.items, strict=True) if item.level
         }
-        for replay, item in zip(part.sequence.replays(labelled), labelled.values(), strict=True):
-            cast(
-                db,
-                keep(db, frozen(replay)),
-                FILE_RATER,
-                item.level,
-                source=batch.source,
-                at_random=item.evaluable,
-                import_id=import_id,
-            )
+        if labelled:
+            votes = {
+                "scene_id": keep_all(db, list(map(frozen, part.sequence.replays(labelled)))),
+                "level": [item.level for item in labelled.values()],
+                "drawn_at_random": [item.evaluable for item in labelled.values()],
+            }
+            alike = {"rater": FILE_RATER, "source": batch.source, "blind": True, "comment": ""}
+            stage_votes(db.connection(), pd.DataFrame(votes | alike))
+            cast_staged(db, import_id)

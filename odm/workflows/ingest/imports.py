@@ -18,18 +18,22 @@ from odm.airspace.sectors import Sector
 from odm.airspace.tracks import airborne
 from odm.errors import Refusal
 from odm.sources.files import naming
-from odm.sources.recording import NO_OPTIONS, ReadOptions, Recording
+from odm.sources.recording import NO_OPTIONS, ReadOptions, Recording, together
 from odm.sources.sectors.formats import read_sectors
+from odm.sources.spool import Spool, ranges
 from odm.sources.tracks import omissions
-from odm.sources.tracks.formats import read_recording
-from odm.store.schema import Import
-from odm.store.tracks import NewSegments, joint_footprint, make_segments
+from odm.sources.tracks.formats import read_parts
+from odm.store.schema import Import, Segment
+from odm.store.tracks import joint_footprint, make_segments
+from odm.store.workspace import Workspace
 from odm.times import spoken
 from odm.words import plural
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.centres import set_centres
 from odm.workflows.base.names import is_name
 from odm.workflows.base.sectors import list_sectors, save_sectors
+
+_HASHES_AT_ONCE = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -156,84 +160,109 @@ def import_tracks(
 ) -> list[Summary]:
     """Import all of the files or, if one is refused, none."""
     caller.supervisor()
-    recordings = ((path.name, read_recording(path, options)) for path in paths)
+    recordings = ((path.name, read_parts(path, options, caller.workspace.root)) for path in paths)
     return add_recordings(caller, recordings, preview=preview, replace=replace)
 
 
 def add_recordings(
     caller: Caller,
-    recordings: Iterable[tuple[str, Recording]],
+    recordings: Iterable[tuple[str, Recording | Iterable[Recording]]],
     *,
     preview: bool = False,
     replace: bool | None = None,
 ) -> list[Summary]:
+    """Each whole, or in parts by time.
+
+    Their files are stored as they are read, and count only with the one short commit at the end.
+    So nothing waits, and what a killed import has stored goes with the next change of files.
+    """
     caller.supervisor()
     workspace, sectors = caller.workspace, [s.airspace for s in list_sectors(caller) if s.airspace]
-    summaries, pending = [], {}
-    with workspace.changing_files():
-        history = History(caller, preview=preview, replace=replace)
+    with workspace.keeping_files():
+        read = []
         for name, recording in recordings:
-            made, digest = make_segments(recording.reports, recording.alive_s), _digest(recording)
+            parts = [recording] if isinstance(recording, Recording) else recording
+            tracks = _Tracks(workspace, parts, keep=not preview)
             with naming(name):
-                _check_losses(recording, made)
-            summary = history.compare(_summary(name, recording, made, sectors), digest)
-            summaries.append(summary)
-            if not (preview or summary.known):
-                for content in made.contents:
-                    workspace.put(content, ".parquet")
-                pending[digest] = (summary, made.segments)
-            del recording, made  # so that two files are never in memory at once
-        with workspace.write() as db:
-            for digest, (summary, segments) in pending.items():
-                import_id = history.add(db, summary, digest)
-                for segment in segments:
-                    segment.import_id = import_id
-                db.add_all(segments)
-        history.remove_replaced()
+                tracks.check_losses()
+            read.append((tracks.summary(name, sectors), tracks.digest, tracks.segments))
+        with workspace.lock("files"):  # so that the history stays as it is
+            history = History(caller, preview=preview, replace=replace)
+            summaries = [history.compare(summary, digest) for summary, digest, _ in read]
+            if not preview:
+                with workspace.write() as db:
+                    for summary, (_, digest, segments) in zip(summaries, read, strict=True):
+                        if not summary.known:
+                            import_id = history.add(db, summary, digest)
+                            for segment in segments:
+                                segment.import_id = import_id
+                            db.add_all(segments)
+            history.remove_replaced()
     return summaries
 
 
-def _check_losses(recording: Recording, made: NewSegments) -> None:
-    """The few flights that were left would look like a calm day."""
-    reports, dropped = recording.reports, Counter(recording.dropped) + made.dropped
-    losses = {r: n for r, n in dropped.most_common() if r in omissions.LOSSES | LOSSES}
-    # Cleaning counts a taxiing aircraft without an altitude among its losses.
-    lost = sum(losses.values()) - omissions.on_the_ground(reports[reports["altitude"].isna()]).sum()
-    if lost > (kept := len(reports) - made.dropped.total()):
-        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in losses.items())
-        remedy = omissions.remedies(losses) or " Check the columns, the units and the source."
-        raise Refusal(
-            f"Most airborne reports cannot be used, so the levels would be too low "
-            f"(kept: {kept:,}; {reasons}).{remedy}"
+class _Tracks:
+    """A recording's segments and its totals. Only one part is in memory at a time."""
+
+    def __init__(self, workspace: Workspace, parts: Iterable[Recording], *, keep: bool) -> None:
+        self.segments: list[Segment] = []
+        self.aircraft: set[str] = set()
+        self.kept = self.taxiing = 0
+        counted = []
+        with Spool(workspace.root) as hashes:
+            for part in parts:
+                reports, made = part.reports, make_segments(part.reports, part.alive_s)
+                for content in made.contents if keep else ():
+                    workspace.put(content, ".parquet")
+                self.segments += made.segments
+                self.aircraft.update(reports["icao24"][airborne(reports)].unique().tolist())
+                self.kept += len(reports) - made.dropped.total()
+                self.taxiing += omissions.on_the_ground(reports[reports["altitude"].isna()]).sum()
+                rows = pd.util.hash_pandas_object(reports, index=False).to_numpy()
+                hashes.add(pd.DataFrame({"row": rows}), (rows >> 56).astype(np.int64))
+                dropped = dict(Counter(part.dropped) + made.dropped)
+                counted.append(dataclasses.replace(part, reports=reports.take([]), dropped=dropped))
+                del part, reports, made
+            self.whole = together(counted)
+            # Of what was read, so that a file counts as known under any name or compression.
+            digest = hashlib.sha256()
+            for span in ranges(hashes.counts, _HASHES_AT_ONCE):
+                digest.update(np.sort(hashes.between(*span).get("row", [])).tobytes())
+        digest.update(self.whole.alive_s.tobytes())
+        self.digest = digest.hexdigest()
+
+    def check_losses(self) -> None:
+        """The few flights that were left would look like a calm day."""
+        dropped = Counter(self.whole.dropped).most_common()
+        losses = {reason: n for reason, n in dropped if reason in omissions.LOSSES | LOSSES}
+        # Cleaning counts a taxiing aircraft without an altitude among its losses.
+        if sum(losses.values()) - self.taxiing > self.kept:
+            reasons = "; ".join(f"{reason}: {count:,}" for reason, count in losses.items())
+            remedy = omissions.remedies(losses) or " Check the columns, the units and the source."
+            raise Refusal(
+                f"Most airborne reports cannot be used, so the levels would be too low "
+                f"(kept: {self.kept:,}; {reasons}).{remedy}"
+            )
+        if not self.segments:
+            raise Refusal("It holds no usable report.")
+
+    def summary(self, name: str, sectors: list[Sector]) -> Summary:
+        whole, cells = self.whole, joint_footprint(self.segments)
+        covered = {sector.name: coverage(cells, sector) for sector in sectors}
+        reached = [n + " (in part)" * (c == "partial") for n, c in covered.items() if c != "none"]
+        last_s, blind = self.segments[-1].last_s, len(whole.blind_s)
+        return Summary(
+            name,
+            content=f"{whole.format}, {plural(whole.rows_read, 'row')} read, "
+            f"{plural(self.kept, 'position')} of {len(self.aircraft):,} aircraft kept",
+            period=f"{spoken(min(self.segments[0].first_s, last_s))} to {spoken(last_s)}",
+            sectors=", ".join(reached) or ("none reached" if sectors else "none defined yet"),
+            dropped=whole.dropped,
+            notes=whole.notes
+            + [f"Minutes without data, as their traffic cannot be placed: {blind:,}."]
+            * (blind > 0),
+            fingerprint=whole.fingerprint,
         )
-    if not made.segments:
-        raise Refusal("It holds no usable report.")
-
-
-def _summary(name: str, recording: Recording, made: NewSegments, sectors: list[Sector]) -> Summary:
-    reports, cells = recording.reports, joint_footprint(made.segments)
-    covered = {sector.name: coverage(cells, sector) for sector in sectors}
-    reached = [n + " (in part)" * (c == "partial") for n, c in covered.items() if c != "none"]
-    kept = len(reports) - made.dropped.total()
-    aircraft = reports["icao24"][airborne(reports)].nunique()
-    last_s, blind = made.segments[-1].last_s, len(recording.blind_s)
-    return Summary(
-        name,
-        content=f"{recording.format}, {plural(recording.rows_read, 'row')} read, "
-        f"{plural(kept, 'position')} of {aircraft:,} aircraft kept",
-        period=f"{spoken(min(made.segments[0].first_s, last_s))} to {spoken(last_s)}",
-        sectors=", ".join(reached) or ("none reached" if sectors else "none defined yet"),
-        dropped=dict(Counter(recording.dropped) + made.dropped),
-        notes=recording.notes
-        + [f"Minutes without data, as their traffic cannot be placed: {blind:,}."] * (blind > 0),
-        fingerprint=recording.fingerprint,
-    )
-
-
-def _digest(recording: Recording) -> str:
-    """Of what was read, so that a file counts as known under any name or compression."""
-    rows = pd.util.hash_pandas_object(recording.reports, index=False).to_numpy()
-    return hashlib.sha256(np.sort(rows).tobytes() + recording.alive_s.tobytes()).hexdigest()
 
 
 def list_imports(caller: Caller) -> dict[int, Summary]:

@@ -12,18 +12,20 @@ from odm.errors import Refusal
 from odm.sources.files import fingerprint
 from odm.sources.recording import NO_OPTIONS, ReadOptions
 from odm.sources.votes import read_votes
+from odm.store.imported_votes import cast_staged, stage_votes
 from odm.store.schema import IMPORTED, FrozenScene, Vote
 from odm.words import plural
-from odm.workflows.assess.replays import frozen, keep, replays
+from odm.workflows.assess.replays import frozen_scenes, keep_all
 from odm.workflows.base.caller import LOCAL, Caller, record
 from odm.workflows.base.names import checked_name
 from odm.workflows.base.sectors import StoredSector, find_sectors
 from odm.workflows.ingest.imports import History, Summary
-from odm.workflows.voting.ballots import cast
+from odm.workflows.voting.ballots import checked_comment
 from odm.workflows.voting.consensus import pseudonyms
 from odm.workflows.voting.waiting import PEOPLE
 
 _PLACE = ["sector", "tick", "source"]
+_SCENES_A_TURN = 32  # which take about as long to write as one vote
 
 
 def import_votes(
@@ -50,13 +52,9 @@ def import_votes(
         votes["tick"] % 60 * votes["sector"].isin([s.name for s in sectors.values() if s.volumes])
     )
     votes["tick"] -= late
-    scenes = {
-        (sector.name, replay.tick): frozen(replay)
-        for sector in set(sectors.values())
-        for replay in replays(
-            caller, sector, votes.loc[votes["sector"] == sector.name, "tick"].tolist()
-        )
-    }
+    named = {sector.name: sector for sector in sectors.values()}
+    wanted = {named[str(name)]: own.unique() for name, own in votes.groupby("sector")["tick"]}
+    scenes = {(row.sector, row.tick): row for row in frozen_scenes(caller, wanted)}
     found = pd.MultiIndex.from_frame(votes[["sector", "tick"]]).isin(list(scenes))
     if not found.any():
         raise Refusal(
@@ -84,34 +82,46 @@ def import_votes(
     # Workspaces store this digest, so what it covers is part of their format.
     content = rows.assign(axis=rows["axis"].eq(Axis.TIME)).rename(columns={"axis": "timed"})
     digest = hashlib.sha256(content.to_csv(index=False).encode()).hexdigest()
-    history = History(caller, preview=preview, replace=replace)
-    # A workspace's own export is no new reading of an earlier file.
-    summary = history.compare(summary, digest, agrees=lambda _: bool(here.all()))
-    if here.all() or summary.known:
+    with caller.workspace.lock("votes"):  # one import at a time. Voting goes on
+        history = History(caller, preview=preview, replace=replace)
+        # A workspace's own export is no new reading of an earlier file.
+        summary = history.compare(summary, digest, agrees=lambda _: bool(here.all()))
+        if here.all() or summary.known:
+            history.remove_replaced()
+            return dataclasses.replace(summary, known=True)
+        new = rows[~here]
+        comments = {text: checked_comment(text) for text in new["comment"].unique()}
+        if preview:
+            return summary
+        new = new.assign(comment=new["comment"].map(comments), scene_id=_kept(caller, new, scenes))
+        with caller.workspace.write(prepare=lambda connection: stage_votes(connection, new)) as db:
+            import_id = history.add(db, summary, digest)
+            record(db, user, f"Imported {plural(len(new), 'vote')} from {path.name}")
+            cast_staged(db, import_id)
         history.remove_replaced()
-        return dataclasses.replace(summary, known=True)
-    with caller.workspace.write(keep=not preview) as db:
-        import_id = history.add(db, summary, digest)
-        record(db, user, f"Imported {plural((~here).sum(), 'vote')} from {path.name}")
-        # A vote that is here already stays on the scene that it froze, whatever was imported since.
-        stored = select(
-            FrozenScene.sector, FrozenScene.tick, Vote.rater, Vote.source, Vote.scene_id
-        )
-        known = {tuple(row[:4]): row[4] for row in db.execute(stored.join(Vote))}
-        ids: dict[tuple[str, int], int] = {}
-        for vote in rows[~here].itertuples():
-            place = (vote.sector, vote.tick)
-            scene_id = known.get((*place, IMPORTED + vote.rater, vote.source)) or ids.get(place)
-            if not scene_id:
-                scene_id = ids[place] = keep(db, scenes[place])
-            details = {
-                "source": vote.source,
-                "blind": vote.blind,
-                "at_random": vote.drawn_at_random,
-            }
-            cast(db, scene_id, vote.rater, vote.level, vote.comment, import_id=import_id, **details)
-    history.remove_replaced()
     return summary
+
+
+def _kept(
+    caller: Caller, votes: pd.DataFrame, scenes: dict[tuple[str, int], FrozenScene]
+) -> list[int]:
+    """The id of each vote's scene, which is stored now, in turns between which others can write.
+
+    A scene without votes shows nowhere. If the import fails, the next attempt finds it.
+    """
+    # A vote that is here already stays on the scene that it froze, whatever was imported since.
+    stored = select(FrozenScene.sector, FrozenScene.tick, Vote.source, Vote.rater, Vote.scene_id)
+    with caller.workspace.read() as db:
+        known = {row[:4]: row[4] for row in db.execute(stored.join(Vote))}
+    columns = [*(votes[name] for name in _PLACE), IMPORTED + votes["rater"]]
+    keys = list(zip(*(column.tolist() for column in columns), strict=True))
+    places = list(dict.fromkeys(key[:2] for key in keys if key not in known))
+    ids: dict[tuple[str, int], int] = {}
+    for start in range(0, len(places), _SCENES_A_TURN):
+        some = places[start : start + _SCENES_A_TURN]
+        with caller.workspace.write() as db:
+            ids.update(zip(some, keep_all(db, [scenes[place] for place in some]), strict=True))
+    return [known.get(key) or ids[key[:2]] for key in keys]
 
 
 def _spellings(caller: Caller, raters: pd.Series) -> dict[str, str]:

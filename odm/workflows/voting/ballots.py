@@ -8,7 +8,6 @@ from sqlalchemy.orm import Session
 from odm.errors import Refusal
 from odm.levels import LEVELS
 from odm.store.schema import (
-    IMPORTED,
     Campaign,
     FrozenScene,
     Lease,
@@ -83,7 +82,7 @@ def vote(caller: Caller, task_id: int, level: int | None, comment: str = "") -> 
             raise Outdated("That scene's level has been shown, as an example or in practice.")
         own = answers.filter_by(source=PEOPLE)
         earlier = db.scalar(own.filter_by(blind=True).where(Vote.level.is_not(None)))
-        if earlier and (earlier.level, earlier.comment) != (level, _checked(comment)):
+        if earlier and (earlier.level, earlier.comment) != (level, checked_comment(comment)):
             raise Outdated(
                 f"You have rated that scene {earlier.level} in another tab, and that vote stands."
             )
@@ -142,25 +141,21 @@ def cast(
     skipped: bool = False,
     blind: bool = True,
     at_random: bool = False,
-    import_id: int | None = None,
 ) -> Vote:
-    """Set a rater's vote of this kind on a scene, and note the change.
-
-    An import's rater is never a person here, whatever the name: anybody can write one in a file.
-    """
+    """Set a rater's vote of this kind on a scene, and note the change."""
     if level is not None and (type(level) is not int or level not in LEVELS):
         raise Refusal("A level is a whole number from 1 to 5.")
-    comment, rater = _checked(comment), IMPORTED + rater if import_id else rater
+    comment = checked_comment(comment)
     identity = {"scene_id": scene_id, "rater": rater, "source": source, "blind": blind}
     row = db.scalar(select(Vote).filter_by(**identity))
     if row is None:
         db.add(row := Vote(**identity, drawn_at_random=at_random))
-    elif not import_id and (row.level, row.skipped, row.comment) == (level, skipped, comment):
-        return row  # an import is noted all the same, so that it outlasts another's removal
+    elif (row.level, row.skipped, row.comment) == (level, skipped, comment):
+        return row
     row.level, row.skipped, row.comment = level, skipped, comment
-    row.drawn_at_random = row.drawn_at_random or (at_random and not import_id)
+    row.drawn_at_random = row.drawn_at_random or at_random
     db.flush()
-    db.add(VoteChange(vote_id=row.id, level=level, comment=comment, import_id=import_id))
+    db.add(VoteChange(vote_id=row.id, level=level, comment=comment))
     return row
 
 
@@ -183,7 +178,7 @@ def _task(db: Session, task_id: int, name: str) -> tuple[Task, Campaign]:
     return task, _joined(db, task.campaign_id, name)
 
 
-def _checked(comment: str) -> str:
+def checked_comment(comment: str) -> str:
     comment = "".join(filter(str.isprintable, " ".join(comment.split())))
     if len(comment) > MAX_COMMENT:
         raise Refusal(f"A comment takes at most {MAX_COMMENT} characters.")

@@ -220,7 +220,7 @@ def _rows(format: str, table: pd.DataFrame, time_ms: pd.Series, skipped: Counter
 
 
 def _identified(rows: pd.DataFrame) -> pd.DataFrame:
-    """Trackers send address, callsign and category only now and then, so each holds for its track."""
+    """Address, callsign and category come only now and then, so each holds for its track."""
     rows = rows.sort_values(["number", "time_ms"], ignore_index=True)
     another = (rows["number"].diff() != 0) | (rows["time_ms"].diff() > _TRACK_ENDS_MS)
     track = (another | rows["ends"].shift(fill_value=False)).cumsum()

@@ -27,7 +27,9 @@ _ETHERTYPE = {1: (12, 14), 113: (14, 16), 276: (0, 20)}  # Ethernet, and `tcpdum
 _IP_START = {0: 4, 108: 4, 12: 0, 101: 0, 228: 0, 229: 0}  # loopback, and bare IP
 _IP_ETHERTYPE = {4: b"\x08\x00", 6: b"\x86\xdd"}
 _LARGEST = 2**26  # of a packet or block
-_IPV4 = struct.Struct(">12xHBxH2xHxB")  # EtherType, version and header size, size, fragment, protocol
+_IPV4 = struct.Struct(
+    ">12xHBxH2xHxB"
+)  # EtherType, version and header size, size, fragment, protocol
 
 
 class _Packet(NamedTuple):

@@ -74,7 +74,7 @@ class _Walk:
 
     def _past_compound(self, layout: Any, path: str, rows: Integers, at: Integers) -> Integers:
         """Its first octets say which parts follow: seven each, and whether another octet does."""
-        at, flags, more = at.copy(), [], np.ones(len(at), np.int64)
+        at, flags, more = at.copy(), list[Integers](), np.ones(len(at), np.int64)
         while len(flags) < layout.cv_fspec_max_bytes and more.any():
             flags.append(self.octet(at) * more)
             at += more
