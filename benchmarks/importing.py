@@ -87,7 +87,7 @@ def write_inputs(folder):
     contents = {
         "tiny": capture(islice(cat062_packets(1_500, {}, 10), 5)),
         "CAT062, raw, few items": b"".join(b for _, b in cat062_packets(60_000, {}, 10)),
-        "CAT062, pcap, many items": capture(cat062_packets(24_000, FULL, 10)),
+        "CAT062, pcap, many items": capture(cat062_packets(9_000, FULL, 10)),
         "CAT062, pcap, a record a packet": capture(cat062_packets(60_000, {}, 1)),
     }
     for name, content in contents.items():

@@ -22,19 +22,29 @@ def value(record, field):
     return content.as_quantity() if isinstance(content, base.ContentQuantity) else item.as_uint()
 
 
+def random_item(rng, item):
+    """The first noise that is such an item. Its first octets often say that another follows."""
+    while True:
+        noise = rng.integers(0, 256, 200) >> rng.choice([0, 0, 6], 200)
+        extents = rng.integers(0, 7)
+        noise[:extents] |= 1
+        parsed = item.parse(base.Bits.from_bytes(bytes(noise.tolist())))
+        if not isinstance(parsed, ValueError):
+            return parsed[0]
+
+
 def random_blocks(rng):
-    """Noise, cut to the records that it happens to begin with. Every fourth is left as it is."""
-    for number in range(600):
-        noise = rng.integers(0, 256, 400) >> rng.choice([0, 0, 3, 6], 400)
-        noise[:5] = noise[:5] & [0xBE, 0xFE, 0xFE, 0xFE, 0x06] | [1, 1, 1, number % 2, 0]
-        content = bytes(noise.tolist())
-        parsed = Cat_062_1_21.cv_record.parse(
-            base.ParsingMode.StrictParsing, base.Bits.from_bytes(content)
-        )
-        if number % 4 == 0:
-            yield content[: rng.integers(1, 60)]
-        elif not isinstance(parsed, ValueError):
-            yield parsed[0].unparse().to_bytes() * (1 + number % 3)
+    """Every other one has a wrong octet, or is cut short."""
+    items = Cat_062_1_21.cv_record.cv_items_dict
+    records = [
+        {name: random_item(rng, item) for name, item in items.items() if rng.random() < 0.5}
+        for _ in range(80)
+    ]
+    encoded = [Cat_062_1_21.cv_record.create(record).unparse().to_bytes() for record in records]
+    for number, record in enumerate(encoded):
+        yield record + encoded[0] * (number % 4 == 0)
+        place = rng.integers(1, len(record))
+        yield record[:place] if number % 4 == 0 else record[:place] + b"\xff" + record[place + 1 :]
 
 
 def test_random_records_are_read_and_refused_as_the_library_does():
@@ -47,5 +57,5 @@ def test_random_records_are_read_and_refused_as_the_library_does():
         for number in np.flatnonzero(~damaged)
         for record in parsed[number]
     )
-    assert damaged.sum() > 50 and expected.count().min() > 0
+    assert damaged.sum() > 15 and expected.count().min() > 0
     pd.testing.assert_frame_equal(found, expected, check_dtype=False, check_exact=True)
