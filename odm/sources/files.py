@@ -99,7 +99,9 @@ class Content:
     @contextmanager
     def seekable(self, scratch: Path | None) -> Iterator[IO[bytes]]:
         """All of it, for a format that is read from its end."""
-        with tempfile.SpooledTemporaryFile(_HEAD_BYTES, dir=scratch and str(scratch)) as copy:
+        with tempfile.SpooledTemporaryFile(
+            _HEAD_BYTES, dir=str(scratch) if scratch else None
+        ) as copy:
             while data := self.read(_HEAD_BYTES):
                 copy.write(data if self._packed else b"")
             yield copy if self._packed else self._stream

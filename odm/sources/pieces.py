@@ -55,7 +55,8 @@ def text_pieces(content: Content, cut: Cut, encoding: str | None) -> Iterator[Pi
     for piece, last in [(content.rest(), True)] if wide else pieces(content, cut):
         text, notes = decode(piece, encoding)
         yield Piece(text, line, last, notes)
-        line += piece.count(b"\n") or piece.count(b"\r")
+        newline = ord("\n" if b"\n" in piece else "\r")
+        line += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == newline))
 
 
 def between_lines(held: bytes) -> tuple[bytes, bytes]:

@@ -26,7 +26,7 @@ class Spool:
 
     def __init__(self, folder: Path | None) -> None:
         self.counts = pd.Series(dtype=float)  # of rows, by key
-        where = folder and str(folder)
+        where = str(folder) if folder else None
         self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=where)  # noqa: SIM115
         self._batches: list[tuple[int, int, int, int]] = []  # first and last key, offset, size
         self._size = 0
@@ -46,7 +46,7 @@ class Spool:
         above = keys - keys.min()  # NumPy sorts 16 bits in one pass
         order = np.argsort(above.astype(np.min_scalar_type(above.max())), kind="stable")
         table, keys = table.take(order), keys[order]
-        self._empty = table.schema.empty_table()
+        self._empty = table.take(order[:0])
         self.counts = self.counts.add(pd.Series(keys).value_counts(), fill_value=0).sort_index()
         self._file.seek(self._size)
         for start in range(0, len(keys), _BATCH_ROWS):

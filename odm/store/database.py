@@ -66,7 +66,6 @@ def _sqlite(url: URL) -> Engine:
     def configure(connection: Any, _: Any) -> None:
         connection.isolation_level = None  # `transaction` says how each one begins
         connection.execute("PRAGMA foreign_keys = ON")
-        connection.execute("PRAGMA synchronous = FULL")  # an acknowledged vote is on the disk
 
     return engine
 
@@ -76,6 +75,7 @@ def transaction(
     engine: Engine,
     *,
     write: bool,
+    durable: bool = True,
     queue: BaseFileLock | None = None,
     prepare: Callable[[Connection], None] | None = None,
 ) -> Iterator[Connection]:
@@ -87,6 +87,8 @@ def transaction(
     with engine.begin() as connection:
         run = connection.exec_driver_sql
         if engine.name == "sqlite":
+            if write:  # an acknowledged vote is on the disk
+                run(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             if prepare:
                 run("BEGIN")
                 prepare(connection)
@@ -141,6 +143,7 @@ def _rebuilding(engine: Engine) -> Iterator[Connection]:
     with engine.begin() as connection:
         connection.detach()  # from the pool: no other work may get it without foreign keys
         run = connection.exec_driver_sql
+        run("PRAGMA synchronous = FULL")
         run("PRAGMA journal_mode = WAL")  # readers never hold up a vote
         run("PRAGMA foreign_keys = OFF")  # which does nothing within a transaction
         run("BEGIN IMMEDIATE")

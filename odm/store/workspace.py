@@ -92,14 +92,19 @@ class Workspace:
 
     @contextmanager
     def write(
-        self, *, keep: bool = True, prepare: Callable[[Connection], None] | None = None
+        self,
+        *,
+        keep: bool = True,
+        durable: bool = True,
+        prepare: Callable[[Connection], None] | None = None,
     ) -> Iterator[Session]:
         """Commits at the end. Without `keep` it is a rehearsal, which changes nothing.
 
         Votes wait meanwhile, so all that takes time belongs before it, or into `prepare`.
+        What is not `durable` is sure to outlast a power cut only after the next write that is.
         """
         turn = database.transaction(
-            self.engine, write=True, queue=self.lock("writing"), prepare=prepare
+            self.engine, write=True, durable=durable, queue=self.lock("writing"), prepare=prepare
         )
         with turn as connection, Session(connection) as db:
             yield db

@@ -7,6 +7,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import IO
 
 import numpy as np
@@ -86,6 +87,7 @@ def _below_header(text: str, knows: Knows) -> tuple[str, list[str], str, int]:
     """The delimiter, the header, the text below it, and the number of that text's first row."""
     lines = re.split(r"\r\n|\r|\n", text[:_TITLE_CHARACTERS])[:_TITLE_ROWS]
     splits = {d: [next(csv.reader([line], delimiter=d)) for line in lines] for d in ",;\t|"}
+    knows = cache(knows)  # a cell often comes again
     found = {delimiter: _find_header(rows, knows) for delimiter, rows in splits.items()}
     delimiter = max(found, key=lambda candidate: found[candidate][0])
     score, above = found[delimiter]

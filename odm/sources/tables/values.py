@@ -38,7 +38,8 @@ def _of_one_type(cells: pd.Series, fits: Callable[[pa.DataType], bool], dtype: s
         with suppress(pa.ArrowException, OverflowError, UnicodeError):
             typed = pa.array(cells.to_numpy(), from_pandas=True)
             if fits(typed.type) or pa.types.is_null(typed.type):
-                return typed.to_pandas().astype(dtype).set_axis(cells.index).rename(cells.name)
+                values = typed if dtype == "str" else typed.cast(dtype, safe=False).to_numpy(False)
+                return pd.Series(values, cells.index, dtype, cells.name, copy=False)
     return cells
 
 

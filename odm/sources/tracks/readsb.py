@@ -1,7 +1,9 @@
 """The JSON of dump1090 and readsb: `aircraft.json` snapshots and per-aircraft traces."""
 
-from itertools import chain
-from operator import attrgetter
+from collections.abc import Callable
+from functools import partial
+from itertools import chain, compress
+from operator import attrgetter, methodcaller
 from typing import Any
 
 import msgspec
@@ -39,6 +41,7 @@ _KEYS = {
     "silent_s": ["seen"],
     "category": ["category"],
 }
+_BY_KEY = partial(methodcaller, "get")
 _READ_KEYS = [*chain.from_iterable(_KEYS.values()), "lastPosition"]
 # Most of what a receiver says about an aircraft is of no use here, and is never decoded.
 _Aircraft: Any = msgspec.defstruct("_Aircraft", [(key, Any, None) for key in _READ_KEYS], gc=False)
@@ -92,13 +95,7 @@ def snapshot_rows(documents: list[Any], first: int = 1) -> Rows:
     listed = list(chain.from_iterable(lists))
     for aircraft in filter(attrgetter("lastPosition"), listed):
         _take_last_position(aircraft)
-    cells = np.fromiter(
-        chain.from_iterable(map(msgspec.structs.astuple, listed)),
-        object,
-        len(listed) * len(_READ_KEYS),
-    )
-    column = dict(zip(_READ_KEYS, cells.reshape(-1, len(_READ_KEYS)).T, strict=True))
-    fields = {field: _first_given([column[key] for key in keys]) for field, keys in _KEYS.items()}
+    fields = {field: _first_of(keys, listed, attrgetter) for field, keys in _KEYS.items()}
     rows = _typed(pd.DataFrame(fields, copy=False))
     age_s = as_numbers(fields["age_s"]).fillna(0).clip(lower=0)
     rows["listed_ms"] = now_ms.to_numpy().repeat(list(map(len, lists)))
@@ -150,21 +147,19 @@ def _times_ms(times: list[Any], what: str, first: int) -> pd.Series:
     time_ms = from_epoch(as_numbers(pd.Series(times, dtype=object)))
     if time_ms.isna().any():
         number = time_ms.isna().argmax() + first
-        raise Refusal(
-            f"{what} {number} has no valid time. Is the receiver's clock set?"
-        )
+        raise Refusal(f"{what} {number} has no valid time. Is the receiver's clock set?")
     return time_ms
 
 
-def _first_of(keys: list[str], listed: list[dict[str, Any]]) -> pd.Series:
-    return _first_given([np.fromiter((a.get(key) for a in listed), object) for key in keys])
-
-
-def _first_given(columns: list[Any]) -> pd.Series:
-    values = columns[0].copy()
-    for other in columns[1:]:
+def _first_of(
+    keys: list[str],
+    listed: list[Any],
+    getter: Callable[[str], Any] = _BY_KEY,
+) -> pd.Series:
+    values = np.fromiter(map(getter(keys[0]), listed), object, len(listed))
+    for key in keys[1:]:
         lacking = pd.isna(values)
-        values[lacking] = other[lacking]
+        values[lacking] = np.fromiter(map(getter(key), compress(listed, lacking.tolist())), object)
     return pd.Series(values, dtype=object, copy=False)
 
 

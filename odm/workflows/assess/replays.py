@@ -1,16 +1,17 @@
 """One scene with its replay, taken from the recording or from the copy that a vote froze."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
-from sqlalchemy import insert, select
+from sqlalchemy import bindparam, insert, select
 from sqlalchemy.orm import Session
 
 from odm.airspace.cleaning import clean
@@ -35,6 +36,23 @@ _LOADED_REPORTS = 300_000  # in memory at once
 _KEPT_AT_ONCE = 500
 # Positions hardly shrink, so the quickest packing is about as good as the best.
 _PACKED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+_SCENES = FrozenScene.__table__.c
+_STORED = select(_SCENES.id, _SCENES.sector, _SCENES.tick, _SCENES.digest).where(
+    _SCENES.sector.in_(bindparam("sectors")), _SCENES.tick.in_(bindparam("ticks"))
+)
+
+
+class Frozen(NamedTuple):
+    """The columns of a `FrozenScene` that is yet to be stored."""
+
+    sector: str
+    tick: int
+    digest: str
+    timed: Axis = Axis.TIME
+    images: Sequence[str] = ()
+    encoding: str | None = None
+    volumes: str | None = None
+    states: bytes | None = None
 
 
 @dataclass(frozen=True)
@@ -78,17 +96,20 @@ def replays(
             yield Replay(sector.name, tick, airspace=sector.airspace, states=own)
 
 
-def frozen_scenes(
+def freezers(
     caller: Caller, wanted: Mapping[StoredSector, Sequence[int]]
-) -> Iterator[FrozenScene]:
-    """`frozen` of each of the sectors' `replays`, for which the tracks are read only once."""
+) -> dict[tuple[str, int], Callable[[], Frozen]]:
+    """By sector and tick, what gives `frozen` of each of the `replays`. Tracks are read once."""
     caller.user()
+    found: dict[tuple[str, int], Callable[[], Frozen]] = {}
     for sector, ticks in wanted.items():
-        if sector.airspace is None:
-            yield from map(frozen, replays(caller, sector, ticks))
+        for replay in () if sector.airspace else replays(caller, sector, ticks):
+            found[sector.name, replay.tick] = partial(frozen, replay)
     drawn = [(sector.airspace, ticks) for sector, ticks in wanted.items() if sector.airspace]
     for airspace, states, frames in _near_states(caller.workspace, drawn, REPLAY_S):
-        yield from _frozen_tracks(airspace.name, airspace, states, frames)
+        freeze = _freezer(airspace.name, airspace, states)
+        found |= {(airspace.name, t): partial(freeze, t, rows) for t, rows in frames.items()}
+    return found
 
 
 def recorded_ticks(caller: Caller, sector: StoredSector, day: int) -> NDArray[np.int64]:
@@ -152,62 +173,51 @@ def _near_states(
                 yield airspace, states, frames
 
 
-def frozen(replay: Replay) -> FrozenScene:
+def frozen(replay: Replay) -> Frozen:
     """The row that keeps this scene as it is. Two with the same traffic have the same digest."""
     if replay.airspace is None or replay.states is None:
-        row = FrozenScene(sector=replay.sector, tick=replay.tick, axis=replay.axis)
-        row.images, row.digest, row.encoding = (
-            list(replay.images),
-            replay.images[-1],
-            replay.encoding,
-        )
-        return row
-    frames = {replay.tick: np.arange(len(replay.states))}
-    return next(_frozen_tracks(replay.sector, replay.airspace, replay.states, frames))
+        images = replay.images
+        return Frozen(replay.sector, replay.tick, images[-1], replay.axis, images, replay.encoding)
+    freeze = _freezer(replay.sector, replay.airspace, replay.states)
+    return freeze(replay.tick, np.arange(len(replay.states)))
 
 
-def _frozen_tracks(
-    name: str, airspace: Sector, states: pd.DataFrame, frames: dict[int, NDArray[np.intp]]
-) -> Iterator[FrozenScene]:
+def _freezer(
+    name: str, airspace: Sector, states: pd.DataFrame
+) -> Callable[[int, NDArray[np.intp]], Frozen]:
+    """For a tick, and the rows of `states` that are its replay."""
     table = pa.Table.from_pandas(states, preserve_index=False, nthreads=1)
     table, volumes = table.replace_schema_metadata().combine_chunks(), airspace.volumes_json()
     where = states[["latitude", "longitude", "altitude"]].to_numpy(float).round(4)
-    at_s = states["time_s"].to_numpy()
-    for tick, rows in frames.items():
+    at_s, schema = states["time_s"].to_numpy(), table.schema
+
+    def freeze(tick: int, rows: NDArray[np.intp]) -> Frozen:
         in_one_run = len(rows) and rows[-1] - rows[0] + 1 == len(rows)
         content = pa.BufferOutputStream()
-        with pa.ipc.new_stream(content, table.schema, options=_PACKED) as writer:
+        with pa.ipc.new_stream(content, schema, options=_PACKED) as writer:
             writer.write_table(table.slice(rows[0], len(rows)) if in_one_run else table.take(rows))
-        now = where[rows[at_s[rows] == tick]]
-        yield FrozenScene(
-            sector=name,
-            tick=tick,
-            axis=Axis.TIME,
-            images=[],
-            digest=file_name(airspace.digest.encode() + now.tobytes(), ""),
-            volumes=volumes,
-            states=content.getvalue().to_pybytes(),
-        )
+        digest = file_name(airspace.digest.encode() + where[rows[at_s[rows] == tick]].tobytes(), "")
+        return Frozen(name, tick, digest, volumes=volumes, states=content.getvalue().to_pybytes())
+
+    return freeze
 
 
-def keep(db: Session, row: FrozenScene) -> int:
+def keep(db: Session, row: Frozen) -> int:
     return keep_all(db, [row])[0]
 
 
-def keep_all(db: Session, rows: Sequence[FrozenScene]) -> list[int]:
+def keep_all(db: Session, rows: Sequence[Frozen]) -> list[int]:
     """Store the frozen scenes that are not there yet, and return the ids of all."""
-    columns = [name for name in FrozenScene.__mapper__.columns.keys() if name != "id"]  # noqa: SIM118
-    key = FrozenScene.sector, FrozenScene.tick, FrozenScene.digest
+    run = db.connection().execute
     ids: dict[Any, int] = {}
     for start in range(0, len(rows), _KEPT_AT_ONCE):
-        some = {(r.sector, r.tick, r.digest): r for r in rows[start : start + _KEPT_AT_ONCE]}
-        sectors, ticks, _ = map(set, zip(*some, strict=True))
-        stored = select(FrozenScene.id, *key).where(key[0].in_(sectors), key[1].in_(ticks))
-        ids |= {found[1:]: found[0] for found in db.execute(stored)}
-        if new := [row for place, row in some.items() if place not in ids]:
-            db.execute(insert(FrozenScene), [{c: getattr(row, c) for c in columns} for row in new])
-            ids |= {found[1:]: found[0] for found in db.execute(stored)}
-    return [ids[row.sector, row.tick, row.digest] for row in rows]
+        some = {row[:3]: row for row in rows[start : start + _KEPT_AT_ONCE]}
+        among = {"sectors": list({key[0] for key in some}), "ticks": [key[1] for key in some]}
+        ids |= {found[1:]: found[0] for found in run(_STORED, among)}
+        if new := [row._asdict() for key, row in some.items() if key not in ids]:
+            run(insert(FrozenScene), new)
+            ids |= {found[1:]: found[0] for found in run(_STORED, among)}
+    return [ids[row[:3]] for row in rows]
 
 
 def thawed(row: FrozenScene) -> Replay:

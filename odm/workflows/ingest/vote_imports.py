@@ -2,6 +2,8 @@
 
 import dataclasses
 import hashlib
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -15,7 +17,7 @@ from odm.sources.votes import read_votes
 from odm.store.imported_votes import cast_staged, stage_votes
 from odm.store.schema import IMPORTED, FrozenScene, Vote
 from odm.words import plural
-from odm.workflows.assess.replays import frozen_scenes, keep_all
+from odm.workflows.assess.replays import Frozen, freezers, keep_all
 from odm.workflows.base.caller import LOCAL, Caller, record
 from odm.workflows.base.names import checked_name
 from odm.workflows.base.sectors import StoredSector, find_sectors
@@ -25,7 +27,7 @@ from odm.workflows.voting.consensus import pseudonyms
 from odm.workflows.voting.waiting import PEOPLE
 
 _PLACE = ["sector", "tick", "source"]
-_SCENES_A_TURN = 32  # which take about as long to write as one vote
+_SCENES_A_TURN = 64  # which take about as long to write as one vote
 
 
 def import_votes(
@@ -54,7 +56,7 @@ def import_votes(
     votes["tick"] -= late
     named = {sector.name: sector for sector in sectors.values()}
     wanted = {named[str(name)]: own.unique() for name, own in votes.groupby("sector")["tick"]}
-    scenes = {(row.sector, row.tick): row for row in frozen_scenes(caller, wanted)}
+    scenes = freezers(caller, wanted)
     found = pd.MultiIndex.from_frame(votes[["sector", "tick"]]).isin(list(scenes))
     if not found.any():
         raise Refusal(
@@ -103,7 +105,7 @@ def import_votes(
 
 
 def _kept(
-    caller: Caller, votes: pd.DataFrame, scenes: dict[tuple[str, int], FrozenScene]
+    caller: Caller, votes: pd.DataFrame, scenes: dict[tuple[str, int], Callable[[], Frozen]]
 ) -> list[int]:
     """The id of each vote's scene, which is stored now, in turns between which others can write.
 
@@ -117,10 +119,18 @@ def _kept(
     keys = list(zip(*(column.tolist() for column in columns), strict=True))
     places = list(dict.fromkeys(key[:2] for key in keys if key not in known))
     ids: dict[tuple[str, int], int] = {}
-    for start in range(0, len(places), _SCENES_A_TURN):
-        some = places[start : start + _SCENES_A_TURN]
-        with caller.workspace.write() as db:
-            ids.update(zip(some, keep_all(db, [scenes[place] for place in some]), strict=True))
+    with ThreadPoolExecutor(1) as packer:  # which works on the next turn's scenes meanwhile
+
+        def turn(start: int) -> Future[list[Frozen]]:
+            return packer.submit(
+                list, (scenes[p]() for p in places[start : start + _SCENES_A_TURN])
+            )
+
+        coming = turn(0)
+        for start in range(0, len(places), _SCENES_A_TURN):
+            rows, coming = coming.result(), turn(start + _SCENES_A_TURN)
+            with caller.workspace.write(durable=False) as db:
+                ids.update(zip((row[:2] for row in rows), keep_all(db, rows), strict=True))
     return [known.get(key) or ids[key[:2]] for key in keys]
 
 

@@ -119,7 +119,10 @@ def test_a_vote_is_stored_during_a_vote_import_and_outlasts_its_failure(
 ):
     path = write_formula_votes(centre, tmp_path / "votes.csv", range(START_S, START_S + 2400, 60))
     campaign = campaigns.start_campaign(centre, "c", ["AVALON"], 2, seed=0)
-    task, stage_votes = ballots.next_ballot(controller, campaign)[0].task_id, vote_imports.stage_votes
+    task, stage_votes = (
+        ballots.next_ballot(controller, campaign)[0].task_id,
+        vote_imports.stage_votes,
+    )
 
     def staging(connection, votes):
         stage_votes(connection, votes)
