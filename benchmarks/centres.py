@@ -34,6 +34,15 @@ def live_files(folder: Path, start: str, lead_in_min: int, minutes: int) -> None
         part.to_parquet(folder / f"minute-{number:03}.parquet", index=False)
 
 
+def agreement(timelines: list[Path]) -> str:
+    """Of the last timeline with the first."""
+    first, last = (pd.read_csv(timelines[i], index_col=["sector", "time"]) for i in (0, -1))
+    first, last = (each[["level", "aircraft"]].fillna(-1) for each in first.align(last, axis=0))
+    level, aircraft = (first == last).mean()
+    same = f": the same count in {aircraft:.2%}, the same level in {level:.2%}"
+    return f"{len(last):,} sector-minutes" + same * (len(timelines) > 1)
+
+
 def _offsets(copies: int, east_deg: float, north_deg: float) -> np.ndarray:
     row, column = np.divmod(np.arange(copies), _COLUMNS)
     return np.column_stack([east_deg * (column - 2), north_deg * ((row + 2) % 4 - 2)])

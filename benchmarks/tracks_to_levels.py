@@ -32,7 +32,7 @@ def moved(folder: Path, days: int) -> Path:
     return path
 
 
-def googlenet_seconds() -> float:
+def googlenet_seconds(scenes: int = SCENES) -> float:
     import torch
     from torchvision.models import googlenet
 
@@ -41,7 +41,7 @@ def googlenet_seconds() -> float:
     with torch.inference_mode():
         network(batch)
         start = time.perf_counter()
-        for _ in range(SCENES // len(batch)):
+        for _ in range(scenes // len(batch)):
             network(batch)
     return time.perf_counter() - start
 

@@ -2,6 +2,11 @@
 
 import gc
 import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
 
 
 def keep_matrices_on_one_thread() -> None:
@@ -16,6 +21,18 @@ def keep_matrices_on_one_thread() -> None:
 def collect_garbage_seldom() -> None:
     """In a short run, searching the libraries' objects for garbage takes a fifth of the time."""
     gc.set_threshold(100_000)
+
+
+def worked_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """Another thread makes the next item while this one is used. None of them may be None.
+
+    NumPy, Arrow and GEOS let go of the interpreter as they work, so this uses another core.
+    """
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item
 
 
 def give_way() -> None:

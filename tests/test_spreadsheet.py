@@ -19,3 +19,20 @@ def test_any_text_comes_back(text):
     cells = pd.read_csv(io.StringIO(saved, newline=""), dtype=str, keep_default_na=False)["text"]
     assert not cells[0].startswith(tuple("=+-@\t\r"))
     assert unguard(cells).tolist() == [text]
+
+
+def test_every_kind_of_column_is_written_as_pandas_writes_it():
+    frame = pd.DataFrame(
+        {
+            "float": [0.1, 1e-7, None, 3.0],
+            "single": pd.array([0.1, 2, None, -1], "float32"),
+            "whole": pd.array([1, None, -3, 1], "Int64"),
+            "flag": [True, False, True, True],
+            "time": pd.to_datetime(["2026-01-01 10:00", None, "2026-01-02 00:00", None], utc=True),
+            'a "text", too': ["a,b", None, 'say "hi"', "two\nlines"],
+            "mixed": [1, True, None, 1.0],
+            "kind": pd.Categorical(["x", None, "y", "x"]),
+        }
+    )
+    for part in (frame, frame[:0], frame[["whole"]]):
+        assert to_csv(part) == part.to_csv(index=False, lineterminator="\n")

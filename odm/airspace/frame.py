@@ -141,7 +141,8 @@ class Frame:
 
 def signed_degrees(angle: ArrayLike) -> Floats:
     """The same angle from -180 to 180."""
-    return (np.asarray(angle, dtype=float) + 180) % 360 - 180
+    angle = np.asarray(angle, dtype=float)
+    return angle - 360 * np.floor((angle + 180) / 360)  # several times as fast as `%`
 
 
 def advance(

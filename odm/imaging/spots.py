@@ -22,8 +22,10 @@ class Spots:
 
     def total(self, shares: NDArray[Any]) -> Floats:
         """For each image, the sums of the columns that each aircraft has."""
-        sums = [np.bincount(self.image, share, self.images) for share in shares.T]
-        return np.stack(sums, axis=1, dtype=np.float64)
+        firsts = np.flatnonzero(np.diff(self.image, prepend=-1))
+        sums = np.zeros((self.images, shares.shape[1]))
+        sums[self.image[firsts]] = np.add.reduceat(shares, firsts, dtype=np.float64)
+        return sums
 
     def take(self, images: Integers) -> Self:
         first, end = (np.searchsorted(self.image, images, side) for side in ("left", "right"))

@@ -12,7 +12,7 @@ Floats = NDArray[np.float64]
 
 _MOST_NEIGHBOURS = 15
 _REACH = 0.3  # in cosine distance, where the levels' corners are about 1.1 apart
-_ROWS_AT_ONCE = 256
+_ROWS_AT_ONCE = 48  # so that their distances stay in the processor's cache
 
 
 def unit_length(vectors: NDArray[Any]) -> NDArray[np.float32]:

@@ -145,8 +145,10 @@ def stored_reports(
                     for i in range(file.num_row_groups)
                 )
                 groups = [i for i, s in enumerate(spans) if s.max >= start_ms and s.min <= end_ms]
-                tables += [file.read_row_groups(groups)] if groups else []
+                tables += [file.read_row_groups(groups, use_threads=False)] if groups else []
     if not tables:
         return pd.DataFrame(columns=list(REPORT_COLUMNS)).astype(REPORT_COLUMNS)
-    reports = pa.concat_tables(tables, promote_options="permissive").to_pandas()
-    return reports[reports["time_ms"].between(start_ms, end_ms)]
+    # A file is in order of time, so no rows are copied to cut its ends off.
+    edges = (t["time_ms"].to_numpy().searchsorted([start_ms, end_ms + 1]) for t in tables)
+    tables = [table[first:end] for table, (first, end) in zip(tables, edges, strict=True)]
+    return pa.concat_tables(tables, promote_options="permissive").to_pandas(use_threads=False)

@@ -44,6 +44,7 @@ def clean(reports: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
         return reports[~unwanted]
 
     heard = untangled(in_order(reports.filter([*REPORT_COLUMNS, *OPTIONAL_COLUMNS])))
+    del reports  # each copy of a centre's hours is 100 MB
     copy_clock, spoilt = heard["clock"][heard["copy"]], [heard["clock"][heard["stray"]]]
     heard = drop(heard, "same flight from a source that is out of step", heard["copy"])
     heard = drop(heard, "position or altitude spike", heard["stray"]).drop(
@@ -55,7 +56,10 @@ def clean(reports: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
     )
 
     grounded = heard["altitude"] == ON_GROUND
+    ended = grounded & heard["latitude"].isna() & (heard["groundspeed"] == 0)
+    flagged_clock, end_clock = heard["clock"][grounded], heard["clock"][ended].to_numpy()
     reports = drop(heard, "on the ground", grounded)
+    del heard
     spoilt.append(reports["clock"][~airborne(reports)])
     reports = drop(reports, "no usable position", reports["latitude"].isna())
     reports = drop(reports, "no usable altitude", reports["altitude"].isna())
@@ -66,12 +70,11 @@ def clean(reports: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
 
     taxiing = checks.taxiing(reports).to_numpy()
     on_runway = rolling(reports, taxiing)
-    ground_clock = np.sort(np.r_[heard["clock"][grounded], reports["clock"][taxiing | on_runway]])
+    ground_clock = np.sort(np.r_[flagged_clock, reports["clock"][taxiing | on_runway]])
     reports = drop(reports, "too slow to be flying", taxiing)
     reports = drop(reports, "on the runway", on_runway[~taxiing])
     reports = checks.with_landings(reports, ground_clock)
-    ended = grounded & heard["latitude"].isna() & (heard["groundspeed"] == 0)
-    reports = checks.with_track_ends(reports, heard["clock"][ended].to_numpy())
+    reports = checks.with_track_ends(reports, end_clock)
 
     reports, twin, original_clock = twins(reports)
     reports = drop(reports, "same flight under another identity", twin)

@@ -20,6 +20,7 @@ from odm.learning.networks.terms import LEVELS_FT, SPEEDS_KT
 TRAITS = terms.DIRECTION_TERMS.stop + 3 * len(LEVELS_FT) + len(SPEEDS_KT)
 
 _HIDDEN = 64
+_CELLS_AT_ONCE = 1024  # so that the layers stay in the processor's cache
 READER_SHAPES = {
     "reader.first": (CELL_VALUES, _HIDDEN),
     "reader.first_bias": (_HIDDEN,),
@@ -39,9 +40,13 @@ def hidden_layer(weights: Mapping[str, Any], cells: Any) -> Any:
 
 def read_factors(weights: Weights, cells: Cells) -> Floats:
     """Each image's `FACTORS`, in units of their spread over simulated traffic."""
-    values = cells.values.astype(np.float64)  # so that no rounding depends on the batch
-    shares = hidden_layer(weights, values) @ weights["reader.last"] + weights["reader.last_bias"]
-    return cells.total(shares + values @ weights["reader.shortcut"]).clip(min=0)
+    shares = np.empty((len(cells.values), len(FACTORS)))
+    for start in range(0, len(shares), _CELLS_AT_ONCE):
+        part = slice(start, start + _CELLS_AT_ONCE)
+        values = cells.values[part].astype(np.float64)  # so that no rounding depends on the batch
+        deep = hidden_layer(weights, values) @ weights["reader.last"] + weights["reader.last_bias"]
+        shares[part] = deep + values @ weights["reader.shortcut"]
+    return cells.total(shares).clip(min=0)
 
 
 def read_cells(weights: Weights, cells: Cells) -> Reading:

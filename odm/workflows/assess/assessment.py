@@ -29,9 +29,10 @@ from odm.store.levels import SUFFIX, read_levels, write_levels
 from odm.store.schema import Image, Import, Segment
 from odm.store.tracks import read_reports
 from odm.store.workspace import Workspace
+from odm.threads import worked_ahead
 from odm.times import DAY_S
 from odm.workflows.assess.recorded import RecordedDay, recorded_day
-from odm.workflows.assess.sector_days import NO_ROWS, SectorDay, level_rows, traffic_rows
+from odm.workflows.assess.sector_days import NO_ROWS, SectorDay, Stage, level_rows, traffic_rows
 from odm.workflows.assess.sequences import STRAY_REACH, assess_pictures, backdrop_files, images_of
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel
@@ -69,7 +70,7 @@ def assess_day(
         with turn:
             if waited:  # for another, who may have done it meanwhile
                 entries = _plan(caller, sectors, day, model, period)
-            _refresh(caller.workspace, [e for e in entries if e.stale], day, model)
+            _refresh(caller.workspace, [e for e in entries if e.stale], day, model, worked_ahead)
     trained, none = _trained_ticks(model), np.empty(0, np.int64)
     return {
         e.sector.name: SectorDay(e.rows, e.ticks, e.coverage, trained.get(e.sector.name, none))
@@ -80,10 +81,11 @@ def assess_day(
 def fill_day(caller: Caller, sectors: Sequence[StoredSector], day: int, model: StoredModel) -> int:
     """Keep the day's levels for later, and say how many sectors lacked them.
 
-    It takes no lock, so nothing waits for it. At worst, a day is assessed twice.
+    It takes no lock, so nothing waits for it. At worst, a day is assessed twice. It keeps to one
+    core, as other workers have the rest.
     """
     stale = [entry for entry in _plan(caller, sectors, day, model) if entry.stale]
-    _refresh(caller.workspace, stale, day, model)
+    _refresh(caller.workspace, stale, day, model, iter)
     return len(stale)
 
 
@@ -195,10 +197,10 @@ def _standing(
     return done, rows if kept.all() else rows.filter(kept)
 
 
-def _refresh(workspace: Workspace, entries: list[_Entry], day: int, model: StoredModel) -> None:
+def _refresh(workspace: Workspace, entries: list[_Entry], day: int, model: StoredModel, stage: Stage) -> None:
     new: dict[Path, list[pa.Table]] = {entry.path: [] for entry in entries}
     if reached := [e for e in entries if e.sector.volumes and e.coverage != "none" and len(e.due)]:
-        for entry, table in _assess_tracks(workspace, reached, model):
+        for entry, table in _assess_tracks(workspace, reached, model, stage):
             new[entry.path].append(table)
     for entry in entries:
         if not entry.sector.volumes:
@@ -229,21 +231,22 @@ def traffic_at(
         )[0]
         seen = [times_s[recorded.watched(workspace, reports, own, times_s)] for own in airspaces]
         yield reports, states_at(reports, times_s), seen, int(piece[0])
+        del reports
 
 
 def _assess_tracks(
-    workspace: Workspace, entries: list[_Entry], model: StoredModel
+    workspace: Workspace, entries: list[_Entry], model: StoredModel, stage: Stage
 ) -> Iterator[tuple[_Entry, pa.Table]]:
     recorded, loaded = entries[0].recorded, model.load()
     due = distinct(np.concatenate([entry.due for entry in entries]))
     airspaces = [entry.sector.airspace for entry in entries if entry.sector.airspace]
-    for reports, states, seen, first_s in traffic_at(workspace, recorded, airspaces, due):
+    for reports, states, seen, first_s in stage(traffic_at(workspace, recorded, airspaces, due)):
         wanted = [
             (entry, (airspace, seen_s, due_s))
             for entry, airspace, seen_s in zip(entries, airspaces, seen, strict=True)
             if len(due_s := seen_s[(seen_s >= first_s) & among(seen_s, entry.due)])
         ]
-        tables = traffic_rows(loaded, reports, states, [asked for _, asked in wanted])
+        tables = traffic_rows(loaded, reports, states, [asked for _, asked in wanted], stage)
         yield from zip((entry for entry, _ in wanted), tables, strict=True)
 
 

@@ -1,6 +1,6 @@
 """A sector's levels: as rows of the cache, and as the tables that pages and exports read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -23,6 +23,8 @@ from odm.levels import LEVELS
 PROBABILITIES = [f"p{level}" for level in LEVELS]
 LOADS = [f"load_{cause}" for cause in CAUSES]
 NO_ROWS = pa.table({"tick": pa.array([], pa.int64())})
+
+Stage = Callable[[Iterator[Any]], Iterator[Any]]  # `iter`, or `worked_ahead` to use another core
 
 _COLUMNS = {
     "tick": "int64",
@@ -108,6 +110,7 @@ def traffic_rows(
     reports: pd.DataFrame,
     states: pd.DataFrame,
     wanted: Sequence[tuple[Sector, Ticks, Ticks]],
+    stage: Stage = iter,
 ) -> Iterator[pa.Table]:
     """For each airspace, its minutes with data and those of them that are due: the latter's rows.
 
@@ -115,7 +118,7 @@ def traffic_rows(
     """
     places, asked = Places(reports), iter(wanted)
     needed = [(own, _leading_up(seen_s, due_s, model.memory)) for own, seen_s, due_s in wanted]
-    for scenes in scenes_together(states, needed):
+    for scenes in stage(scenes_together(states, needed)):
         own = [next(asked) for _ in scenes.sectors]
         edges = scenes.owners.searchsorted(np.arange(len(own)))
         due = np.concatenate(

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from odm.airspace.scenes import build_scenes, near
+from odm.airspace.scenes import build_scenes, near, scenes_together
 from odm.airspace.sectors import combine
 from odm.airspace.states import states_at
 from odm.analysis import lessons
@@ -134,6 +134,15 @@ def test_a_level_depends_on_the_past_alone_and_a_hole_leaves_one(model, sectors)
     assert last_score(np.arange(30 - model.memory, 31)) == pytest.approx(whole[30])
     alone = model.assess_scenes(scenes, in_sequence=False).score[30]
     assert last_score([0, 1, 30]) == pytest.approx(alone) != pytest.approx(whole[30])
+
+
+def test_sectors_that_are_assessed_together_get_what_each_gets_alone(model, states):
+    wanted = [(demo_sectors()[i], TIMES_S[100 + i : 130]) for i in (2, 0, 3, 1)]
+    [scenes] = scenes_together(states, wanted)
+    alone = [model.assess_scenes(build_scenes(states, *own), in_sequence=True) for own in wanted]
+    for name, values in vars(model.assess_scenes(scenes, in_sequence=True)).items():
+        expected = np.concatenate([getattr(each, name) for each in alone])
+        np.testing.assert_allclose(values, expected, atol=1e-6)
 
 
 def test_a_sector_without_votes_keeps_the_starters_opinion(model, sectors, starter):

@@ -90,6 +90,26 @@ def test_only_what_is_new_is_assessed(centre, assessed):
     assert len(night) == 1440 + len(MINUTES) and night["level"].count() == 2 * len(MINUTES)
 
 
+def test_a_period_costs_its_own_minutes_and_gives_what_the_whole_day_gives(
+    centre, at_once, assessed
+):
+    for first, last, new in [(70, 70, 1), (10, 12, 3), (70, 70, 0), (8, 15, 5), (69, 71, 2)]:
+        assessed.clear()
+        part = timeline(centre, start_s=MINUTES[first], end_s=MINUTES[last])
+        same = at_once[at_once["time"].between(iso(MINUTES[first]), iso(MINUTES[last]))]
+        pd.testing.assert_frame_equal(part, same.reset_index(drop=True))
+        assert sum(assessed) == 2 * new
+    assessed.clear()
+    pd.testing.assert_frame_equal(timeline(centre), at_once)
+    assert sum(assessed) == 2 * (len(MINUTES) - 11)
+
+
+def test_a_day_in_small_pieces_and_batches_gives_the_same(centre, at_once, monkeypatch):
+    monkeypatch.setattr("odm.workflows.assess.assessment.REPORTS_AT_ONCE", len(reports()) // 3)
+    monkeypatch.setattr("odm.airspace.scenes._AIRCRAFT_AT_ONCE", 1)
+    pd.testing.assert_frame_equal(timeline(centre), at_once)
+
+
 def test_a_hole_and_an_unreached_sector_are_no_data_and_an_empty_sector_is_level_1(caller):
     sectors.save_sectors(caller, [demo_sectors()[0], square(47, 8)])
     add_reports(caller, reports(DEMO_START_S, DEMO_START_S + 7200))
