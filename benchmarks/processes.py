@@ -24,10 +24,14 @@ class Cost:
         return f"{self.seconds:.2f} s, {self.peak_mb:.0f} MB"
 
 
-def usage_of(command: list[object], output: Path = Path(os.devnull), folder: Path | None = None) -> resource.struct_rusage:
+def usage_of(
+    command: list[object], output: Path = Path(os.devnull), folder: Path | None = None
+) -> resource.struct_rusage:
     """Call it before this process grows: a child's peak memory starts at its parent's."""
     with output.open("wb") as file:
-        process = subprocess.Popen(list(map(str, command)), stdout=file, stderr=subprocess.DEVNULL, cwd=folder)
+        process = subprocess.Popen(
+            list(map(str, command)), stdout=file, stderr=subprocess.DEVNULL, cwd=folder
+        )
     (watchdog := threading.Timer(PATIENCE_S, process.kill)).start()  # wait4 has no timeout
     try:
         _, status, usage = os.wait4(process.pid, 0)
@@ -38,8 +42,15 @@ def usage_of(command: list[object], output: Path = Path(os.devnull), folder: Pat
     return usage
 
 
-def odm(workspace: Path, *arguments: object, output: Path = Path(os.devnull), checkout: Path | None = None) -> Cost:
+def odm(
+    workspace: Path,
+    *arguments: object,
+    output: Path = Path(os.devnull),
+    checkout: Path | None = None,
+) -> Cost:
     """Python finds the package in its working folder first, so a `checkout` runs its own."""
     start = time.perf_counter()
-    usage = usage_of([sys.executable, "-m", "odm", "--workspace", workspace, *arguments], output, checkout)
+    usage = usage_of(
+        [sys.executable, "-m", "odm", "--workspace", workspace, *arguments], output, checkout
+    )
     return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)

@@ -25,7 +25,7 @@ def _cells(column: pd.Series, empty: str) -> list[str]:
         ]
     codes, values = column.factorize()
     if values.dtype.kind in "biufM":
-        texts = list(values.astype("str"))
+        texts = pd.Series(values).astype("str").tolist()
     else:
         texts = [_cell(value) or empty for value in values.tolist()]
     return np.array([*texts, empty], dtype=object)[codes].tolist()

@@ -197,7 +197,9 @@ def _standing(
     return done, rows if kept.all() else rows.filter(kept)
 
 
-def _refresh(workspace: Workspace, entries: list[_Entry], day: int, model: StoredModel, stage: Stage) -> None:
+def _refresh(
+    workspace: Workspace, entries: list[_Entry], day: int, model: StoredModel, stage: Stage
+) -> None:
     new: dict[Path, list[pa.Table]] = {entry.path: [] for entry in entries}
     if reached := [e for e in entries if e.sector.volumes and e.coverage != "none" and len(e.due)]:
         for entry, table in _assess_tracks(workspace, reached, model, stage):
