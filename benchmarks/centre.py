@@ -27,7 +27,8 @@ from benchmarks.processes import PATIENCE_S, Cost, odm
 ROWS = ("day", "minute", "cached", "live", "simulated")
 FRANCE = ROOT.parent / "shared" / "data" / "public" / "france-sectors.geojson"
 FRENCH_SECTORS, LEAD_IN_MIN, LIVE_MINUTES = 168, 60, 4
-SEED, REPEATS = 31_415, 3
+SEED, REPEATS = 31_415, 5
+NOISE_S = 0.05  # a smaller difference between two processes counts as this
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ def day_rows(checkouts: list[Checkout], folder: Path, noon: str, rows: set[str])
             print(f"  start-up, {checkout.name}: {start_up_s:.2f} s")
         if "cached" in rows:
             again_s = checkout.least(folder, "timeline", cached=True).seconds - start_up_s
+            again_s = max(again_s, NOISE_S)
             share = f"1/{(assessing.seconds - start_up_s) / again_s:.0f} of the first timeline"
             tell("cached", checkout, again_s, f"{again_s:.2f} s beyond start-up, {share}")
         if "minute" in rows:

@@ -1,6 +1,7 @@
 """The Swiss day from file to levels, beside GoogLeNet's forward passes, and ten such days."""
 
 import gzip
+import os
 import re
 import tempfile
 import time
@@ -36,6 +37,7 @@ def googlenet_seconds(scenes: int = SCENES) -> float:
     import torch
     from torchvision.models import googlenet
 
+    torch.set_num_threads(os.cpu_count())
     network = googlenet(aux_logits=False, init_weights=False).eval()
     batch = torch.rand(30, 3, 224, 224)
     with torch.inference_mode():
