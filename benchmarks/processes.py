@@ -19,7 +19,9 @@ class Cost:
     cpu_s: float
 
     def __add__(self, other: "Cost") -> "Cost":
-        return Cost(self.seconds + other.seconds, max(self.peak_mb, other.peak_mb), self.cpu_s + other.cpu_s)
+        return Cost(
+            self.seconds + other.seconds, max(self.peak_mb, other.peak_mb), self.cpu_s + other.cpu_s
+        )
 
     def __str__(self) -> str:
         return f"{self.seconds:.2f} s, {self.cpu_s:.2f} s of CPU, {self.peak_mb:.0f} MB"
@@ -54,4 +56,6 @@ def odm(
     usage = usage_of(
         [sys.executable, "-m", "odm", "--workspace", workspace, *arguments], output, checkout
     )
-    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
+    return Cost(
+        time.perf_counter() - start, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime
+    )
