@@ -18,7 +18,7 @@ from odm.airspace.cleaning.clock import (
 from odm.airspace.cleaning.legs import Leg, Points
 from odm.airspace.cleaning.strands import differ, numbered
 from odm.airspace.frame import Floats, signed_degrees
-from odm.airspace.states import Integers, distinct, spans
+from odm.airspace.states import Integers, among, distinct, spans
 from odm.airspace.tracks import ADDRESS, FLIGHT
 
 _NAMESAKE_NM = 10
@@ -29,7 +29,7 @@ _CELLS_A_ROW = 1440
 _ADDRESSED = "address"
 _STRETCHES_MS = (600_000, 60_000)  # a quick look at all flights, then a closer one
 _MARGIN_DEG = 0.6  # further than a flight gets while its report stands
-_REGION_DEG = (1, 6)  # of latitude and longitude: more than any reach in cells
+
 
 
 def twins(reports: pd.DataFrame) -> tuple[pd.DataFrame, Mask, Integers]:
@@ -150,11 +150,13 @@ def _nearby(
         everyone = np.arange(len(callsign))
         yield from sharing(everyone, callsign, everyone, callsign, unaddressed)
 
-    rows = _around(points, suspect)
-    latitude, longitude = points.latitude[rows], points.longitude[rows]
-    speed_nm_s = np.nan_to_num(abs(points.velocity_nm_s[rows]), nan=0.15)
-    reach_deg = (1 + speed_nm_s * (standing_ms[rows] / 1000 + _OUT_OF_STEP_S)) / 60
-    wide_deg = np.minimum(reach_deg / np.cos(np.radians(latitude)), 5)
+    speed_nm_s = np.nan_to_num(abs(points.velocity_nm_s), nan=0.15)
+    reach_deg = (1 + speed_nm_s * (standing_ms / 1000 + _OUT_OF_STEP_S)) / 60
+    wide_deg = np.minimum(reach_deg / np.cos(np.radians(points.latitude)), 5)
+    rows = _around(points, suspect, reach_deg.max() + _CELL_DEG, wide_deg.max() + _CELL_DEG)
+    latitude, longitude, reach_deg, wide_deg = (
+        values[rows] for values in (points.latitude, points.longitude, reach_deg, wide_deg)
+    )
     row, north = _cells(latitude + 90, reach_deg)
     entry, east = _cells(longitude[row], wide_deg[row])
     cells = north[entry] * _CELLS_A_ROW + east % _CELLS_A_ROW
@@ -163,18 +165,17 @@ def _nearby(
     yield from sharing(rows[row[entry]], cells, rows, own, suspect)
 
 
-def _around(points: Points, suspect: Mask) -> Rows:
+def _around(points: Points, suspect: Mask, high_deg: float, wide_deg: float) -> Rows:
     """The rows in the same region and period as a suspect, or in the next. Often they are few."""
-    period = points.time_ms // (GAP_S * 1000)
-    north = np.floor((points.latitude + 90) / _REGION_DEG[0]).astype(np.int64)
-    east = np.floor((points.longitude + 180) / _REGION_DEG[1]).astype(np.int64)
-    width = 360 // _REGION_DEG[1]
-    regions = (period * 200 + north) * width + east % width
+    height, width = int(180 / high_deg) + 3, int(360 / wide_deg)
+    band = points.time_ms // (GAP_S * 1000) * height
+    band += np.floor((points.latitude + 90) / high_deg).astype(np.int64)
+    east = np.floor((points.longitude + 180) * (width / 360)).astype(np.int64)
+    regions, steps = band * width + east % width, np.array([-1, 0, 1])
     band, east = np.divmod(distinct(regions[suspect]), width)
-    steps = np.array([-1, 0, 1])
-    bands = band[:, None] + np.add.outer(200 * steps, steps).ravel()
+    bands = band[:, None] + np.add.outer(height * steps, steps).ravel()
     wanted = bands[:, :, None] * width + (east[:, None, None] + steps) % width
-    return np.flatnonzero(np.isin(regions, wanted))
+    return np.flatnonzero(among(regions, distinct(wanted)))
 
 
 def _cells(degrees: Floats, reach_deg: Floats | float) -> tuple[Rows, Integers]:
