@@ -40,14 +40,21 @@ def readsb_lines(reports: pd.DataFrame, *, full: bool = True) -> Iterator[tuple[
         yield snapshot["now"], f',"aircraft":{listed}}}\n'.encode()
 
 
-def write_readsb(path: Path, size: float, *, full: bool = True, first_day: int = 0) -> int:
-    """The same hours on one day after another, up to so many bytes. Returns the positions."""
-    lines, positions = list(readsb_lines(traffic(60_000), full=full)), 0
+def write_readsb(path: Path, size: float, *, full: bool = True, first_day: int = 0) -> None:
+    """A centre's traffic, as twenty copies side by side, again and again up to so many bytes."""
+    one = traffic(6_000)
+    copies = [
+        one.assign(
+            icao24=f"{0x30 + copy:02x}" + one["icao24"].str[2:],
+            latitude=(one["latitude"] - 11 * (copy // 5)).round(6),
+            longitude=(one["longitude"] + 15 * (copy % 5)).round(6),
+        )
+        for copy in range(20)
+    ]
+    lines = list(readsb_lines(pd.concat(copies), full=full))
     with path.open("wb") as file:
-        for day in count(first_day):
+        for later_s in count(86_400 * first_day, lines[-1][0] - lines[0][0] + 900):
             for now_s, rest in lines:
                 if file.tell() >= size:
-                    return positions
-                file.write(b'{"now":%.1f%b' % (now_s + 86_400 * day, rest))
-                positions += rest.count(b'"hex"')
-    raise AssertionError
+                    return
+                file.write(b'{"now":%.1f%b' % (now_s + later_s, rest))

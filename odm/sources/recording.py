@@ -33,6 +33,7 @@ HIGHEST_FT = 70_000
 _FASTEST_KT = 1_500
 _STEEPEST_FT_MIN = 20_000
 _LONGEST_NAME = 40
+_ADDRESS = re.compile(f"~?{ADDRESS}")
 _LULL_MS = 10_000
 _ROLLING_KT = 150  # at less, a ground flag is always believed
 _STANDARD_HPA, _FT_PER_HPA = 1013.25, 27.5
@@ -263,4 +264,4 @@ def _callsign(name: str) -> str:
 
 
 def _identity(name: str) -> str:
-    return name.lower() if re.fullmatch(f"~?{ADDRESS}", name.lower()) else name
+    return name.lower() if _ADDRESS.fullmatch(name.lower()) else name

@@ -6,6 +6,7 @@ which of its minutes have been assessed, so that asking for a few costs only tho
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -52,10 +53,13 @@ def assess_day(
     day: int,
     model: StoredModel,
     period: Period = ALL_DAY,
+    *,
+    live: bool = False,
 ) -> dict[str, SectorDay]:
     """The day's levels by sector name, assessing only what is new or has changed.
 
-    From tracks, minutes outside the `period` may lack theirs.
+    From tracks, minutes outside the `period` may lack theirs. Callers take turns, so that memory
+    holds one day at a time, but a `live` feed waits for nobody.
     """
     caller.user()
     for sector in sectors:
@@ -63,10 +67,11 @@ def assess_day(
     entries = _plan(caller, sectors, day, model, period)
     if any(entry.stale for entry in entries):
         lock = caller.workspace.lock("assessing")
+        turn: AbstractContextManager[object]
         try:
             turn, waited = lock.acquire(blocking=False), False
         except Timeout:
-            turn, waited = lock.acquire(), True
+            turn, waited = nullcontext() if live else lock.acquire(), not live
         with turn:
             if waited:  # for another, who may have done it meanwhile
                 entries = _plan(caller, sectors, day, model, period)

@@ -194,7 +194,7 @@ class ImageFollower:
             self._say_once(f"The images are stored. {model.damage}")
             self.unassessed.clear()
         for day in sorted({sector.axis.day(tick) for tick in self.unassessed}):
-            levels = assess_day(self.caller, [sector], day, model)[sector.name].timeline
+            levels = assess_day(self.caller, [sector], day, model, live=True)[sector.name].timeline
             yield export_table(sector, levels[levels["tick"].isin(self.unassessed)])
             self.unassessed = {tick for tick in self.unassessed if sector.axis.day(tick) != day}
 

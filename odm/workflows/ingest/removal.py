@@ -2,8 +2,8 @@
 
 import shutil
 
-from sqlalchemy import ColumnElement, delete, select
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, delete, select, update
+from sqlalchemy.orm import Session, aliased
 
 from odm.errors import Refusal
 from odm.store.schema import Campaign, FrozenScene, Image, Import, SectorRow, Vote, VoteChange
@@ -64,13 +64,16 @@ def remove_sector(caller: Caller, name: str) -> None:
 
 def _take_back(db: Session, changes: ColumnElement[bool]) -> None:
     """Strike these changes from the votes' histories, and set each vote to what is left."""
-    touched = select(VoteChange.vote_id).where(changes)
-    votes = db.scalars(select(Vote).where(Vote.id.in_(touched))).all()
-    history = select(VoteChange).where(VoteChange.vote_id.in_(touched), changes.is_not(True))
-    last = {change.vote_id: change for change in db.scalars(history.order_by(VoteChange.id))}
-    db.execute(delete(VoteChange).where(changes), execution_options={"synchronize_session": False})
-    for vote in votes:
-        if change := last.get(vote.id):
-            vote.level, vote.comment = change.level, change.comment
-        else:
-            db.delete(vote)
+    touched, struck = (
+        select(column).where(changes).correlate(None)
+        for column in (VoteChange.vote_id, VoteChange.id)
+    )
+    other, run = aliased(VoteChange), db.connection().execute
+    left = select(other.id).where(other.vote_id == Vote.id, other.id.not_in(struck))
+    last = {
+        name: left.with_only_columns(getattr(other, name)).order_by(other.id.desc()).limit(1).scalar_subquery()
+        for name in ("level", "comment")
+    }
+    run(delete(Vote).where(Vote.id.in_(touched), ~left.exists()))
+    run(update(Vote).where(Vote.id.in_(touched)).values(last))
+    run(delete(VoteChange).where(changes))

@@ -16,13 +16,16 @@ from odm.store.integrity import check
 from odm.store.tracks import segments_between
 from odm.store.workspace import Workspace
 from odm.workflows.base.caller import Caller
-from odm.workflows.base.sectors import save_sectors
+from odm.workflows.base.sectors import list_sectors, save_sectors
+from odm.workflows.base.models import find_model
+from odm.workflows.assess.assessment import assess_day
+from odm.times import DAY_S
 from odm.workflows.ingest import feeds, vote_imports
 from odm.workflows.ingest.demo import simulated
 from odm.workflows.ingest.imports import add_recordings, import_tracks, list_imports
 from odm.workflows.ingest.removal import remove_import
 from odm.workflows.voting import ballots, campaigns, consensus
-from tests.centre import END_S, START_S, reports, timeline, write_formula_votes
+from tests.centre import END_S, MINUTES, START_S, reports, timeline, write_formula_votes
 from tests.data import FORMATS
 from tests.recordings import in_small_pieces
 from tests.waiting import PATIENCE_S
@@ -111,6 +114,13 @@ def test_a_feed_and_a_removal_go_on_during_a_backup_which_stays_whole(
     with zipfile.ZipFile(tmp_path / "backup.zip") as archive:
         assert {f"files/{name}" for name in before} <= set(archive.namelist())
     assert stored(centre) and not stored(centre) & before
+
+
+def test_a_live_minute_is_assessed_while_another_has_the_turn(centre):
+    asked = centre, list_sectors(centre), START_S // DAY_S, find_model(centre)
+    with centre.workspace.lock("assessing"):
+        assessed = meanwhile(lambda: assess_day(*asked, live=True))
+    assert len(assessed["AVALON"].scenes) == len(MINUTES)
 
 
 @pytest.mark.both_databases
