@@ -24,8 +24,8 @@ from odm.store.workspace import Workspace
 from odm.times import DAY_S, iso, parse_time
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.sectors import save_sectors
-from odm.workflows.ingest.imports import add_recordings
 from odm.workflows.ingest.demo import simulated
+from odm.workflows.ingest.imports import add_recordings
 from odm.workflows.voting import ballots, campaigns
 from tests.centre import signed_in
 from tests.waiting import wait_until
@@ -128,7 +128,8 @@ def report(spans, votes, minutes):
         late_s = delay_s[(minutes[:, 0] >= start) & (due_s < end)].max(initial=0)
         print(
             f"| {name} | {end - start:.0f} s | {(writes_ms > 0).sum()} | {median:.1f} ms | "
-            f"{median / usual:.2f} | {most:.0f} ms | {abs(writes_ms).max():.0f} ms | {late_s:.1f} s |"
+            f"{median / usual:.2f} | {most:.0f} ms | {abs(writes_ms).max():.0f} ms | "
+            f"{late_s:.1f} s |"
         )
 
 

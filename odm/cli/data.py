@@ -92,6 +92,8 @@ def tracks(
     **reading: Any,
 ) -> None:
     """Import recordings. If one file is refused, none is imported."""
+    from tqdm import tqdm
+
     from odm.sources.recording import ReadOptions
     from odm.workflows.ingest.imports import import_tracks
 
@@ -99,7 +101,16 @@ def tracks(
         raise click.BadParameter("write it like altitude=Height", param_hint="--column")
     columns = dict(pair.split("=", 1) for pair in pairs)
     options = ReadOptions(columns=columns, date=date.date() if date else None, **reading)
-    for summary in import_tracks(caller, files, options, preview=preview, replace=replace):
+    with tqdm(bar_format="{desc} [{elapsed}]", disable=None, leave=False) as line:
+        summaries = import_tracks(
+            caller,
+            files,
+            options,
+            preview=preview,
+            replace=replace,
+            on_progress=line.set_description_str,
+        )
+    for summary in summaries:
         _tell(summary)
 
 

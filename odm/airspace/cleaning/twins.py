@@ -31,7 +31,6 @@ _STRETCHES_MS = (600_000, 60_000)  # a quick look at all flights, then a closer 
 _MARGIN_DEG = 0.6  # further than a flight gets while its report stands
 
 
-
 def twins(reports: pd.DataFrame) -> tuple[pd.DataFrame, Mask, Integers]:
     """The reports that repeat another identity's flight, and their times on that one's clock.
 

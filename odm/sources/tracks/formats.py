@@ -1,7 +1,7 @@
 """Reading a recording, in whichever format its content shows."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -46,14 +46,18 @@ __all__ = [
 
 
 def read_parts(
-    path: Path, options: ReadOptions = NO_OPTIONS, scratch: Path | None = None
+    path: Path,
+    options: ReadOptions = NO_OPTIONS,
+    scratch: Path | None = None,
+    on_rows: Callable[[int], object] = int,
 ) -> Iterator[Recording]:
     """A recording of any size, in parts that follow each other in time and each fit in memory.
 
     It is sorted in the folder `scratch`. A refusal may come after any part, or after the last.
+    All rows are read before the first part comes, and `on_rows` hears of them piece by piece.
     """
     with naming(path.name):
-        yield from as_tracks(_parts(path, path.name, options, scratch), scratch)
+        yield from as_tracks(_parts(path, path.name, options, scratch, on_rows), scratch)
 
 
 def read_recording(path: Path, options: ReadOptions = NO_OPTIONS) -> Recording:
@@ -90,13 +94,17 @@ def table_headers(path: Path, encoding: str | None = None) -> list[str]:
 
 
 def _parts(
-    source: Path | bytes, file_name: str, options: ReadOptions, scratch: Path | None
+    source: Path | bytes,
+    file_name: str,
+    options: ReadOptions,
+    scratch: Path | None,
+    on_rows: Callable[[int], object] = int,
 ) -> Iterator[Recording]:
     options, notes = replace(options, earlier={}), list[str]()
     usable, rows_read, dropped = False, 0, Counter[str]()
     with opened(source) as content:
         pieces = _as_rows(_read(content, options, scratch, notes), options, file_name)
-        for part in in_parts(pieces, scratch):
+        for part in in_parts(pieces, scratch, on_rows):
             usable = usable or bool(airborne(part.reports).any() or len(part.alive_s))
             rows_read += part.rows_read
             dropped.update(part.dropped)

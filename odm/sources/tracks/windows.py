@@ -5,7 +5,7 @@ parts together are what reading all at once would give.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,7 +26,9 @@ _FAR_MIN, _FAR_ROWS = 60, 250_000  # whichever is reached first
 _MOST_NOTES = 20
 
 
-def in_parts(pieces: Iterable[Rows], scratch: Path | None) -> Iterator[Recording]:
+def in_parts(
+    pieces: Iterable[Rows], scratch: Path | None, on_rows: Callable[[int], object]
+) -> Iterator[Recording]:
     """The last part holds no reports, but the notes and what the reader has counted."""
     first, pieces = peeked(pieces, 2)
     if len(first) == 1:
@@ -40,6 +42,7 @@ def in_parts(pieces: Iterable[Rows], scratch: Path | None) -> Iterator[Recording
             table, beats_ms = piece.table, np.asarray(piece.heartbeats_ms, float)
             notes |= dict.fromkeys(piece.notes)
             rows_read += piece.count
+            on_rows(piece.count)
             dropped.update(piece.skipped)
             far |= bool(table["altitude"].isna()[optional(table, "geometric_altitude") > 0].any())
             times = times.add(count_minutes(np.r_[table["time_ms"], beats_ms]), fill_value=0)

@@ -190,7 +190,10 @@ class Follower:
         first_s = np.min(reports["time_ms"].to_numpy() // 1000, initial=minute_s)
         since_s = self.state.minute_s or first_s - 1
         # All days before the first row, or a second attempt would repeat rows.
-        days = [assess_day(self.caller, sectors, day, model, live=True) for day in sorted(self.stale_days)]
+        days = [
+            assess_day(self.caller, sectors, day, model, live=True)
+            for day in sorted(self.stale_days)
+        ]
         for assessed in days:
             yield from export_tables(
                 [

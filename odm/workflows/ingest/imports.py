@@ -3,7 +3,7 @@
 import dataclasses
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -157,10 +157,25 @@ def import_tracks(
     *,
     preview: bool = False,
     replace: bool | None = None,
+    on_progress: Callable[[str], object] = str,
 ) -> list[Summary]:
     """Import all of the files or, if one is refused, none."""
     caller.supervisor()
-    recordings = ((path.name, read_parts(path, options, caller.workspace.root)) for path in paths)
+
+    def parts(path: Path) -> Iterator[Recording]:
+        rows = reports = 0
+
+        def on_rows(count: int) -> None:
+            nonlocal rows
+            rows += count
+            on_progress(f"{path.name}: {rows:,} rows read")
+
+        for part in read_parts(path, options, caller.workspace.root, on_rows):
+            yield part
+            reports += len(part.reports)
+            on_progress(f"{path.name}: {reports:,} reports checked")
+
+    recordings = ((path.name, parts(path)) for path in paths)
     return add_recordings(caller, recordings, preview=preview, replace=replace)
 
 

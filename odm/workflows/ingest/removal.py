@@ -71,7 +71,10 @@ def _take_back(db: Session, changes: ColumnElement[bool]) -> None:
     other, run = aliased(VoteChange), db.connection().execute
     left = select(other.id).where(other.vote_id == Vote.id, other.id.not_in(struck))
     last = {
-        name: left.with_only_columns(getattr(other, name)).order_by(other.id.desc()).limit(1).scalar_subquery()
+        name: left.with_only_columns(getattr(other, name))
+        .order_by(other.id.desc())
+        .limit(1)
+        .scalar_subquery()
         for name in ("level", "comment")
     }
     run(delete(Vote).where(Vote.id.in_(touched), ~left.exists()))

@@ -15,11 +15,11 @@ from odm.store import backup
 from odm.store.integrity import check
 from odm.store.tracks import segments_between
 from odm.store.workspace import Workspace
-from odm.workflows.base.caller import Caller
-from odm.workflows.base.sectors import list_sectors, save_sectors
-from odm.workflows.base.models import find_model
-from odm.workflows.assess.assessment import assess_day
 from odm.times import DAY_S
+from odm.workflows.assess.assessment import assess_day
+from odm.workflows.base.caller import Caller
+from odm.workflows.base.models import find_model
+from odm.workflows.base.sectors import list_sectors, save_sectors
 from odm.workflows.ingest import feeds, vote_imports
 from odm.workflows.ingest.demo import simulated
 from odm.workflows.ingest.imports import add_recordings, import_tracks, list_imports
@@ -65,7 +65,9 @@ def test_an_import_in_parts_gives_the_same_levels_and_is_known(caller, tmp_path,
         save_sectors(each, read_sectors(FORMATS / "box.geojson")[0])
     summaries = import_tracks(caller, [path])
     in_small_pieces(monkeypatch, path.stat().st_size // 4, 200)
-    assert import_tracks(streamed, [path]) == summaries
+    said = []
+    assert import_tracks(streamed, [path], on_progress=said.append) == summaries
+    assert said[0].endswith("rows read") and said[-1].endswith("reports checked")
     assert len(segments_between(streamed.workspace, 0, 2**32)) > 4
     assert timeline(streamed).equals(timeline(caller))
     assert import_tracks(caller, [path])[0].known

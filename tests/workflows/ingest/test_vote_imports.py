@@ -135,8 +135,10 @@ def test_a_later_import_corrects_an_earlier_one_until_it_is_removed(centre):
     bring(centre, (1, "Anna", 2))
     bring(centre, (1, "anna", 5), (2, "x", 4))
     assert export(centre)["level"].tolist() == [5, 4]
-    removal.remove_import(centre, 3)
-    assert export(centre)["level"].tolist() == [2]
+    bring(centre, (1, "anna", 3))
+    for number, levels in ((4, [5, 4]), (3, [2])):
+        removal.remove_import(centre, number)
+        assert export(centre)["level"].tolist() == levels
 
 
 @pytest.mark.both_databases
