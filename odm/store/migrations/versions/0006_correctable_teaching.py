@@ -59,7 +59,10 @@ def _assign_votes(db: sa.Connection, tables: dict[str, sa.Table]) -> None:
 
 def _mark_promoted(db: sa.Connection, tables: dict[str, sa.Table]) -> None:
     settings, models = tables["settings"], tables["models"]
-    names = db.scalar(sa.select(settings.c.value).filter_by(key="promotions")) or []
+    try:
+        names = db.scalar(sa.select(settings.c.value).filter_by(key="promotions")) or []
+    except ValueError:  # a damaged row, which `odm check` names once the workspace opens
+        return
     db.execute(models.update().where(models.c.name.in_(names)).values(promoted=True))
 
 
