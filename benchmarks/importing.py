@@ -19,6 +19,7 @@ from odm.workflows.ingest.samples import recording
 from tests.data import SWISS
 from tests.sources.tracks.test_cat062 import capture, record, status
 
+VOTES = 9_180
 PROBE = """
 import datetime, importlib, json, pathlib, sys, time
 from odm.cli import main
@@ -108,11 +109,11 @@ def main(released, folder):
         environment = os.environ | {"PYTHONPATH": str(checkout)}
         printed = subprocess.check_output(command, cwd=checkout, env=environment, timeout=3600)
         found.append(json.loads(printed.splitlines()[-1]))
-    print("| Work | Reports | Released | This | Ratio | Ratio of CPU time |\n" + "|---" * 6 + "|")
-    for name, old, new in zip([*(p.name for p in paths), "9,180 votes"], *found, strict=True):
+    print("| Work | Rows | Released | This | Ratio | Ratio of CPU time |\n" + "|---" * 6 + "|")
+    for name, old, new in zip([*(p.name for p in paths), "The Swiss votes"], *found, strict=True):
         assert old[2] == new[2], f"{name}: {old[2]} reports against {new[2]}"
         print(
-            f"| {name} | {new[2] or 0:,} | {old[0]:.2f} s | {new[0]:.2f} s | "
+            f"| {name} | {new[2] or VOTES:,} | {old[0]:.2f} s | {new[0]:.2f} s | "
             f"{old[0] / new[0]:.1f} | {old[1] / new[1]:.1f} ({old[1]:.2f} s, {new[1]:.2f} s) |"
         )
 
