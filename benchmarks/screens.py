@@ -1,7 +1,7 @@
-"""The Swiss day as screenshots of three made-up radar displays that pretraining has not seen.
+"""The Swiss day as screenshots of four made-up radar displays that pretraining has not seen.
 
 They share no code with `odm.imaging.displays`, and their fonts and symbols do not occur there.
-Settings were chosen on `tower` and `centre`. `ocean` is for the final figures alone.
+Settings were chosen on `tower`, `centre` and `ocean`. `upper` is for the final figures alone.
 """
 
 from pathlib import Path
@@ -42,6 +42,16 @@ STYLES = {
         "own": (255, 225, 140),
         "other": (70, 100, 140),
         "vector_s": 120,
+        "format": "png",
+    },
+    "upper": {
+        "size": (680, 440),
+        "font": ("cmb10", 12),
+        "ground": (52, 54, 44),
+        "sector": (34, 36, 30),
+        "own": (235, 240, 250),
+        "other": (96, 132, 128),
+        "vector_s": 60,
         "format": "png",
     },
 }
@@ -108,6 +118,17 @@ def _flight(name, pen, font, flight, colour, scale):
         if climb:
             base, tip = y + 14 + 4 * climb, y + 14 - 4 * climb
             pen.polygon([x - 16, base, x - 8, base, x - 12, tip], outline=colour)
+        return
+    if name == "upper":  # a star, with a label below it and a slanting arrow that has a solid head
+        star = np.resize([5, 2], 10) * np.exp(2j * np.pi * (np.arange(10) / 10 - 0.25))
+        pen.polygon([(x + point.real, y + point.imag) for point in star], colour)
+        pen.text((x - 12, y + 8), level, colour, font)
+        if flight.inside:
+            pen.text((x - 12, y + 20), flight.callsign or flight.icao24, colour, font)
+        if climb:
+            tail, tip = y + 13 + 4 * climb, y + 13 - 4 * climb
+            pen.line([x + 11, tail, x + 19, tip], colour)
+            pen.polygon([x + 19, tip, x + 15, tip, x + 19, tip + 4 * climb], colour)
         return
     # A hexagon with a dot. Other sectors' flights show their level alone.
     pen.regular_polygon((x, y, 5), 6, outline=colour)

@@ -22,7 +22,7 @@ from odm.learning.starter import formula_examples, formula_model, gallery_scenes
 
 _DISPLAYS = 20  # for each airspace
 # The airspaces' seeds, whether it is the drill on signs, the steps and the learning rate.
-_STAGES = ((range(900), False, 30_000, 2e-3), (range(900, 1100), True, 4_000, 8e-4))
+_STAGES = ((range(900), False, 30_000, 2e-3), (range(900, 1600), True, 16_000, 1.2e-3))
 
 
 def image_starter_around(reader: Weights) -> Model:

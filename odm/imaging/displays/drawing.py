@@ -96,7 +96,14 @@ class Display:
         return self._finished(canvas), Truth(at, own, np.array(signs, complex), ahead)
 
     def _pen(self, canvas: Image.Image) -> Pen:
-        return Pen(canvas, self.style.oversampling, self.style.pen, self._scribble)
+        style = self.style
+        return Pen(canvas, style.oversampling, style.pen, self._scribble, style.lettering)
+
+    def _callsign(self) -> str:
+        callsign = _CALLSIGNS[self._rng.integers(len(_CALLSIGNS))]
+        if not self.style.any_callsign:
+            return callsign
+        return "".join(self._rng.choice([*ascii_uppercase, *"AAAVVYX"], 3)) + callsign[3:]
 
     def _place(self, points_nm: Points) -> Points:
         return (points_nm - self._middle) * self._turn * self._px_per_nm + self._corner / 2
@@ -222,16 +229,24 @@ class Display:
             return at + pen.text(at, words, style.font, size, ink)
 
         below = corner + 1.15j * size * (marks.lines > 1)
+        named = None  # where the callsign ends
         if marks.lines > 1:
-            write(below if self._level_first else corner, _CALLSIGNS[rng.integers(len(_CALLSIGNS))])
+            named = write(below if self._level_first else corner, self._callsign())
         corner = corner if self._level_first else below
+        if marks.lines == 1 and (letters := style.letters_before_level):
+            start = corner - 0.6 * size * letters * (way.real < -0.3)
+            corner = write(start, self._callsign()[:letters]) + 0.35 * size
         level = rng.integers(80, 420) if rng.random() < 0.3 else rng.integers(8, 42) * 10
         end = write(corner + size * self._sign_first, self._prefix + f"{level:03}")
         ink = colour if self._sign_colour is None or marks is not style.own else self._sign_colour
         slot = corner if self._sign_first else end
         sign_at = slot + size * ((0.4 if self._sign_first else self._sign_gap) + 0.6j)
         up = -1j * flight.climb * size * self._sign_size
-        if sign == "arrow":
+        if sign == "own" and style.own_sign:
+            if style.own_sign.after_callsign and named:
+                sign_at = named + size * (self._sign_gap + 0.6j)
+            style.own_sign.draw(pen, sign_at, size, flight.climb, ink)
+        elif sign == "arrow":
             tip = sign_at + 0.4 * up
             pen.line([tip - 0.8 * up, tip], ink)
             pen.line(

@@ -2,11 +2,11 @@
 
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageChops, ImageDraw, ImageFont
 
 _TURN = 2j * np.pi
 _OUTLINES = {
@@ -24,14 +24,23 @@ _OUTLINES = {
 }
 
 
+class Lettering(NamedTuple):
+    """How a font is changed, to make many out of few."""
+
+    width: float = 1
+    weight: float = 0  # by how many pixels an upright stroke is widened, up to 1
+
+
 class Pen:
     """Draws in the finished picture's pixels, on a canvas that is `zoom` times as large."""
 
-    def __init__(self, canvas: Image.Image, zoom: float, width: float, scribble: Any) -> None:
+    def __init__(
+        self, canvas: Image.Image, zoom: float, width: float, scribble: Any, lettering: Lettering
+    ) -> None:
         """`scribble` is the outline of a symbol that this display alone has."""
         self._outlines = _OUTLINES | {"scribble": scribble}
         self._draw, self._zoom = ImageDraw.Draw(canvas), zoom
-        self._width = max(round(width * zoom), 1)
+        self._width, self._lettering = max(round(width * zoom), 1), lettering
 
     def line(self, points: Any, colour: Any) -> None:
         self._draw.line(self._xy(points), _rgb(colour), self._width)
@@ -64,7 +73,7 @@ class Pen:
 
     def text(self, at: complex, words: str, font: str, size: int, colour: Any) -> float:
         """Returns its width."""
-        mask = _written(words, font, round(size * self._zoom))
+        mask = _written(words, font, round(size * self._zoom), self._lettering)
         self._draw.bitmap(self._xy([at])[0], mask, _rgb(colour))
         return mask.width / self._zoom
 
@@ -77,12 +86,17 @@ def _rgb(colour: Any) -> tuple[int, ...]:
 
 
 @lru_cache(maxsize=50_000)
-def _written(words: str, font: str, size: int) -> Image.Image:
+def _written(words: str, font: str, size: int, lettering: Lettering) -> Image.Image:
     face = _face(font, size)
     _, _, width, height = face.getbbox(words)
     mask = Image.new("L", (max(int(width), 1), max(int(height), 1)))
     ImageDraw.Draw(mask).text((0, 0), words, 255, face)
-    return mask
+    if lettering.weight:
+        mask = mask.crop((0, 0, mask.width + 1, mask.height))
+        mask = ImageChops.add(
+            mask, ImageChops.offset(mask, 1, 0).point(lambda v: v * lettering.weight)
+        )
+    return mask.resize((max(round(mask.width * lettering.width), 1), mask.height))
 
 
 @lru_cache(maxsize=500)

@@ -1,12 +1,14 @@
 """A display's habits, drawn at random."""
 
 import colorsys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from odm.airspace.frame import Floats
+from odm.imaging.displays.pen import Lettering
+from odm.imaging.displays.signs import Sign, random_sign
 
 SYMBOLS = (
     *("square", "diamond", "circle", "plus", "cross", "triangle", "dart", "aeroplane"),
@@ -16,6 +18,10 @@ SYMBOLS = (
 FONTS = (
     *("bitmap", "default", "default", "DejaVuSans", "DejaVuSansMono"),
     *("DejaVuSansMono-Bold", "DejaVuSans-Bold", "DejaVuSerif"),
+)
+_MORE_FONTS = (
+    *("DejaVuSerif-Bold", "DejaVuSans-Oblique", "DejaVuSansMono-Oblique", "DejaVuSerif"),
+    *("STIXGeneral", "STIXGeneralItalic", "STIXGeneralBolIta", "cmr10"),
 )
 
 
@@ -67,6 +73,10 @@ class Style:
     coded: bool  # the channels hold altitude, speed and the path ahead, as in the paper
     by_altitude: bool  # each flight has the hue of its level
     alert: Floats | None  # the colour of the odd flight that is selected or in conflict
+    lettering: Lettering = Lettering()
+    own_sign: Sign | None = None  # what a `climb_sign` of "own" looks like
+    letters_before_level: int = 0  # of the callsign, in a label of one line
+    any_callsign: bool = False  # else one of a few, which are quicker to draw
 
 
 def random_style(rng: np.random.Generator) -> Style:
@@ -157,6 +167,22 @@ def random_style(rng: np.random.Generator) -> Style:
         by_altitude=not coded and chance(0.12),
         alert=ink() if chance(0.25) and not coded else None,
     )
+
+
+def signed_style(rng: np.random.Generator) -> Style:
+    """One whose labels show a climb by a sign, which is often its own."""
+    style = random_style(rng)
+    while style.climb_sign not in ("arrow", "chevron", "triangle", "letter") or style.font_size < 8:
+        style = random_style(rng)
+    # Letters of every cut, so that none is taken for a sign.
+    if rng.random() < 0.45 and style.climb_sign != "letter":
+        style = replace(style, font=str(rng.choice(_MORE_FONTS)))
+    if rng.random() < 0.6:
+        width, weight = rng.choice([0.75, 0.85, 0.85, 1, 1.15]), rng.choice([0, 0.4, 0.8])
+        style = replace(style, lettering=Lettering(float(width), float(weight)))
+    if rng.random() < 0.55:
+        style = replace(style, climb_sign="own", own_sign=random_sign(rng))
+    return replace(style, letters_before_level=int(rng.choice([0, 3, 3, 7])), any_callsign=True)
 
 
 def hue(angle: float, saturation: float, value: float) -> Floats:

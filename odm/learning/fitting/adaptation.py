@@ -29,7 +29,7 @@ _DOUBT = 0.15  # of an aircraft
 _FEWEST_CUTTINGS = 50
 _MOST_CUTTINGS, _MOST_CROWDS = 8000, 3000  # for the memory's sake
 # How often a crowd takes other sectors' flights, the sector's own, and own ones with a sign.
-_CHANCES = np.array([0.3, 0.55, 0.15])
+_CHANCES = np.array([0.25, 0.45, 0.3])
 _CROWD, _CANVAS_PX, _CONTRAST = 14, 320, 200
 _ROUNDS = 2  # in the second, the reader is sure of more flights
 _STEPS_AN_EPOCH, _CROWDS_A_STEP = 20, 4

@@ -20,7 +20,7 @@ from odm.airspace.simulator import SIMULATED_TIMES_S, random_airspace
 from odm.airspace.states import states_at, steady_rate_fpm
 from odm.imaging.backdrop import Backdrop, Pixels
 from odm.imaging.displays.drawing import Display, Points, Truth
-from odm.imaging.displays.styles import random_style
+from odm.imaging.displays.styles import random_style, signed_style
 from odm.learning.fitting.descent import has_bfloat16
 from odm.learning.networks import sparse
 from odm.learning.networks.reading import Weights
@@ -62,13 +62,12 @@ def lessons(seeds: Sequence[int], displays: int, *, drill: bool = False) -> Iter
     for seed in tqdm(seeds, "Drawing"):
         rng, (_, outline, minutes) = np.random.default_rng(seed), simulated_flights(seed)
         for _ in range(displays * bool(minutes)):
-            style, signed = random_style(rng), drill and rng.random() < 0.7
-            while signed and style.climb_sign not in ("arrow", "chevron", "triangle", "letter"):
-                style = random_style(rng)
-            display = Display(style, outline, rng)
-            drawn = [
-                display.picture(_varied(minutes, 0.2 if signed else 0.09, rng)) for _ in range(2)
-            ]
+            signed = drill and rng.random() < 0.6
+            display = Display(signed_style(rng) if signed else random_style(rng), outline, rng)
+            traffic = [_varied(minutes, 0.13 if signed else 0.09, rng) for _ in range(2)]
+            if signed:  # fewer labels, so that most can be read
+                traffic = [own[rng.random(len(own)) < rng.uniform(0.3, 0.9)] for own in traffic]
+            drawn = [display.picture(flights) for flights in traffic]
             empty = None if rng.random() < _WITHOUT_MAP else display.empty()
             backdrop = Backdrop.of([pixels for pixels, _ in drawn], empty)
             for pixels, truth in drawn:

@@ -101,12 +101,15 @@ def marks_in(weights: Weights, ink: Pixels, backdrop: Backdrop) -> Marks:
     at = (member * mass[1:]) @ tiles.at / heights[peaks]
     aircraft, own, changing_level = (member @ densities).T
     rightward, downward = ((member * densities[:, 1]) @ outputs[1:, 3:]).T
+    # A sign needs a flight. What looks like one elsewhere is part of a clock or a list.
+    flown = ((np.abs(at - at[:, None]) < _REACH_PX) @ _nearly_whole(own)).clip(max=1)
+    changing_level = changing_level * flown
 
     # Ink belongs to the nearest mark.
     apart = np.abs(tiles.at - at[:, None])
     nearest = apart == apart.min(axis=0, initial=_REACH_PX)
     colours = _colours(tiles.ink, tiles.owner, len(mass))[1:]
-    on_symbol, on_sign = member * densities[:, 0], member * densities[:, 2]
+    on_symbol, on_sign = member * densities[:, 0], member * densities[:, 2] * flown[:, None]
     around = nearest * (own / aircraft.clip(min=_LEAST_MARK) + changing_level).clip(max=1)[:, None]
     beside = np.exp(-(np.minimum(apart / _BESIDE_PX, 6) ** 2)) * own[:, None]
     looks = [share @ features[1:] for share in (on_symbol, on_sign, around)]
@@ -179,4 +182,4 @@ def _colours(ink: Pixels, owner: NDArray[np.int32], tiles: int) -> Floats:
 
 def _nearly_whole(count: Floats) -> Floats:
     """Aircraft come whole, so 0.9 and 1.1 both mean 1. A real doubt, such as 0.5, stays."""
-    return count - np.sin(2 * np.pi * count) / (2 * np.pi)
+    return (count - np.sin(2 * np.pi * count) / (2 * np.pi)).clip(min=0)  # against rounding

@@ -13,7 +13,7 @@ from odm.imaging.images import Images
 from odm.learning import checkpoint
 from odm.learning.fitting.picture_pretraining import lessons, pretrain, untrained
 from odm.learning.networks import sparse
-from odm.learning.networks.picture_reader import find_marks
+from odm.learning.networks.picture_reader import find_marks, reading_of
 from tests.screens import DARK, LIGHT, SIZE, places, screen
 
 COUNTS = [*range(12), 14, 16, 18, 20]
@@ -52,6 +52,21 @@ def test_a_clock_far_from_the_traffic_changes_nothing(screen_model):
         [at("11:11:11"), at("08:08:00")], "foreign", "SCREEN", backdrops=backdrops_of(sequence())
     )
     assert np.ptp(found.score) < 0.01
+
+
+@pytest.mark.parametrize("filled", [False, True])
+def test_an_arrowhead_is_a_climb_in_a_label_and_nothing_far_from_a_flight(image_starter, filled):
+    def climbs(x, y, *, written):
+        picture = Image.fromarray(screen([(60, 60), (130, 110), (60, 170)]))
+        pen = ImageDraw.Draw(picture)
+        pen.text((x - 21, y - 10), "350" * written, DARK["ink"])
+        pen.polygon([x, y, x + 8, y, x + 4, y - 8], DARK["ink"] if filled else None, DARK["ink"])
+        marks = find_marks(image_starter.weights, np.asarray(picture), backdrops_of(sequence()))
+        assert (reading_of([marks]).factors >= 0).all()
+        return marks.changing_level.sum()
+
+    assert climbs(161, 104, written=False) == pytest.approx(1, abs=0.3)
+    assert climbs(440, 320, written=True) < 0.02
 
 
 def test_provisional_levels_rise_with_the_traffic_and_claim_no_confidence(image_starter):
