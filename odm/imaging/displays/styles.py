@@ -1,7 +1,7 @@
 """A display's habits, drawn at random."""
 
 import colorsys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -73,7 +73,7 @@ class Style:
     coded: bool  # the channels hold altitude, speed and the path ahead, as in the paper
     by_altitude: bool  # each flight has the hue of its level
     alert: Floats | None  # the colour of the odd flight that is selected or in conflict
-    lettering: Lettering = Lettering()
+    lettering: Lettering = field(default_factory=Lettering)
     own_sign: Sign | None = None  # what a `climb_sign` of "own" looks like
     letters_before_level: int = 0  # of the callsign, in a label of one line
     any_callsign: bool = False  # else one of a few, which are quicker to draw
