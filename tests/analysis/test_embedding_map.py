@@ -9,7 +9,7 @@ from sklearn.manifold import trustworthiness
 
 from odm.analysis import embedding_map
 from odm.analysis.embedding_map import anchors_of, fit, read_map
-from odm.assets import STARTER_MAP
+from odm.assets import IMAGE_STARTER, SHIPPED_MAPS, STARTER_MAP
 from odm.errors import Refusal
 from odm.learning.card import Gallery
 
@@ -65,6 +65,10 @@ def test_a_stale_or_damaged_map_counts_as_none(starter, tmp_path, monkeypatch):
     assert read_map(tmp_path / "map", starter.gallery) is None
     monkeypatch.setattr(embedding_map, "VERSION", embedding_map.VERSION + 1)
     assert read_map(STARTER_MAP, starter.gallery) is None
+
+
+def test_the_image_starters_map_is_not_stale(image_starter):
+    assert read_map(SHIPPED_MAPS[IMAGE_STARTER], image_starter.gallery)
 
 
 def test_simulated_scenes_fill_a_small_gallery(starter):
