@@ -83,7 +83,7 @@ def list_datasets(caller: "Caller") -> None:
 @click.argument("folder", metavar="DIR", type=FOLDER)
 @with_caller
 def export_dataset(caller: "Caller", name: str, folder: Path) -> None:
-    """Write a set as PNG files and labels.csv, which `odm import images` reads back."""
+    """Write a set as image files and labels.csv, which `odm import images` reads back."""
     from odm.workflows.teach.export import export_dataset
 
     export_dataset(caller, name, folder)
