@@ -11,6 +11,8 @@ import pyarrow as pa
 from odm.errors import Refusal
 from odm.sources.files import quoted
 
+GROUND_WORDS = ("ground", "gnd")  # in place of an altitude
+
 _MISSING = ["", "-", "--", "?", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "unknown"]
 _PLAIN_NUMBER = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
 _TRUE = ["true", "t", "yes", "y", "1", "-1", "ground", "wahr", "vrai", "verdadero", "vero"]

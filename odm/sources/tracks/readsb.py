@@ -14,7 +14,7 @@ from odm.errors import Refusal
 from odm.sources.recording import Recording, Rows
 from odm.sources.tables.json_shapes import is_list_of
 from odm.sources.tables.times import from_epoch
-from odm.sources.tables.values import as_numbers, as_text
+from odm.sources.tables.values import GROUND_WORDS, as_numbers, as_text
 from odm.sources.tracks import omissions
 
 _STALE_S = 60
@@ -116,7 +116,7 @@ def trace_rows(traces: list[Any], first: int = 1) -> Rows:
         rows = pd.DataFrame(points, columns=_TRACE_COLUMNS, dtype=object)
         details = [d if isinstance(d, dict) else {} for d in rows["details"]]
         flagged = as_numbers(rows["flags"]) // _GEOMETRIC_FLAG % 2 == 1
-        flagged &= rows["altitude"] != "ground"
+        flagged &= ~_says_ground(rows["altitude"])
         geometric = rows["geometric_altitude"].combine_first(_first_of(["alt_geom"], details))
         offset_s = as_numbers(rows["offset_s"])
         parts.append(
@@ -163,10 +163,15 @@ def _first_of(
     return pd.Series(values, dtype=object, copy=False)
 
 
+def _says_ground(altitudes: pd.Series) -> pd.Series:
+    said = (type(c) is str and c.strip().lower() in GROUND_WORDS for c in altitudes.tolist())
+    return pd.Series(np.fromiter(said, bool, len(altitudes)), altitudes.index)
+
+
 def _typed(cells: pd.DataFrame) -> pd.DataFrame:
     numeric = ["latitude", "longitude", "groundspeed", "track", "vertical_rate"]
     numeric += ["geometric_altitude", *_INTENT]
-    grounded = cells["altitude"] == "ground"
+    grounded = _says_ground(cells["altitude"])
     return pd.DataFrame(
         {
             "on_ground": grounded | as_text(cells["category"]).isin(_VEHICLES),

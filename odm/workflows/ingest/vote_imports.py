@@ -43,6 +43,19 @@ def import_votes(
 
     Nothing that this stores or says depends on whether a rater's name is an account's.
     """
+    caller.supervisor()
+    with caller.workspace.keeping_files():  # its scenes' images, which a removal may let go
+        return _import_votes(caller, path, options, simulated, preview, replace)
+
+
+def _import_votes(
+    caller: Caller,
+    path: Path,
+    options: ReadOptions,
+    simulated: bool,
+    preview: bool,
+    replace: bool | None,
+) -> Summary:
     user = caller.supervisor()
     votes, notes = read_votes(path, options)
     votes["source"] = "simulated" if simulated else votes["source"].replace("", PEOPLE)

@@ -151,6 +151,32 @@ def test_later_pieces_keep_the_first_ones_date_order_and_unit(tmp_path, monkeypa
         read_recording(saved(tmp_path, pd.concat(days).to_csv()))
 
 
+def test_feet_that_show_only_in_a_later_piece_are_not_read_as_metres(tmp_path, monkeypatch):
+    rows = table().rename(columns={"altitude": "baroaltitude", "groundspeed": "velocity"})
+    high = (np.arange(len(rows)) > len(rows) / 2) & (np.arange(len(rows)) % 3 == 0)
+    path = saved(tmp_path, rows.assign(baroaltitude=np.where(high, 24_000, 9_000)).to_csv())
+    whole = read_recording(path)
+    assert whole.reports["altitude"].min() == 9_000
+    in_small_pieces(monkeypatch, path.stat().st_size // 4, 200)
+    with pytest.raises(Refusal, match="--altitude-unit"):
+        read_recording(path)
+    streamed = read_recording(path, ReadOptions(altitude_unit="ft"))
+    assert sorted(streamed.reports["altitude"]) == sorted(whole.reports["altitude"])
+
+
+def test_geometric_altitudes_are_corrected_by_those_of_other_pieces(tmp_path, monkeypatch):
+    rows = table().dropna(subset="altitude")
+    metres = rows.pop("altitude") * 0.3048
+    both = rows.assign(**{"altitude (m)": metres, "geoaltitude": metres + 150})
+    copies = [both.assign(icao24=f"{n}" + both["icao24"].str[1:]) for n in range(4)]
+    lacking = [each.assign(**{"altitude (m)": np.nan}) for each in copies[2:]]
+    path = saved(tmp_path, pd.concat([*copies[:2], *lacking]).to_csv(index=False))
+    whole = read_recording(path)
+    assert len(whole.reports) == 4 * len(rows)
+    in_small_pieces(monkeypatch, path.stat().st_size // 7, 10 * len(rows))
+    pd.testing.assert_frame_equal(in_order(read_recording(path)), in_order(whole))
+
+
 def test_what_cannot_be_cut_keeps_a_limit(tmp_path, monkeypatch):
     path = saved(tmp_path, table().to_json(orient="split"))
     monkeypatch.setattr(pieces, "PIECE_BYTES", 5_000)

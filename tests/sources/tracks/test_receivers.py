@@ -98,6 +98,17 @@ def test_a_trace(tmp_path):
     assert recording.alive_s.tolist() == [NOON_S]
 
 
+@pytest.mark.parametrize("word", ["ground", "Ground", "GROUND", " ground ", "GND"])
+def test_ground_in_any_spelling(tmp_path, word):
+    rolling = {"hex": "4b1801", "lat": 46.5, "lon": 8.0, "alt_baro": word, "alt_geom": 1500}
+    point = [0.0, 46.5, 8.0, word, 120, None, 8, None]  # flagged as geometric
+    for document in (
+        {"now": NOON_S, "aircraft": [rolling]},
+        {"icao": "4b1801", "timestamp": NOON_S, "trace": [point]},
+    ):
+        assert clean(read(tmp_path, json.dumps(document)).reports)[1] == {"on the ground": 1}
+
+
 def test_opensky_replies_are_metric_with_longitude_first(tmp_path):
     def state(address, position_s):
         place = [8.0, 46.5, 10668.0, False, 231.5, 90, -3.2512]

@@ -22,10 +22,19 @@ from odm.workflows.base.models import find_model
 from odm.workflows.base.sectors import list_sectors, save_sectors
 from odm.workflows.ingest import feeds, vote_imports
 from odm.workflows.ingest.demo import simulated
+from odm.workflows.ingest.image_imports import import_images
 from odm.workflows.ingest.imports import add_recordings, import_tracks, list_imports
 from odm.workflows.ingest.removal import remove_import
 from odm.workflows.voting import ballots, campaigns, consensus
-from tests.centre import END_S, MINUTES, START_S, reports, timeline, write_formula_votes
+from tests.centre import (
+    END_S,
+    MINUTES,
+    START_S,
+    reports,
+    timeline,
+    write_dotted_images,
+    write_formula_votes,
+)
 from tests.data import FORMATS
 from tests.recordings import in_small_pieces
 from tests.waiting import PATIENCE_S
@@ -116,6 +125,23 @@ def test_a_feed_and_a_removal_go_on_during_a_backup_which_stays_whole(
     with zipfile.ZipFile(tmp_path / "backup.zip") as archive:
         assert {f"files/{name}" for name in before} <= set(archive.namelist())
     assert stored(centre) and not stored(centre) & before
+
+
+def test_images_that_are_removed_during_a_vote_import_stay_for_its_votes(
+    caller, tmp_path, monkeypatch
+):
+    import_images(caller, write_dotted_images(tmp_path / "images", 2, labelled=False), "dots")
+    (path := tmp_path / "votes.csv").write_text("sector,index,rater,level\ndots,2,anna,3\n")
+    freezers = vote_imports.freezers
+
+    def slowly(*asked):
+        scenes = freezers(*asked)
+        meanwhile(lambda: remove_import(caller, 1))
+        return scenes
+
+    monkeypatch.setattr(vote_imports, "freezers", slowly)
+    vote_imports.import_votes(caller, path)
+    assert check(caller.workspace) == [] and len(stored(caller)) == 2
 
 
 def test_a_live_minute_is_assessed_while_another_has_the_turn(centre):

@@ -12,7 +12,7 @@ from odm.errors import Refusal
 from odm.sources.files import quoted
 from odm.sources.recording import HIGHEST_FT, ReadOptions
 from odm.sources.tables.columns import unit_in
-from odm.sources.tables.values import as_flags, as_numbers, as_text, unreadable_notes
+from odm.sources.tables.values import GROUND_WORDS, as_flags, as_numbers, as_text, unreadable_notes
 from odm.sources.tracks.tabular.layouts import Layout
 
 _FACTORS = {
@@ -64,7 +64,7 @@ def read_altitude(rows: pd.DataFrame, source: Quantities) -> list[str]:
     """Add `altitude` in feet and `on_ground` to rows that have time, identity and position."""
     cells = source.column["altitude"]
     numbers, own = source.numbers("altitude")
-    on_ground = as_text(cells[numbers.isna()]).str.lower().isin(["ground", "gnd"])
+    on_ground = as_text(cells[numbers.isna()]).str.lower().isin(GROUND_WORDS)
     on_ground = on_ground.reindex(rows.index, fill_value=False)
     notes = unreadable_notes(cells, numbers.mask(on_ground, 0), "an altitude")
     if "on_ground" in source.column:
@@ -74,26 +74,37 @@ def read_altitude(rows: pd.DataFrame, source: Quantities) -> list[str]:
     rows["on_ground"] = on_ground
 
     bare = numbers[own.isna() & ~on_ground].dropna()
+    unit = source.unit_in_header("altitude") or source.options.altitude_unit
     if not bare.any():
         rows["altitude"] = numbers * own.fillna(1)
-        _read_geometric(rows, source, source.layout.altitude if source.layout else "ft")
+        unit = unit or source.options.held("altitude", lambda: None)
+        _read_geometric(rows, source, unit or (source.layout.altitude if source.layout else "ft"))
         return notes
-    unit = source.unit_in_header("altitude") or source.options.altitude_unit
-    unit = unit or source.options.held("altitude", lambda: _evident_unit(bare, rows, source))
+    if not unit:
+        unit = source.options.held("altitude", lambda: _evident_unit(bare, rows, source))
+        if unit != "ft" and _shows_feet(bare):
+            raise Refusal(
+                f"From row {bare.index[0]} on, {quoted(cells.name)} looks like feet, but the rows "
+                f"above were read as {_UNIT_NAMES[unit]}. {_ASK_ALTITUDE}"
+            )
     if bare.median() * FEET_PER[unit] > HIGHEST_FT:
         raise Refusal(
             f"The values in {quoted(cells.name)} (about {bare.median():,.0f}) are too high to be "
             f"{_UNIT_NAMES[unit]}. Correct the header or the altitude unit."
         )
     rows["altitude"] = numbers * own.fillna(FEET_PER[unit])
-    _read_geometric(rows, source, "ft" if unit == "fl" else unit)
+    _read_geometric(rows, source, unit)
     return [*notes, f"Altitudes were read as {_UNIT_NAMES[unit]}."]
 
 
-def _read_geometric(rows: pd.DataFrame, source: Quantities, likely_unit: str) -> None:
-    """A wrong unit does no harm: only what agrees with a pressure altitude is ever used."""
-    if "geometric_altitude" in source.column and rows["altitude"].isna().any():
+def _read_geometric(rows: pd.DataFrame, source: Quantities, altitude_unit: str) -> None:
+    """A wrong unit does no harm: only what agrees with a pressure altitude is ever used.
+
+    Rows that have both altitudes show their difference, which another piece may need.
+    """
+    if "geometric_altitude" in source.column:
         numbers, own = source.numbers("geometric_altitude")
+        likely_unit = "ft" if altitude_unit == "fl" else altitude_unit
         unit = source.unit_in_header("geometric_altitude") or likely_unit
         rows["geometric_altitude"] = numbers * own.fillna(FEET_PER[unit])
 
@@ -120,9 +131,13 @@ def _fitting_unit(altitude_ft: pd.Series, selected: pd.Series) -> str | None:
     return best if fits[best] >= _FITTING_SHARE else None
 
 
+def _shows_feet(altitude: pd.Series) -> bool:
+    return altitude.between(HIGHEST_IN_METRES, 60_000).mean() > 0.05  # more than a few spikes
+
+
 def _evident_unit(altitude: pd.Series, rows: pd.DataFrame, source: Quantities) -> str:
     """Only feet show in the values: low feet look like metres, or like flight levels."""
-    if altitude.between(HIGHEST_IN_METRES, 60_000).mean() > 0.05:  # more than a few spikes
+    if _shows_feet(altitude):
         return "ft"
     if source.layout and not (
         source.layout.altitude == "ft" and _belies_feet(altitude, rows, source)
