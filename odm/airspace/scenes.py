@@ -195,18 +195,23 @@ def without_each(scene: Scenes) -> Scenes:
 def _contains(
     sector: Sector, frame: Frame, x_nm: Floats, y_nm: Floats, altitude_ft: Floats
 ) -> NDArray[np.bool_]:
-    def within(
-        volume: Volume, outline: shapely.Geometry, ask: NDArray[np.bool_]
-    ) -> NDArray[np.bool_]:
-        west, south, east, north = outline.bounds
-        ask = ask & (altitude_ft >= volume.floor_ft) & (altitude_ft < volume.ceiling_ft)
-        ask &= (x_nm >= west) & (x_nm <= east) & (y_nm >= south) & (y_nm <= north)
-        ask[ask.copy()] = shapely.intersects_xy(prepared(outline), x_nm[ask], y_nm[ask])
-        for hole in volume.excluded:
-            ask &= ~within(hole, frame.project(hole.outline), ask)
-        return ask
-
     found = np.zeros(x_nm.shape, dtype=bool)
     for volume, outline in zip(sector.volumes, frame.outlines, strict=True):
-        found |= within(volume, outline, ~found)
+        found |= _within(volume, outline, frame, (x_nm, y_nm, altitude_ft), ~found)
     return found
+
+
+def _within(
+    volume: Volume,
+    outline: shapely.Geometry,
+    frame: Frame,
+    points: tuple[Floats, Floats, Floats],
+    ask: NDArray[np.bool_],
+) -> NDArray[np.bool_]:
+    (x_nm, y_nm, altitude_ft), (west, south, east, north) = points, outline.bounds
+    ask = ask & (altitude_ft >= volume.floor_ft) & (altitude_ft < volume.ceiling_ft)
+    ask &= (x_nm >= west) & (x_nm <= east) & (y_nm >= south) & (y_nm <= north)
+    ask[ask.copy()] = shapely.intersects_xy(prepared(outline), x_nm[ask], y_nm[ask])
+    for hole in volume.excluded:
+        ask &= ~_within(hole, frame.project(hole.outline), frame, points, ask)
+    return ask

@@ -1,3 +1,5 @@
+import gc
+import inspect
 import os
 import shutil
 import signal
@@ -205,3 +207,18 @@ def test_each_change_of_model_starts_one_job_for_the_recent_days(week, monkeypat
 class NeverFails:
     def wait(self):
         return 0
+
+
+def test_no_day_leaves_its_arrays_to_the_garbage_collector(week):
+    """Commands collect seldom, so what a cycle holds would pile up over a year's days."""
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        back_fill(week, days_of(week), workers=1)
+        gc.collect()
+        kinds = [each if inspect.isfunction(each) else type(each) for each in gc.garbage]
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()
+    heavy = ("odm.airspace", "odm.imaging", "odm.learning", "odm.workflows.assess")
+    assert not [kind for kind in kinds if str(kind.__module__).startswith(heavy)]
