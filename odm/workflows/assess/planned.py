@@ -32,6 +32,7 @@ from odm.store.levels import SUFFIX, read_levels, write_levels
 from odm.store.plans import plan_files_between, read_points
 from odm.store.schema import PlanFile
 from odm.store.workspace import Workspace
+from odm.threads import worked_ahead
 from odm.times import DAY_S
 from odm.workflows.assess.assessment import ALL_DAY, VERSION, Period, levels_folder
 from odm.workflows.assess.sector_days import NO_ROWS, SectorDay, traffic_rows
@@ -207,5 +208,6 @@ def _level_shares(
     times_s = minutes_before(ticks) if loaded.memory else ticks
     states = near(plans.states([airspace], times_s[0] - spare_s, times_s[-1] + spare_s), airspace)
     days = (build_scenes(varied(states, draw), airspace, times_s) for draw in range(DRAWS))
-    levels = np.array([loaded.assess_scenes(day, in_sequence=True).levels for day in days])
+    assessed = (loaded.assess_scenes(day, in_sequence=True) for day in worked_ahead(days))
+    levels = np.array([prediction.levels for prediction in assessed])
     return np.equal.outer(levels[:, np.isin(times_s, ticks)], LEVELS).mean(axis=0)
