@@ -1,6 +1,6 @@
-"""How the pages' speed holds up with 30 sectors and 30 days stored, in a real browser.
+"""The first start, and the Timeline with 30 sectors and 30 days stored, in a real browser.
 
-python -m benchmarks pages [start] [open] [click]
+python -m benchmarks pages [start] [click]
 
 `click` times a step to the next minute, and a click on the chart far from the last one.
 """
@@ -32,7 +32,6 @@ DAYS = 30
 ROUNDS, CLICKS = 3, 15
 READY = {
     "Overview": ("", ".board .strip"),
-    "Timeline": ("timeline", ".radar .mark"),
     "Plan": ("plan", ".odm-plan .block"),
 }
 
@@ -131,21 +130,6 @@ def measure_start(browser):
     print(f"The demo: first start {first:.2f} s, later starts {later:.2f} s, {first / later:.2f}×")
 
 
-def measure_opening(browser):
-    roots = stocked(1), stocked(DAYS)
-    print("| Page | Visit | 1 day | 30 days | Ratio |\n|---|---|---|---|---|")
-    for name in ("Overview", "Timeline"):
-        first, later = ([], []), ([], [])
-        for _ in range(ROUNDS):
-            for i, root in enumerate(roots):
-                with Server(root) as server:
-                    first[i].append(opening_s(browser, server, name))
-                    later[i].append(opening_s(browser, server, name))
-        for visit_name, times in (("first after a start", first), ("later", later)):
-            one, many = map(median, times)
-            print(f"| {name} | {visit_name} | {one:.2f} s | {many:.2f} s | {many / one:.2f} |")
-
-
 def measure_click(browser):
     root, folder = stocked(DAYS), OUT / "bare"
     shutil.rmtree(folder, ignore_errors=True)
@@ -173,7 +157,7 @@ def measure_click(browser):
 
 
 if __name__ == "__main__":
-    parts = {"start": measure_start, "open": measure_opening, "click": measure_click}
+    parts = {"start": measure_start, "click": measure_click}
     with chromium() as launched:
         for part in sys.argv[1:] or parts:
             parts[part](launched)
