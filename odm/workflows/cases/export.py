@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import numpy as np
 import pandas as pd
 
 from odm.levels import LEVEL_COLOURS, LEVEL_INK
+from odm.templates import load_template
 from odm.times import DAY_S, spoken, utc
 from odm.workflows.assess.assessment import assess_day
 from odm.workflows.assess.periods import levels_between
@@ -46,8 +46,7 @@ class _KeyScene:
 
 def case_html(caller: Caller, case: Case) -> str:
     """With the levels of the model in use. A case whose recording has gone keeps its note."""
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    template = environment.from_string(Path(__file__).with_suffix(".html").read_text("utf-8"))
+    template = load_template(Path(__file__).with_suffix(".html"))
     return template.render(
         case=case,
         wording=level_wording(caller),

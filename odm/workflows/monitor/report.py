@@ -4,11 +4,10 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-import jinja2
-
 from odm.analysis.hotspots import in_words
 from odm.errors import Refusal
 from odm.levels import LEVEL_COLOURS, LEVEL_INK
+from odm.templates import load_template
 from odm.times import DAY_S, spoken, utc
 from odm.workflows.assess.periods import as_opened, levels_between, provenance
 from odm.workflows.base.caller import Caller
@@ -44,8 +43,7 @@ def shift_report(caller: Caller, sectors: Sequence[StoredSector], start_s: int, 
 
     steps_min = (5, 10, 15, 30, 60, 120, 180, 360, 720, 1440, 2880, 7200)
     step_s = 60 * next(step for step in steps_min if len(minutes) / step <= 9)
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    template = environment.from_string(Path(__file__).with_suffix(".html").read_text("utf-8"))
+    template = load_template(Path(__file__).with_suffix(".html"))
     return template.render(
         period=f"{spoken(minutes[0])} to {spoken(minutes[-1])}",
         made=spoken(int(time.time()) // 60 * 60),

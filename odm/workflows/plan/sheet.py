@@ -3,16 +3,15 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import numpy as np
 
 from odm.airspace.frame import Floats
 from odm.levels import LEVEL_COLOURS, LEVEL_INK
+from odm.templates import load_template
 from odm.times import spoken, utc
 from odm.workflows.assess.periods import runs
 from odm.workflows.base.caller import Caller
@@ -53,12 +52,6 @@ def minutes_in_words(minutes: float) -> str:
     return f"{round(minutes, 1):,g}"
 
 
-@cache
-def _templates() -> jinja2.Environment:
-    loader = jinja2.FileSystemLoader(Path(__file__).with_name("templates"))
-    return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-
-
 def _render(template: str, caller: Caller, plan: DayPlan) -> str:
     load, (first_s, end_s) = plan.load, plan.load.span
     steps_s = (600, 1800, 3600, 7200)
@@ -92,7 +85,7 @@ def _render(template: str, caller: Caller, plan: DayPlan) -> str:
         "demo": caller.workspace is not caller.home,
         "made": spoken(int(time.time()) // 60 * 60),
     }
-    return _templates().get_template(template).render(values)
+    return load_template(Path(__file__).with_name("templates") / template).render(values)
 
 
 def _blocks(result: Outcome) -> Iterator[_Block]:
