@@ -95,14 +95,16 @@ def pair_geometry(aircraft: pd.DataFrame) -> pd.DataFrame:
             "loss_s": first_within(minimum_nm),
             "watch_nm": WATCH_MINIMA * minimum_nm,
             "watch_s": first_within(WATCH_MINIMA * minimum_nm),
-        }
+        },
+        copy=False,
     )
 
 
 def _co_altitude_s(above_ft: Floats, one: Climbs, other: Climbs) -> Iterator[tuple[Floats, Floats]]:
     """When the two are within `SEPARATION_FT`: before, between and after their level-offs."""
-    knots_s = np.sort([np.zeros(len(above_ft)), one.lasts_s, other.lasts_s], axis=0).clip(max=1e9)
-    for from_s, to_s in pairwise([*knots_s, np.inf]):
+    ends_s = (each(one.lasts_s, other.lasts_s).clip(max=1e9) for each in (np.minimum, np.maximum))
+    knots_s: list[Floats | float] = [0.0, *ends_s, np.inf]
+    for from_s, to_s in pairwise(knots_s):
         then_ft = above_ft + other.after_ft(from_s) - one.after_ft(from_s)
         rise_fps = (other.rate_after_fpm(from_s) - one.rate_after_fpm(from_s)) / 60
         rise_fps = np.where(rise_fps == 0, 1e-12, rise_fps)
@@ -114,8 +116,9 @@ def _candidates(
     aircraft: pd.DataFrame, position: Vectors, altitude: Floats, climbs: Climbs
 ) -> tuple[Integers, Integers]:
     scene, inside = aircraft["scene"].to_numpy(), aircraft["inside"].to_numpy()
-    followers = np.searchsorted(scene, scene, side="right") - np.arange(len(scene)) - 1
-    lowest_ft, highest_ft = np.sort([altitude, altitude + climbs.after_ft(WATCH_HORIZON_S)], axis=0)
+    followers = np.bincount(scene).cumsum()[scene] - np.arange(len(scene)) - 1
+    then_ft = altitude + climbs.after_ft(WATCH_HORIZON_S)
+    lowest_ft, highest_ft = np.minimum(altitude, then_ft), np.maximum(altitude, then_ft)
     found = [np.zeros((2, 0), dtype=np.int64)]
     # Each row with the next, then the next but one: all pairs at once would not fit in memory
     # for a day of a sector the size of a country.
@@ -129,11 +132,13 @@ def _candidates(
         keep &= np.abs(position[second] - position[first]) < _REACH_NM
         found.append(np.stack([first[keep], second[keep]]))
     first, second = np.concatenate(found, axis=1)
-    one, other = climbs[first], climbs[second]
+    now_ft = altitude[second] - altitude[first]
+    close = np.abs(now_ft) < ADJACENT_FT
+    one, other = climbs[first[~close]], climbs[second[~close]]
     turns_s = np.broadcast_arrays(0.0, one.lasts_s, other.lasts_s, np.inf)
     knots_s = np.minimum(turns_s, WATCH_HORIZON_S)
-    above_ft = altitude[second] - altitude[first] + other.after_ft(knots_s) - one.after_ft(knots_s)
-    close = (above_ft.min(axis=0) < ADJACENT_FT) & (above_ft.max(axis=0) > -ADJACENT_FT)
+    above_ft = now_ft[~close] + other.after_ft(knots_s) - one.after_ft(knots_s)
+    close[~close] = (above_ft.min(axis=0) < ADJACENT_FT) & (above_ft.max(axis=0) > -ADJACENT_FT)
     first, second = first[close], second[close]
     order = np.argsort(first, kind="stable")
     return first[order], second[order]

@@ -71,7 +71,7 @@ def aircraft_terms(scenes: Scenes) -> pd.DataFrame:
         "turning": inside & (np.abs(aircraft["turn_deg"].to_numpy()) >= 10),
         "speed_changes": inside & (np.abs(aircraft["speed_change_kt"].to_numpy()) >= 10),
     }
-    return pd.DataFrame(terms, dtype=float)
+    return pd.DataFrame(terms, dtype=float, copy=False)
 
 
 def pair_terms(scenes: Scenes) -> pd.DataFrame:
@@ -94,7 +94,7 @@ def pair_terms(scenes: Scenes) -> pd.DataFrame:
         "vertical_conflicts": watched & pair["evolving"],
         "conflict_pressure": urgency * severity,
     }
-    return pd.DataFrame(terms, dtype=float)
+    return pd.DataFrame(terms, dtype=float, copy=False)
 
 
 @lru_cache(maxsize=1)  # the image and the indicators of the same scenes both ask

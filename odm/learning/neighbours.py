@@ -12,7 +12,9 @@ Floats = NDArray[np.float64]
 
 _MOST_NEIGHBOURS = 15
 _REACH = 0.3  # in cosine distance, where the levels' corners are about 1.1 apart
-_ROWS_AT_ONCE = 48  # so that their distances stay in the processor's cache
+_UNIT_SLACK = 0.002  # a stored embedding may be a little longer than 1
+_FEW = 200  # embeddings, for which one search of the whole gallery is quickest
+_DISTANCES_AT_ONCE = 100_000  # so that they stay in the processor's cache
 
 
 def unit_length(vectors: NDArray[Any]) -> NDArray[np.float32]:
@@ -27,17 +29,44 @@ def nearest(
     rows = np.empty((len(embeddings), count), dtype=np.int64)
     distances = np.empty(rows.shape)
     known = gallery.astype(np.float64).T
-    for start in range(0, len(embeddings), _ROWS_AT_ONCE):
-        part = slice(start, start + _ROWS_AT_ONCE)
+    at_once = _DISTANCES_AT_ONCE // max(len(gallery), 1) + 16
+    for start in range(0, len(embeddings), at_once):
+        part = slice(start, start + at_once)
         alike = embeddings[part].astype(np.float64) @ known
         if count == 1:  # several times faster
             found = alike.argmax(axis=1)[:, None]
         else:
             found = np.argpartition(alike, -count, axis=1)[:, -count:]
-        apart = 1 - np.take_along_axis(alike, found, axis=1)
-        order = apart.argsort(axis=1, kind="stable")
-        rows[part] = np.take_along_axis(found, order, axis=1)
-        distances[part] = np.take_along_axis(apart, order, axis=1).clip(min=0)
+        rows[part], distances[part] = found, 1 - np.take_along_axis(alike, found, axis=1)
+    order = distances.argsort(axis=1, kind="stable")
+    return np.take_along_axis(rows, order, 1), np.take_along_axis(distances, order, 1).clip(min=0)
+
+
+def _nearest_by_corner(
+    embeddings: NDArray[Any], gallery: NDArray[Any], count: int
+) -> tuple[NDArray[np.int64], Floats]:
+    """The same as `nearest`, and several times faster for many of the default model's embeddings.
+
+    Each is first looked up in its own corner. That is enough if its neighbours there are nearer
+    than any other corner's can be, and if none ties with the first that is left out.
+    """
+    if len(embeddings) < _FEW or len(gallery) <= count:
+        return nearest(embeddings, gallery, count)
+    rows = np.zeros((len(embeddings), count + 1), dtype=np.int64)
+    distances = np.full(rows.shape, np.inf)
+    corner, theirs = corner_of(embeddings), corner_of(gallery)
+    for level in LEVELS:
+        asked, own = corner == level, np.flatnonzero(theirs == level)
+        if len(own) > count:
+            found, distances[asked] = nearest(embeddings[asked], gallery[own], count + 1)
+            rows[asked] = own[found]
+    # Other corners lie beyond the plane on which the first and the second dimension are equal.
+    second, first = np.sort(embeddings[:, : len(LEVELS)], axis=1).T[-2:]
+    others = np.square(first - second) / 4 - _UNIT_SLACK
+    again = distances[:, count - 1] >= np.minimum(others, distances[:, count])
+    rows, distances = rows[:, :count], distances[:, :count]
+    unlike, same = np.unique(embeddings[again], axis=0, return_inverse=True)  # most are empty skies
+    rows[again], distances[again] = (each[same.ravel()] for each in nearest(unlike, gallery, count))
     return rows, distances
 
 
@@ -51,7 +80,7 @@ def jury(
     Else nearer ones count more.
     """
     if equal:
-        rows, distances = nearest(embeddings, gallery, _MOST_NEIGHBOURS)
+        rows, distances = _nearest_by_corner(embeddings, gallery, _MOST_NEIGHBOURS)
         return rows, (distances < distances[:, :1] + _REACH) * (
             1 - 1e-3 * distances
         )  # settles ties

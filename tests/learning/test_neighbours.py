@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn.neighbors import NearestNeighbors
 
-from odm.learning.neighbours import elect, nearest, unit_length, vote
-from odm.learning.networks.embedding import PATTERNS, embed
+from odm.learning.neighbours import elect, jury, nearest, unit_length, vote
+from odm.learning.networks.embedding import PATTERNS, bounded, embed
 
 
 @pytest.mark.parametrize("count", [1, 7])
@@ -40,3 +40,19 @@ def test_the_neighbours_outvote_the_score():
 
 def test_the_scale_stands_in_for_a_level_without_scenes():
     assert elect(at(1, 2, 5), at(2, 2, 3), np.array([2, 2, 3]))[0].tolist() == [1, 2, 5]
+
+
+@pytest.mark.parametrize("known", [10, 16, 60, 1000])
+def test_a_jury_is_the_nearest_of_the_whole_gallery_whatever_their_corner(known):
+    rng = np.random.default_rng(known)
+    score = rng.uniform(1, 5, 1500 + known)
+    score[::3] = score[::3].astype(int) + rng.normal(0.5, 0.03, len(score[::3]))  # between corners
+    scenes = unit_length(embed(score, bounded(rng.normal(size=(len(score), PATTERNS)))))
+    new, gallery = scenes[:1500], scenes[1500:]
+    rows, expected = jury(new, gallery, equal=True)[0], nearest(new, gallery, 15)[0]
+    np.testing.assert_array_equal(rows, expected)
+
+    # More scenes look the same than a jury holds, so it matters which of them are taken.
+    new[::50] = gallery[::20] = at(1)
+    rows, expected = jury(new, gallery, equal=True)[0], nearest(new, gallery, 15)[0]
+    np.testing.assert_array_equal(np.sort(rows), np.sort(expected))
