@@ -2,11 +2,15 @@
 
 import gc
 import os
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MOST_THREADS = 4  # more would mostly wait for the interpreter
 
 
 def keep_matrices_on_one_thread() -> None:
@@ -33,6 +37,19 @@ def worked_ahead(items: Iterator[Item]) -> Iterator[Item]:
         while (item := coming.result()) is not None:
             coming = thread.submit(next, items, None)
             yield item
+
+
+def side_by_side(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map` on several cores. Unlike an executor's, it holds only a few items at a time."""
+    count = min(os.cpu_count() or 1, _MOST_THREADS)
+    with ThreadPoolExecutor(count) as threads:
+        begun: deque[Future[Result]] = deque()
+        for item in items:
+            begun.append(threads.submit(work, item))
+            if len(begun) > 2 * count:
+                yield begun.popleft().result()
+        while begun:
+            yield begun.popleft().result()
 
 
 def give_way() -> None:

@@ -111,20 +111,28 @@ def build_scenes(states: pd.DataFrame, sector: Sector, times_s: ArrayLike) -> Sc
 def scenes_together(
     states: pd.DataFrame, wanted: Iterable[tuple[Sector, Integers]]
 ) -> Iterator[Scenes]:
-    """Each sector's scenes at its rising instants, in that order, several sectors at a time.
+    """Each sector's scenes at its rising instants, in that order, several sectors at a time."""
+    places, climbs = Places(states), Climbs.of(states)
+    parts = ((own, times_s, _aircraft_of(places, climbs, own, times_s)) for own, times_s in wanted)
+    return in_batches(states, parts)
+
+
+def in_batches(
+    table: pd.DataFrame, parts: Iterable[tuple[Sector, Integers, Columns]]
+) -> Iterator[Scenes]:
+    """Of sectors, their instants and their aircraft: each one's `row` of the table, its `scene`
+    and the other columns that the table lacks.
 
     Whatever is worked out from scenes costs about the same for one as for a thousand.
     """
-    places, climbs = Places(states), Climbs.of(states)
-    batch: list[tuple[Sector, Integers, Columns]] = []
-    count = 0
-    for sector, instants_s in wanted:
-        batch.append((sector, instants_s, _aircraft_of(places, climbs, sector, instants_s)))
-        if (count := count + len(batch[-1][2]["row"])) >= _AIRCRAFT_AT_ONCE:
-            yield _joined(states, batch)
+    batch, count = [], 0
+    for part in parts:
+        batch.append(part)
+        if (count := count + len(part[2]["row"])) >= _AIRCRAFT_AT_ONCE:
+            yield _joined(table, batch)
             batch, count = [], 0
     if batch:
-        yield _joined(states, batch)
+        yield _joined(table, batch)
 
 
 def _joined(states: pd.DataFrame, batch: list[tuple[Sector, Integers, Columns]]) -> Scenes:

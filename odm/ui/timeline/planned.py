@@ -71,7 +71,7 @@ def planned_day(caller: Caller, sector: StoredSector, day_box: Any, download_box
                 "Choose another day or sector, or import plans that cover it."
             )
             return
-        timeline = source.with_range(sector, model, assessed.timeline)
+        timeline = source.with_ranges({sector: assessed.timeline}, model)[sector]
     download_box.download_button(
         "CSV",
         lambda: to_csv(export_table(sector, timeline, planned=True)),

@@ -39,7 +39,8 @@ from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel
 from odm.workflows.base.sectors import StoredSector
 
-VERSION = 6  # raise it when cleaning, scenes or indicators change, so that levels are made again
+# Raise it when cleaning, scenes, indicators or the plans' errors change, to make levels again.
+VERSION = 6
 REPORTS_AT_ONCE = 500_000
 IMAGES_AT_ONCE = 2048
 

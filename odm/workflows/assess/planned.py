@@ -1,17 +1,18 @@
 """Levels from flight plans. Nothing here reads the record, and nothing of the record reads this."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sqlalchemy import func, select
 
 from odm.airspace.coverage import coverage, footprint
-from odm.airspace.plans.deviations import LONGEST_ERROR_MIN, varied
+from odm.airspace.plans.deviations import LONGEST_ERROR_MIN, varied_scenes
 from odm.airspace.plans.filed import (
     AROUND_NM,
     REFILED_S,
@@ -20,19 +21,20 @@ from odm.airspace.plans.filed import (
     replaced,
     reports_near,
 )
-from odm.airspace.scenes import build_scenes, near
+from odm.airspace.scenes import Scenes
 from odm.airspace.sectors import Sector
-from odm.airspace.states import states_at
+from odm.airspace.states import Integers, among, states_at
 from odm.airspace.trajectories import POINT_COLUMNS
 from odm.learning.calibration import level_range
 from odm.learning.examples import minutes_before
+from odm.learning.model import Model
 from odm.levels import LEVELS
 from odm.store.cache import cached, key_of
 from odm.store.levels import SUFFIX, read_levels, write_levels
 from odm.store.plans import plan_files_between, read_points
 from odm.store.schema import PlanFile
 from odm.store.workspace import Workspace
-from odm.threads import worked_ahead
+from odm.threads import side_by_side, worked_ahead
 from odm.times import DAY_S
 from odm.workflows.assess.assessment import ALL_DAY, VERSION, Period, levels_folder
 from odm.workflows.assess.sector_days import NO_ROWS, SectorDay, traffic_rows
@@ -134,13 +136,13 @@ class PlannedDay:
     def assess(
         self, sectors: Sequence[StoredSector], model: StoredModel, period: Period = ALL_DAY
     ) -> dict[str, SectorDay]:
-        """If every flight keeps to its plan. That says nothing of a range: see `with_range`.
+        """If every flight keeps to its plan. That says nothing of a range: see `with_ranges`.
 
         The whole day is assessed, whatever the period.
         """
         for sector in sectors:
             model.require_encoding(sector.encoding, sector.name)
-        workspace, inputs = self.plans.workspace, key_of(VERSION, self.plans.files)
+        workspace, inputs = self.plans.workspace, self._inputs
         minutes = self.day * DAY_S + np.arange(0, DAY_S, 60)
         minutes, tail = planned_minutes(self.plans.flights, minutes)
         ticks = np.arange(minutes[0], minutes[-1] + 1, 60) if len(minutes) else minutes
@@ -155,9 +157,13 @@ class PlannedDay:
             for sector, (basis, table) in stored.items()
         }
 
-    def _path(self, sector: StoredSector, model: StoredModel) -> Path:
+    @property
+    def _inputs(self) -> str:
+        return key_of(VERSION, self.plans.files)
+
+    def _path(self, sector: StoredSector, model: StoredModel, kind: str = "planned") -> Path:
         folder = levels_folder(self.plans.workspace, sector) / model.digest
-        return folder / f"planned-{self.day}{SUFFIX}"
+        return folder / f"{kind}-{self.day}{SUFFIX}"
 
     def _tables(
         self, sectors: Sequence[StoredSector], model: StoredModel, minutes: NDArray[np.int64]
@@ -172,42 +178,74 @@ class PlannedDay:
         covered = {sector: coverage(cells, airspace) for sector, airspace in airspaces.items()}
         reached = [sector for sector in airspaces if covered[sector] != "none"]
         wanted = [(airspaces[s], times_s, times_s[times_s >= minutes[0]]) for s in reached]
-        tables = traffic_rows(model.load(), reports, states, wanted)
+        tables = traffic_rows(model.load(), reports, states, wanted, worked_ahead)
         for sector, rows in zip(reached, tables, strict=True):
             # The range comes from varied plans, and so holds under a formula too.
             rows = rows.drop_columns(["low", "high", "confidence", "by_formula"])
             found[sector] = covered[sector], rows
         return found
 
-    def with_range(
-        self, sector: StoredSector, model: StoredModel, timeline: pd.DataFrame
-    ) -> pd.DataFrame:
-        """Rows of `SectorDay.timeline`, with `low`, `high` and `confidence` from varied plans.
-
-        It takes `DRAWS` times as long as assessing those minutes did.
-        """
-        known = timeline["level"].notna()
-        if not (sector.airspace and known.any()):
-            return timeline
-        ticks, levels = timeline.loc[known, ["tick", "level"]].to_numpy(np.int64).T
-        shares = _level_shares(self.plans, sector.airspace, model, ticks)
-        ranged = timeline.copy()
-        ranged.loc[known, "low"], ranged.loc[known, "high"] = level_range(
-            shares, levels, RANGE_SHARE
-        )
-        ranged.loc[known, "confidence"] = shares[np.arange(len(ticks)), levels - 1]
+    def with_ranges(
+        self, timelines: Mapping[StoredSector, pd.DataFrame], model: StoredModel
+    ) -> dict[StoredSector, pd.DataFrame]:
+        """Rows of `SectorDay.timeline`, with `low`, `high` and `confidence` from varied plans."""
+        known = {sector: own.dropna(subset="level") for sector, own in timelines.items()}
+        asked = {sector: own["tick"].to_numpy() for sector, own in known.items() if len(own)}
+        ranged = {sector: own.copy() for sector, own in timelines.items()}
+        for sector, drawn in self._varied(asked, model).items():
+            rows, levels = known[sector].index, known[sector]["level"].to_numpy(np.int64)
+            shares, own = np.equal.outer(drawn, LEVELS).mean(axis=1), ranged[sector]
+            own.loc[rows, "low"], own.loc[rows, "high"] = level_range(shares, levels, RANGE_SHARE)
+            own.loc[rows, "confidence"] = shares[np.arange(len(levels)), levels - 1]
         return ranged
 
+    def _varied(
+        self, asked: Mapping[StoredSector, Integers], model: StoredModel
+    ) -> dict[StoredSector, Integers]:
+        """For each of a sector's ticks, its level in each draw. Only new ticks are worked out.
 
-@cached
-def _level_shares(
-    plans: Plans, airspace: Sector, model: StoredModel, ticks: NDArray[np.int64]
-) -> NDArray[np.float64]:
-    """For each minute and level, the share of the varied days that have it."""
-    loaded, spare_s = model.load(), 60 * LONGEST_ERROR_MIN
-    times_s = minutes_before(ticks) if loaded.memory else ticks
-    states = near(plans.states([airspace], times_s[0] - spare_s, times_s[-1] + spare_s), airspace)
-    days = (build_scenes(varied(states, draw), airspace, times_s) for draw in range(DRAWS))
-    assessed = (loaded.assess_scenes(day, in_sequence=True) for day in worked_ahead(days))
-    levels = np.array([prediction.levels for prediction in assessed])
-    return np.equal.outer(levels[:, np.isin(times_s, ticks)], LEVELS).mean(axis=0)
+        It takes no lock, so nothing waits for it. At worst, a minute is worked out twice.
+        """
+        basis = {"inputs": self._inputs, "draws": DRAWS}
+        paths = {sector: self._path(sector, model, "varied") for sector in asked}
+        stored, due = {}, {}
+        for sector, ticks in asked.items():
+            found, table = read_levels(paths[sector])
+            stored[sector] = table if table and found == basis else _varied_rows(ticks[:0], [])
+            if len(new := ticks[~among(ticks, stored[sector]["tick"].to_numpy())]):
+                due[sector] = new
+        if due:
+            wanted = [(sector.airspace, ticks) for sector, ticks in due.items() if sector.airspace]
+            for sector, rows in zip(due, _vary(self.plans, wanted, model.load()), strict=True):
+                stored[sector] = pa.concat_tables([stored[sector], rows]).sort_by("tick")
+                write_levels(paths[sector], basis, stored[sector])
+        return {sector: _levels_at(stored[sector], ticks) for sector, ticks in asked.items()}
+
+
+def _vary(
+    plans: Plans, wanted: Sequence[tuple[Sector, Integers]], model: Model
+) -> Iterator[pa.Table]:
+    """For each airspace, the `_varied_rows` of its rising ticks."""
+    needed = [(own, minutes_before(ticks) if model.memory else ticks) for own, ticks in wanted]
+    span, spare_s = np.concatenate([times_s for _, times_s in needed]), 60 * LONGEST_ERROR_MIN
+    states = plans.states([own for own, _ in wanted], span.min() - spare_s, span.max() + spare_s)
+
+    def by_draw(scenes: Scenes) -> Integers:
+        return model.assess_scenes(scenes, in_sequence=True).levels.reshape(len(scenes.sectors), -1)
+
+    batches = chain.from_iterable(varied_scenes(states, *each, DRAWS) for each in needed)
+    each_of = side_by_side if model.has_head else map  # torch has threads of its own
+    draws = chain.from_iterable(each_of(by_draw, batches))
+    for (_, ticks), (_, times_s) in zip(wanted, needed, strict=True):
+        levels = np.column_stack(list(islice(draws, DRAWS)))
+        yield _varied_rows(ticks, levels[times_s.searchsorted(ticks)])
+
+
+def _varied_rows(ticks: Integers, levels: ArrayLike) -> pa.Table:
+    by_draw = pa.FixedSizeListArray.from_arrays(np.asarray(levels, np.int8).ravel(), DRAWS)
+    return pa.table({"tick": ticks, "levels": by_draw})
+
+
+def _levels_at(rows: pa.Table, ticks: Integers) -> Integers:
+    levels = rows["levels"].combine_chunks().flatten().to_numpy().reshape(-1, DRAWS)
+    return levels[rows["tick"].to_numpy().searchsorted(ticks)]

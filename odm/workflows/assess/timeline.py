@@ -69,10 +69,11 @@ def timeline_tables(
                 (sector, assessed[sector.name], ticks[sector.axis.within(ticks, first, last)])
             )
         if isinstance(source, PlannedDay):
-            for sector, levels, ticks in listed:
-                frame = timeline_of([(levels, ticks)], _READ)
-                frame = source.with_range(sector, models[sector.encoding], frame)
-                yield export_table(sector, frame, planned=True)
+            frames = {sector: timeline_of([(own, ticks)], _READ) for sector, own, ticks in listed}
+            for kind, reader in models.items():
+                of_kind = {s: frame for s, frame in frames.items() if s.encoding == kind}
+                for sector, frame in source.with_ranges(of_kind, reader).items():
+                    yield export_table(sector, frame, planned=True)
         else:
             yield from export_tables(listed)
 

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from odm.store.backup import back_up, restore
 from odm.store.integrity import check
 from odm.store.workspace import Workspace
 from odm.times import DAY_S, iso
+from odm.workflows.assess import planned as planning
 from odm.workflows.assess.periods import levels_between, timed_days
 from odm.workflows.assess.planned import planned_days
 from odm.workflows.base.caller import Caller
@@ -62,11 +65,48 @@ def test_the_record_as_plans_gives_its_counts_and_levels_with_a_range(centre):
     assert 0.3 < (ahead["high"] - ahead["low"]).mean() < 2
 
     # A minute's range is the same whatever else is asked for.
+    shutil.rmtree(centre.workspace.cache)
     tick = START_S + 5400
     alone = table("timeline", "BRIGADOON", "--planned", "--from", iso(tick), "--to", iso(tick))
     among = ahead.set_index(["sector", "time"]).loc["BRIGADOON", iso(tick)]
     columns = ["level", "low", "high", "confidence"]
     assert alone.loc[0, columns].tolist() == among[columns].tolist()
+
+
+def test_a_minutes_range_is_worked_out_once_until_its_plans_or_its_sector_change(box, monkeypatch):
+    varied, real = [], planning.varied_scenes
+
+    def counted(states, sector, times_s, draws):
+        varied.append(len(times_s))
+        return real(states, sector, times_s, draws)
+
+    def ranges(first_min, last_min):
+        varied.clear()
+        period = {"start_s": NOON_S + 60 * first_min, "end_s": NOON_S + 60 * last_min}
+        return timeline(box, planned=True, **period)
+
+    def crowd(first):
+        return pd.concat(plan(str(n), f"C{n}", y=5 * n - 50) for n in range(first, first + 10))
+
+    monkeypatch.setattr(planning, "varied_scenes", counted)
+    add_as_plans(box, crowd(0))
+    ranges(0, 4)
+    pieced = ranges(-10, 10)
+    assert varied == [16] and pieced["confidence"].nunique() > 3
+    assert ranges(-10, 10).equals(pieced) and not varied
+    shutil.rmtree(box.workspace.cache)
+    assert ranges(-10, 10).equals(pieced) and varied == [21]
+
+    add_as_plans(box, crowd(10))
+    assert ranges(-10, 10)["high"].sum() > pieced["high"].sum() and varied == [21]
+    save_sectors(box, [square(latitude=1.5)])
+    assert ranges(-10, 10)["high"].sum() < pieced["high"].sum() and varied == [21]
+
+
+def test_a_sector_without_planned_traffic_in_the_period_has_a_range(box):
+    add_as_plans(box, plan("1", "A"))
+    found = timeline(box, planned=True, start_s=NOON_S - 2400, end_s=NOON_S - 2400)
+    assert found[["level", "low", "high", "confidence"]].to_numpy().tolist() == [[1, 1, 1, 1]]
 
 
 @pytest.mark.parametrize(
@@ -141,10 +181,12 @@ def test_eurocontrols_files_are_plans_or_a_recording_or_both(file):
     assert table("timeline")["entries"].sum() == table("timeline", "--planned")["entries"].sum() > 4
 
 
-def test_a_sector_has_the_same_levels_alone_as_among_others(caller, tmp_path):
-    scores = []
+def test_a_sector_has_the_same_levels_and_ranges_alone_as_among_others(caller, tmp_path):
+    scores, tables = [], []
     for own, count in ((caller, 1), (Caller.at_terminal(Workspace(tmp_path / "all")), 4)):
         save_sectors(own, demo_sectors()[:count])
         add_as_plans(own, thinned(reports(), 300))
         scores.append(levels_between(own, list_sectors(own), START_S, END_S, planned=True)[0])
+        tables.append(timeline(own, planned=True))
     np.testing.assert_array_equal(scores[0].values, scores[1].values)
+    assert tables[1].head(len(tables[0])).equals(tables[0])
