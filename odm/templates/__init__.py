@@ -8,8 +8,8 @@ import jinja2
 
 @cache
 def load_template(path: Path) -> jinja2.Template:
-    """It can include the others in its folder."""
-    loader = jinja2.FileSystemLoader(path.parent)
+    """It can include the others in its folder, and extend `printable.html`."""
+    loader = jinja2.FileSystemLoader([path.parent, Path(__file__).parent])
     environment = jinja2.Environment(
         loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
