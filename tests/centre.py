@@ -16,6 +16,7 @@ from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import find_model
 from odm.workflows.base.sectors import list_sectors, save_sectors
 from odm.workflows.ingest.demo import simulated
+from odm.workflows.ingest.image_imports import import_batches
 from odm.workflows.ingest.imports import add_recordings
 from odm.workflows.ingest.plan_imports import add_plans
 
@@ -44,6 +45,10 @@ def furnish(caller, start_s=START_S, end_s=END_S):
     save_sectors(caller, demo_sectors()[:2])
     add_reports(caller, reports(start_s, end_s))
     return caller
+
+
+def import_images(caller, path, *arguments, **options):
+    return import_batches(caller, [path], *arguments, **options)[0]
 
 
 def timeline(caller, model=None, **options):

@@ -2,8 +2,7 @@
 
 from odm.learning.checkpoint import save
 from odm.workflows.base.models import STARTER, import_model
-from odm.workflows.ingest.image_imports import import_images
-from tests.centre import START_S, furnish, write_dotted_images
+from tests.centre import START_S, furnish, import_images, write_dotted_images
 
 FOREIGN = "foreign"
 

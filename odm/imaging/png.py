@@ -19,9 +19,3 @@ def to_png(pixels: NDArray[np.uint8], encoding: str, origin: str | None = None) 
     content = io.BytesIO()
     Image.fromarray(pixels).save(content, "PNG", pnginfo=text)
     return content.getvalue()
-
-
-def from_png(content: bytes) -> NDArray[np.uint8]:
-    """The pixels that `to_png` stored. Users' own images go through `pictures.framed`."""
-    with Image.open(io.BytesIO(content), formats=["PNG"]) as image:
-        return np.array(image.convert("RGB"))

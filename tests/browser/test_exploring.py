@@ -10,12 +10,11 @@ from odm.times import iso
 from odm.workflows.base.models import promote
 from odm.workflows.base.sectors import list_sectors, save_sectors
 from odm.workflows.ingest import removal
-from odm.workflows.ingest.image_imports import import_images
 from odm.workflows.ingest.vote_imports import import_votes
 from odm.workflows.teach.datasets import build_dataset
 from odm.workflows.teach.training import train_model
 from odm.workflows.voting import campaigns
-from tests.centre import MINUTES, write_dotted_images, write_formula_votes
+from tests.centre import MINUTES, import_images, write_dotted_images, write_formula_votes
 from tests.dashboard import Server, choose, new_page, settle, visit
 from tests.maps import lasso, mapped_scenes_of, screen_place, store_plain_map
 

@@ -14,9 +14,8 @@ from odm.workflows.base.monitoring_values import MonitoringValues, monitoring_va
 from odm.workflows.base.openings import enter_opening
 from odm.workflows.base.sectors import save_sectors
 from odm.workflows.ingest import feeds
-from odm.workflows.ingest.image_imports import import_images
 from odm.workflows.monitor.hotspots import thresholds
-from tests.centre import END_S, START_S, reports, timeline, write_dotted_images
+from tests.centre import END_S, START_S, import_images, reports, timeline, write_dotted_images
 from tests.configured import configure
 from tests.dashboard import Server, choose, hurrying, new_page, settle, visit
 from tests.traffic import square

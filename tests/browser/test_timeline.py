@@ -17,9 +17,8 @@ from odm.workflows.base.sectors import list_sectors
 from odm.workflows.cases.cases import list_cases
 from odm.workflows.explain.traffic import passages_during
 from odm.workflows.ingest import feeds
-from odm.workflows.ingest.image_imports import import_images
 from tests.browser.test_pictures import drag
-from tests.centre import END_S, START_S, furnish, reports, write_dotted_images
+from tests.centre import END_S, START_S, furnish, import_images, reports, write_dotted_images
 from tests.dashboard import Server, choose, hurrying, new_page, settle, visit
 from tests.waiting import wait_until
 

@@ -1,14 +1,16 @@
+import io
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from odm.airspace.sectors import Sector
 from odm.errors import Refusal
 from odm.imaging.encoding import ENCODING, cells_of, draw_cells, encode, find_cells, shows
-from odm.imaging.png import from_png, to_png
+from odm.imaging.png import to_png
 from tests.traffic import flight, scene_at_noon, square
 
 LONE = scene_at_noon(flight())
@@ -53,7 +55,7 @@ def test_inbound_aircraft_are_drawn_but_not_counted():
 @given(st.lists(st.tuples(*[st.sampled_from([-500.0, -3.0, 0.0, 1.0, 84.0])] * 2), max_size=80))
 def test_every_aircraft_survives_a_png_however_crowded(positions):
     scene = crowd(positions)
-    images = from_png(to_png(encode(scene)[0], ENCODING))[None]
+    images = np.array(Image.open(io.BytesIO(to_png(encode(scene)[0], ENCODING))))[None]
     assert find_cells(images).inside.sum() == len(positions)
     assert sorted(map(bytes, find_cells(images).values)) == sorted(map(bytes, draw_cells(scene)))
 

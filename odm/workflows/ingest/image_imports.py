@@ -56,18 +56,6 @@ class _Batch:
     entry: int | None  # the import that brought the same images as small copies
 
 
-def import_images(
-    caller: Caller,
-    path: Path,
-    sector: str,
-    labels: Path | None = None,
-    options: ReadOptions = NO_OPTIONS,
-    **how: bool | None,
-) -> Summary:
-    """`import_batches` for one folder or zip."""
-    return import_batches(caller, [path], sector, labels, options, **how)[0]
-
-
 def import_batches(
     caller: Caller,
     paths: Sequence[Path],

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from odm.errors import Refusal
-from odm.imaging.png import FOREIGN, from_png, to_png
+from odm.imaging.png import FOREIGN, to_png
 from odm.sources.images import members
 from odm.sources.images.sequences import open_batches
 from odm.sources.recording import NO_OPTIONS, ReadOptions
@@ -142,7 +142,7 @@ def test_an_exported_set_reads_back_whole(tmp_path):
         read = [(i.sector, i.tick, i.level, i.evaluable) for i in images.items]
         assert read == [("=B", FIVE_S, 2, True), ("A", FIVE_S, 3, False)]
         assert images.content(images.items[0]) == png
-    assert np.array_equal(from_png(png), NOISE)
+    assert np.array_equal(Image.open(io.BytesIO(png)), NOISE)
 
 
 @pytest.mark.parametrize(

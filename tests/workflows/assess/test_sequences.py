@@ -11,7 +11,7 @@ from odm.workflows.assess.replays import replay_at
 from odm.workflows.base.models import starter
 from odm.workflows.base.sectors import find_sectors
 from odm.workflows.explain.explanations import heat_of
-from odm.workflows.ingest.image_imports import import_images
+from tests.centre import import_images
 from tests.screens import DARK, LIGHT, places, screen
 
 MODEL = starter("foreign")

@@ -9,7 +9,6 @@ from odm.workflows.base import accounts, jobs, models, sectors
 from odm.workflows.base.caller import LOCAL, Caller, SignedOut, audit_log
 from odm.workflows.base.wording import word_levels
 from odm.workflows.ingest import framings, imports, removal
-from odm.workflows.ingest.image_imports import import_images
 from odm.workflows.ingest.samples import import_switzerland
 from odm.workflows.ingest.vote_imports import import_votes
 from odm.workflows.teach import corrections, datasets, training
@@ -17,7 +16,7 @@ from odm.workflows.teach.export import dataset_zip, export_dataset
 from odm.workflows.teach.path import standing, teach
 from odm.workflows.teach.scoring import score_on
 from odm.workflows.voting import ballots, campaign_changes, campaigns, consensus, pins
-from tests.centre import PASSWORD, START_S, signed_in
+from tests.centre import PASSWORD, START_S, import_images, signed_in
 
 pytestmark = pytest.mark.both_databases
 

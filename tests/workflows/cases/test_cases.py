@@ -13,8 +13,14 @@ from odm.workflows.base.sectors import list_sectors, save_sectors
 from odm.workflows.cases.cases import Draft, edit_case, list_cases, mark_case, remove_case
 from odm.workflows.cases.export import case_html
 from odm.workflows.ingest import removal
-from odm.workflows.ingest.image_imports import import_images
-from tests.centre import START_S, add_reports, reports, signed_in, write_dotted_images
+from tests.centre import (
+    START_S,
+    add_reports,
+    import_images,
+    reports,
+    signed_in,
+    write_dotted_images,
+)
 
 SIX_S = START_S + 5400
 DRAFT = Draft(SIX_S - 300, SIX_S + 900, "An <overload>", "A secret\n<script>x</script>")

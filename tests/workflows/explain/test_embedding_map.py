@@ -14,10 +14,9 @@ from odm.store.schema import Job
 from odm.workflows.base import jobs
 from odm.workflows.base.models import find_model, import_model, starter
 from odm.workflows.explain.embedding_map import request_map
-from odm.workflows.ingest.image_imports import import_images
 from odm.workflows.teach.datasets import build_dataset
 from odm.workflows.teach.training import train_model
-from tests.centre import signed_in, write_dotted_images
+from tests.centre import import_images, signed_in, write_dotted_images
 from tests.maps import mapped_scenes_of, store_plain_map
 from tests.waiting import wait_until
 

@@ -13,10 +13,10 @@ from odm.workflows.assess.pictures import thumbnail_of
 from odm.workflows.assess.radar_views import replay_view
 from odm.workflows.base.sectors import list_sectors
 from odm.workflows.ingest import framings, removal
-from odm.workflows.ingest.image_imports import import_images
 from odm.workflows.teach import datasets
 from odm.workflows.teach.export import dataset_zip
 from odm.workflows.voting import ballots, campaigns
+from tests.centre import import_images
 from tests.command import odm, table
 from tests.screenshots import CLOCK, SECRET, SIZE, sent, shows_clock, write_screenshots
 

@@ -21,8 +21,7 @@ from odm.workflows.assess.replays import pixels_of, replay_at
 from odm.workflows.base.sectors import find_sectors
 from odm.workflows.ingest import feeds, imports, removal
 from odm.workflows.ingest.image_following import ImageFollower
-from odm.workflows.ingest.image_imports import import_images
-from tests.centre import MINUTES, timeline
+from tests.centre import MINUTES, import_images, timeline
 from tests.screenshots import screenshot, write_screenshots
 from tests.waiting import PATIENCE_S, wait_until
 from tests.workflows.ingest.test_sequences import contents

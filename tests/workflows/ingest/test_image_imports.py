@@ -8,13 +8,19 @@ from odm.learning.examples import split_by_time
 from odm.sources.recording import ReadOptions
 from odm.workflows.base import sectors
 from odm.workflows.ingest import imports, removal
-from odm.workflows.ingest.image_imports import import_images
 from odm.workflows.ingest.vote_imports import import_votes
 from odm.workflows.teach import datasets
 from odm.workflows.teach.examples import examples_of
 from odm.workflows.teach.export import dataset_zip, export_dataset
 from odm.workflows.voting import ballots, campaigns, consensus
-from tests.centre import MINUTES, signed_in, timeline, write_dotted_images, write_formula_votes
+from tests.centre import (
+    MINUTES,
+    import_images,
+    signed_in,
+    timeline,
+    write_dotted_images,
+    write_formula_votes,
+)
 
 
 def test_uploaded_images_can_be_labelled_at_once_by_one_person(caller, tmp_path):

@@ -22,7 +22,6 @@ from odm.workflows.base.models import find_model
 from odm.workflows.base.sectors import list_sectors, save_sectors
 from odm.workflows.ingest import feeds, vote_imports
 from odm.workflows.ingest.demo import simulated
-from odm.workflows.ingest.image_imports import import_images
 from odm.workflows.ingest.imports import add_recordings, import_tracks, list_imports
 from odm.workflows.ingest.removal import remove_import
 from odm.workflows.voting import ballots, campaigns, consensus
@@ -30,6 +29,7 @@ from tests.centre import (
     END_S,
     MINUTES,
     START_S,
+    import_images,
     reports,
     timeline,
     write_dotted_images,

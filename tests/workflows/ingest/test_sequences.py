@@ -14,8 +14,9 @@ from odm.store.workspace import Workspace
 from odm.workflows.assess.replays import replay_at
 from odm.workflows.base.sectors import days_of, find_sectors, list_sectors
 from odm.workflows.ingest import imports, removal
-from odm.workflows.ingest.image_imports import import_batches, import_images, suggested_name
+from odm.workflows.ingest.image_imports import import_batches, suggested_name
 from odm.workflows.voting import ballots, campaigns, consensus
+from tests.centre import import_images
 from tests.command import odm
 from tests.screenshots import screenshot, write_screenshots
 

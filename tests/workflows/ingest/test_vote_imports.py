@@ -13,12 +13,12 @@ from odm.workflows.base import accounts, sectors
 from odm.workflows.base.caller import Caller
 from odm.workflows.ingest import removal
 from odm.workflows.ingest.demo import has_own_data
-from odm.workflows.ingest.image_imports import FILE_RATER, import_images
+from odm.workflows.ingest.image_imports import FILE_RATER
 from odm.workflows.ingest.imports import list_imports
 from odm.workflows.ingest.vote_imports import import_votes
 from odm.workflows.teach import datasets
 from odm.workflows.voting import ballots, campaigns, consensus
-from tests.centre import START_S, furnish, signed_in, write_dotted_images
+from tests.centre import START_S, furnish, import_images, signed_in, write_dotted_images
 
 
 @pytest.fixture

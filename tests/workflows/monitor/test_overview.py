@@ -11,10 +11,9 @@ from odm.workflows.assess.periods import levels_between, timed_days
 from odm.workflows.assess.replays import pixels_of, replay_at
 from odm.workflows.base.sectors import list_sectors, save_sectors
 from odm.workflows.ingest.feeds import FeedState
-from odm.workflows.ingest.image_imports import import_images
 from odm.workflows.monitor.comparison import figures
 from odm.workflows.monitor.overview import live_time, strip
-from tests.centre import END_S, START_S, add_reports, furnish, reports, timeline
+from tests.centre import END_S, START_S, add_reports, furnish, import_images, reports, timeline
 from tests.traffic import square
 
 

@@ -8,12 +8,18 @@ from odm.store.schema import Job
 from odm.ui.teaching.path import advice
 from odm.workflows.base import jobs, models, sectors
 from odm.workflows.base.caller import audit_log
-from odm.workflows.ingest.image_imports import import_images
 from odm.workflows.ingest.vote_imports import import_votes
 from odm.workflows.teach import corrections, datasets, export, path, scoring, training
 from odm.workflows.teach.path import Step
 from odm.workflows.voting import ballots, campaign_changes, campaigns, consensus
-from tests.centre import MINUTES, furnish, signed_in, write_dotted_images, write_formula_votes
+from tests.centre import (
+    MINUTES,
+    furnish,
+    import_images,
+    signed_in,
+    write_dotted_images,
+    write_formula_votes,
+)
 from tests.command import odm, table
 
 

@@ -5,9 +5,9 @@ from odm.imaging.framing import Box, Framing
 from odm.learning.settings import Settings
 from odm.workflows.base.sectors import list_sectors
 from odm.workflows.ingest import framings
-from odm.workflows.ingest.image_imports import import_images
 from odm.workflows.teach import datasets, scoring, training
 from odm.workflows.teach.export import export_dataset
+from tests.centre import import_images
 from tests.screenshots import write_screenshots
 
 pytestmark = pytest.mark.slow

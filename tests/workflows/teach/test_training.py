@@ -19,13 +19,20 @@ from odm.workflows.base import jobs, models
 from odm.workflows.base.caller import Caller, audit_log
 from odm.workflows.base.sectors import save_sectors
 from odm.workflows.ingest import removal
-from odm.workflows.ingest.image_imports import import_images
 from odm.workflows.ingest.vote_imports import import_votes
 from odm.workflows.teach import datasets, scoring, training
 from odm.workflows.teach.examples import examples_of
 from odm.workflows.teach.export import export_dataset
 from odm.workflows.voting import consensus
-from tests.centre import START_S, add_reports, furnish, reports, timeline, write_formula_votes
+from tests.centre import (
+    START_S,
+    add_reports,
+    furnish,
+    import_images,
+    reports,
+    timeline,
+    write_formula_votes,
+)
 from tests.waiting import wait_until
 
 pytestmark = pytest.mark.slow
