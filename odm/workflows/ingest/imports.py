@@ -120,7 +120,7 @@ class History:
         for number in sorted(() if self.preview else self.replaced):
             from odm.workflows.ingest.removal import remove_import  # loads the models
 
-            remove_import(self.caller, number)
+            remove_import(self.caller, number, missing_ok=True)  # somebody else may have been first
 
 
 def import_sectors(

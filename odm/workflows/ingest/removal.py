@@ -14,11 +14,13 @@ from odm.workflows.base.names import listing
 from odm.workflows.base.sectors import find_sectors, forget_drawn_scenes
 
 
-def remove_import(caller: Caller, import_id: int) -> None:
+def remove_import(caller: Caller, import_id: int, *, missing_ok: bool = False) -> None:
     """The votes and labels that it brought go with it, and those it replaced stand again."""
     user = caller.supervisor()
     with caller.workspace.changing_files(), caller.workspace.write() as db:
         if (entry := db.get(Import, import_id)) is None:
+            if missing_ok:
+                return
             raise Refusal(f"There is no import number {import_id}.")
         record(db, user, f"Removed the import {entry.name}")
         _take_back(db, VoteChange.import_id == import_id)
