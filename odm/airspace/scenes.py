@@ -85,9 +85,10 @@ class Scenes:
         return Scenes(self.sectors, self.owners[chosen], self.times_s[chosen], aircraft)
 
 
-def near(states: pd.DataFrame, sector: Sector) -> pd.DataFrame:
+def near(states: pd.DataFrame | Places, sector: Sector) -> pd.DataFrame:
     """The states close enough to matter to a scene, or to show around it on a radar view."""
-    return states.take(_near(Places(states), sector)[0]).reset_index(drop=True)
+    places = states if isinstance(states, Places) else Places(states)
+    return places.table.take(_near(places, sector)[0]).reset_index(drop=True)
 
 
 def _near(states: Places, sector: Sector) -> tuple[Integers, Floats, Floats]:

@@ -168,6 +168,6 @@ def _require_empty(db: Session) -> None:
 
 def _copy_tables(source: Connection, target: Connection) -> None:
     for table in _TABLES:
-        result = source.execute(select(table).execution_options(yield_per=1000))
+        result = source.execute(select(table).execution_options(yield_per=100))
         for rows in result.mappings().partitions():
             target.execute(insert(table), [dict(row) for row in rows])

@@ -15,7 +15,7 @@ from sqlalchemy.exc import ArgumentError
 from odm.errors import Refusal
 from odm.store.faults import USE_UTF8
 
-REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006")  # oldest first
+REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007")  # oldest first
 MIGRATIONS = Path(__file__).parent / "migrations"
 _WRITE_LOCK = 0x6F646D
 _ALEMBIC = threading.Lock()  # it keeps the migration under way in globals, whatever the database

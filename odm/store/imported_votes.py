@@ -26,14 +26,16 @@ _STAGED = Table(
 
 def stage_votes(connection: Connection, votes: pd.DataFrame) -> None:
     """An import's rater is never a person here, whatever the name: anybody can write one."""
-    votes = votes[_COLUMNS].assign(rater=IMPORTED + votes["rater"], place=range(len(votes)))
+    votes = votes.assign(rater=IMPORTED + votes["rater"], place=range(len(votes)))
+    names, mark = _STAGED.c.keys(), "?" if connection.engine.name == "sqlite" else "%s"
+    # SQLAlchemy would take several times as long over each row as the database does.
+    statement = f"INSERT INTO {_STAGED.name} VALUES ({', '.join([mark] * len(names))})"
     connection.execute(DropTable(_STAGED, if_exists=True))  # that of an import that failed
     connection.execute(CreateTable(_STAGED))
     for start in range(0, len(votes), _ROWS_AT_ONCE):
         some = votes.iloc[start : start + _ROWS_AT_ONCE]
-        rows = zip(*(some[name].tolist() for name in some), strict=True)
-        names = list(some)
-        connection.execute(insert(_STAGED), [dict(zip(names, row, strict=True)) for row in rows])
+        rows = zip(*(some[name].to_numpy().tolist() for name in names), strict=True)
+        connection.exec_driver_sql(statement, list(rows))
 
 
 def cast_staged(db: Session, import_id: int) -> None:

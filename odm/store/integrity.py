@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from odm.errors import Refusal
 from odm.store import database
 from odm.store.cache import cached
-from odm.store.schema import Base, FrozenScene, Image, Import, ModelRow, PlanFile, Segment
+from odm.store.schema import Base, FrozenStates, Image, Import, ModelRow, PlanFile, Segment
 from odm.store.workspace import Workspace, file_name, referenced_files
 
 _REMEDY = "Copy it back from the folder 'files' of a backup, or remove what it belongs to."
@@ -107,9 +107,9 @@ def database_faults(db: Session) -> list[str]:
         return faults
     for table in Base.metadata.sorted_tables:
         try:
-            for row in db.execute(select(table).execution_options(yield_per=1000)):
-                if table is FrozenScene.__table__ and row.states:
-                    pa.ipc.open_stream(row.states).read_all()
+            for row in db.execute(select(table).execution_options(yield_per=100)):
+                if table is FrozenStates.__table__:
+                    pa.ipc.open_stream(row.content).read_all()
         except (ValueError, OSError, pa.ArrowException):
             faults.append(f"The database's table {table.name} has a row that cannot be read.")
     return faults

@@ -15,7 +15,7 @@ from sqlalchemy import (
     TypeDecorator,
     UniqueConstraint,
 )
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from odm.axis import Axis
 
@@ -162,6 +162,13 @@ class Image(Base):
     file: Mapped[str]
 
 
+class FrozenStates(Numbered):
+    """Every aircraft in every frame of one scene's replay, or of several close in time."""
+
+    __tablename__ = "frozen_states"
+    content: Mapped[bytes]  # Arrow, in order of time
+
+
 class FrozenScene(Numbered):
     """A scene as it was shown for rating. It refers to no sector or import, which may go."""
 
@@ -173,7 +180,8 @@ class FrozenScene(Numbered):
     digest: Mapped[str]
     encoding: Mapped[str | None]
     volumes: Mapped[str | None]
-    states: Mapped[bytes | None]  # Arrow: every aircraft in every frame of the replay
+    states_id: Mapped[int | None] = mapped_column(ForeignKey("frozen_states.id"), index=True)
+    states: Mapped[FrozenStates | None] = relationship(lazy="selectin")
     images: Mapped[list[Any]]  # the files of the preceding images and, last, its own
 
 
@@ -234,7 +242,7 @@ class Task(Numbered):
     __tablename__ = "tasks"
     __table_args__ = (UniqueConstraint("campaign_id", "scene_id"), _NEVER_REUSED)
     campaign_id: Mapped[int] = _part_of("campaigns")
-    scene_id: Mapped[int] = mapped_column(ForeignKey("scenes.id"))
+    scene_id: Mapped[int] = mapped_column(ForeignKey("scenes.id"), index=True)
     drawn_at_random: Mapped[bool]
 
 
@@ -259,7 +267,7 @@ class Dataset(Dated):
 class Label(Base):
     __tablename__ = "labels"
     dataset_id: Mapped[int] = _part_of("datasets", key=True)
-    scene_id: Mapped[int] = mapped_column(ForeignKey("scenes.id"), primary_key=True)
+    scene_id: Mapped[int] = mapped_column(ForeignKey("scenes.id"), primary_key=True, index=True)
     level: Mapped[int]
     probabilities: Mapped[list[Any]]
     rule: Mapped[str]

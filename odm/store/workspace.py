@@ -11,16 +11,34 @@ from typing import Any
 
 import platformdirs
 from filelock import BaseFileLock, FileLock, Timeout
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, delete, exists, select
 from sqlalchemy.orm import Session
 
 from odm.errors import Refusal
 from odm.files import make_folder, remove_abandoned, write_atomically
 from odm.store import database
-from odm.store.schema import FrozenScene, Image, ModelRow, PlanFile, Segment, Setting
+from odm.store.schema import (
+    FrozenScene,
+    FrozenStates,
+    Image,
+    Label,
+    Lease,
+    ModelRow,
+    Pin,
+    PlanFile,
+    Ruling,
+    Segment,
+    Setting,
+    Task,
+    Vote,
+)
 
 FILE_NAME = re.compile(r"[0-9a-f]{32}\.(parquet|png|jpg|safetensors)")
 _PARTS = ".part-*"
+_SCENE_USERS = (Vote, Task, Label, Ruling, Pin, Lease)
+_UNUSED_SCENE = [~exists().where(user.scene_id == FrozenScene.id) for user in _SCENE_USERS]
+_UNUSED_STATES = ~exists().where(FrozenScene.states_id == FrozenStates.id)
+_SCENES_A_TURN = 200  # deleted between two turns of other writers
 
 
 def default_root() -> Path:
@@ -125,8 +143,8 @@ class Workspace:
         """Surrounds `put` and the commit that refers to the file, or the commit that lets one go.
 
         Live feeds wait meanwhile, so long work does its `put` within `keeping_files`. Afterwards,
-        also after a failure, the files that nothing refers to are deleted, and so are those that a
-        killed process left unfinished.
+        also after a failure, the frozen scenes and files that nothing refers to are deleted, and so
+        are the files that a killed process left unfinished.
         """
         with self.lock("files"):
             try:
@@ -136,7 +154,7 @@ class Workspace:
 
     @contextmanager
     def keeping_files(self) -> Iterator[None]:
-        """No file is deleted meanwhile, and nobody waits. The last to leave deletes what is due."""
+        """Unused files and scenes stay meanwhile, and nobody waits. The last to leave sweeps."""
         claim = FileLock(self.root / "locks" / f"keeping-{secrets.token_hex(8)}.lock")
         with self.lock("files"):
             claim.acquire()
@@ -154,6 +172,7 @@ class Workspace:
             except Timeout:
                 return
             claim.unlink(missing_ok=True)
+        self._sweep_scenes()
         with self.read() as db:
             needed = referenced_files(db)
         for path in self._own_files():
@@ -161,6 +180,17 @@ class Workspace:
                 path.unlink()
         remove_abandoned(self.files.glob(_PARTS), 0)  # nobody else is writing there
         remove_abandoned([*self.root.glob(_PARTS), *self.cache.rglob(_PARTS)])
+
+    def _sweep_scenes(self) -> None:
+        with self.read() as db:
+            unused = db.scalars(select(FrozenScene.id).where(*_UNUSED_SCENE)).all()
+        for start in range(0, len(unused), _SCENES_A_TURN):
+            some = FrozenScene.id.in_(unused[start : start + _SCENES_A_TURN])
+            scenes = delete(FrozenScene).where(some, *_UNUSED_SCENE)  # unless voted on since
+            with self.write() as db:
+                run = db.connection().execute
+                theirs = set(run(scenes.returning(FrozenScene.states_id)).scalars())
+                run(delete(FrozenStates).where(FrozenStates.id.in_(theirs), _UNUSED_STATES))
 
     def _own_files(self) -> list[Path]:
         return [path for path in self.files.glob("*") if FILE_NAME.fullmatch(path.name)]

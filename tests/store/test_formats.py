@@ -36,6 +36,11 @@ def test_a_released_workspace_opens_whole(caller, revision):
     assert examples_of(caller, "images").levels.tolist() == [1, 1, 1, 2]
     assert "a comment" in consensus.votes_table(caller, "people")["comment"].tolist()
 
+    simulated = consensus.standing_votes(caller.workspace, "simulated")["scene"]
+    neighbours = [consensus.case(caller, n, "simulated")[0] for n in sorted(simulated)[8:]]
+    sizes = [(len(replay.states), len(replay.instant())) for replay in neighbours]
+    assert sizes == (revision >= "0007") * [(35, 35), (181, 36)]  # from states that they share
+
     model = models.find_model(caller)
     [levels] = timeline_tables(caller, sectors.find_sectors(caller, ["AVALON"]), model)
     assert model.name == "model" and levels["aircraft"].tolist()[4:8] == [13, 14, 13, 11]

@@ -11,7 +11,7 @@ from sqlalchemy import update
 from odm.errors import Refusal
 from odm.store.backup import check_backup, restore
 from odm.store.integrity import check
-from odm.store.schema import FrozenScene, ModelRow
+from odm.store.schema import FrozenStates, ModelRow
 from odm.workflows.assess.timeline import timeline_tables
 from odm.workflows.base.sectors import find_sectors
 from odm.workflows.teach.examples import examples_of
@@ -96,8 +96,9 @@ def test_check_finds_a_whole_file_that_is_no_model_and_a_scene_that_cannot_be_re
     [fault] = check(centre.workspace)
     assert "is not usable" in fault and "model 'model'" in fault
     with centre.workspace.write() as db:
-        db.execute(update(FrozenScene).filter_by(id=1).values(states=b"junk"))
-    assert check(centre.workspace) == ["The database's table scenes has a row that cannot be read."]
+        db.execute(update(FrozenStates).filter_by(id=1).values(content=b"junk"))
+    [fault] = check(centre.workspace)
+    assert fault == "The database's table frozen_states has a row that cannot be read."
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import zipfile
 from contextlib import closing
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -13,8 +14,9 @@ from sqlalchemy import MetaData, select, text
 from odm.errors import Refusal
 from odm.store import database
 from odm.store.backup import restore
-from odm.store.schema import Base, Import, Setting
+from odm.store.schema import Base, FrozenScene, Import, Setting
 from odm.store.workspace import Workspace
+from odm.workflows.assess.replays import thawed
 from odm.workflows.base.caller import Caller
 from odm.workflows.ingest.imports import list_imports
 from odm.workflows.ingest.removal import remove_import
@@ -85,6 +87,8 @@ def test_a_released_backup_keeps_every_row_and_file_when_all_tables_are_rebuilt(
         tables = rows(caller.workspace)
         for later in ("cases", "plan_files", "configurations", "openings", "saved_schemes", "pins"):
             assert tables.pop(later) == []
+        replays = before.execute("SELECT id, states FROM scenes WHERE states IS NOT NULL")
+        assert sorted(tables.pop("frozen_states")) == replays.fetchall()
         for table, after in tables.items():
             assert before.execute(f"SELECT count(*) FROM {table}").fetchone() == (len(after),)
     files = [
@@ -92,6 +96,18 @@ def test_a_released_backup_keeps_every_row_and_file_when_all_tables_are_rebuilt(
         for root in (released, caller.workspace.root)
     ]
     assert files[0] == files[1] and len(files[0]) == 6
+
+
+def test_released_replays_keep_every_frame(caller, tmp_path):
+    restore(caller.workspace, RELEASED)
+    with zipfile.ZipFile(RELEASED) as archive:
+        released = archive.extract("odm.sqlite", tmp_path)
+    with closing(sqlite3.connect(released)) as before, caller.workspace.read() as db:
+        stored = before.execute("SELECT id, states FROM scenes WHERE states IS NOT NULL").fetchall()
+        for number, content in stored:
+            states = pa.ipc.open_stream(content).read_pandas()
+            assert thawed(db.get_one(FrozenScene, number)).states.equals(states)
+    assert len(stored) >= 8
 
 
 @pytest.mark.both_databases
@@ -202,3 +218,13 @@ def test_files_from_before_the_upgrade_double_no_vote(overwritten, tmp_path):
         )
         import_votes(overwritten, path)
         assert consensus.votes_table(overwritten, "people").equals(before)
+
+
+@pytest.mark.both_databases
+def test_an_upgraded_workspace_freezes_further_scenes(overwritten, tmp_path):
+    before = rows(overwritten.workspace)["frozen_states"]
+    (path := tmp_path / "votes.csv").write_text(
+        "sector,time,rater,level\nAVALON,2026-06-01T04:30Z,a,5"
+    )
+    import_votes(overwritten, path)
+    assert max(rows(overwritten.workspace)["frozen_states"]).id > max(before).id

@@ -32,12 +32,15 @@ def practice_booth(caller: Caller, onward: Callable[[], None]) -> None:
     state: _Round | None = st.session_state.get(_ROUND)
     if state is None or not (state.scenes or state.differences):
         state = st.session_state[_ROUND] = _Round(practice.practice_round(caller))
-    if not state.scenes:
+    replay = None
+    while state.scenes and not (replay := practice.practice_scene(caller, state.scenes[0])):
+        state.scenes, state.token = state.scenes[1:], secrets.token_hex()
+    if replay is None:
         return _ending(state, onward)
     done, left = len(state.differences), len(state.scenes) - bool(state.consensus)
     ballot(
         caller,
-        practice.practice_scene(caller, state.scenes[0]),
+        replay,
         state.token,
         partial(_answer, caller, state),
         share=done / (done + left),

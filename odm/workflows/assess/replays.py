@@ -1,9 +1,9 @@
 """One scene with its replay, taken from the recording or from the copy that a vote froze."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -15,15 +15,18 @@ from sqlalchemy import bindparam, insert, select
 from sqlalchemy.orm import Session
 
 from odm.airspace.cleaning import clean
+from odm.airspace.places import Places
 from odm.airspace.scenes import Scenes, build_scenes, near
 from odm.airspace.sectors import Sector
 from odm.airspace.states import states_at
 from odm.axis import Axis
+from odm.errors import Refusal
 from odm.imaging.encoding import ENCODING, encode
 from odm.store.images import image_files
-from odm.store.schema import FrozenScene
+from odm.store.schema import FrozenScene, FrozenStates
 from odm.store.tracks import MEMORY_S, read_reports, segments_between
 from odm.store.workspace import Workspace, file_name
+from odm.threads import worked_ahead
 from odm.times import DAY_S
 from odm.workflows.assess.recorded import recorded_day
 from odm.workflows.base.caller import Caller
@@ -33,17 +36,19 @@ REPLAY_S, FRAME_S = 180, 15
 PRECEDING_IMAGES = 4
 _EVE_S = 3600  # before midnight, whose images may lead up to a day's first
 _LOADED_REPORTS = 300_000  # in memory at once
-_KEPT_AT_ONCE = 500
+_SHARED_S = 1800  # replays overlap, so those that are frozen together keep their states together
 # Positions hardly shrink, so the quickest packing is about as good as the best.
 _PACKED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 _SCENES = FrozenScene.__table__.c
 _STORED = select(_SCENES.id, _SCENES.sector, _SCENES.tick, _SCENES.digest).where(
-    _SCENES.sector.in_(bindparam("sectors")), _SCENES.tick.in_(bindparam("ticks"))
+    _SCENES.sector.in_(bindparam("sectors")),
+    _SCENES.tick.between(bindparam("first"), bindparam("last")),
 )
+_KEEP_STATES = insert(FrozenStates).returning(FrozenStates.id)
 
 
 class Frozen(NamedTuple):
-    """The columns of a `FrozenScene` that is yet to be stored."""
+    """A `FrozenScene` that is yet to be stored."""
 
     sector: str
     tick: int
@@ -63,7 +68,7 @@ class Replay:
     tick: int
     axis: Axis = Axis.TIME
     airspace: Sector | None = None
-    states: pd.DataFrame | None = None  # of every frame of the replay, the last being the scene
+    states: pd.DataFrame | None = None  # frame after frame, the last being the scene
     images: tuple[str, ...] = ()  # the last is the scene
     encoding: str = ENCODING
 
@@ -90,26 +95,20 @@ def replays(
         for day, of_day in groupby(sorted(set(map(int, ticks))), sector.axis.day):
             yield from _image_replays(caller.workspace, sector, day, list(of_day))
         return
-    for _, states, frames in _near_states(caller.workspace, [(sector.airspace, ticks)], replay_s):
-        for tick, rows in frames.items():
-            own = states.take(rows).reset_index(drop=True)
+    for _, states, found in _near_states(caller.workspace, [(sector.airspace, ticks)], replay_s):
+        for tick in found.tolist():
+            own = _frames(states, tick, replay_s)
             yield Replay(sector.name, tick, airspace=sector.airspace, states=own)
 
 
-def freezers(
-    caller: Caller, wanted: Mapping[StoredSector, Sequence[int]]
-) -> dict[tuple[str, int], Callable[[], Frozen]]:
-    """By sector and tick, what gives `frozen` of each of the `replays`. Tracks are read once."""
+def all_frozen(caller: Caller, wanted: Mapping[StoredSector, Sequence[int]]) -> Iterator[Frozen]:
+    """Each sector's `replays`, frozen. Tracks are read once, and neighbours share their states."""
     caller.user()
-    found: dict[tuple[str, int], Callable[[], Frozen]] = {}
     for sector, ticks in wanted.items():
-        for replay in () if sector.airspace else replays(caller, sector, ticks):
-            found[sector.name, replay.tick] = partial(frozen, replay)
+        yield from () if sector.airspace else map(frozen, replays(caller, sector, ticks))
     drawn = [(sector.airspace, ticks) for sector, ticks in wanted.items() if sector.airspace]
-    for airspace, states, frames in _near_states(caller.workspace, drawn, REPLAY_S):
-        freeze = _freezer(airspace.name, airspace, states)
-        found |= {(airspace.name, t): partial(freeze, t, rows) for t, rows in frames.items()}
-    return found
+    for airspace, states, found in worked_ahead(_near_states(caller.workspace, drawn, REPLAY_S)):
+        yield from _freeze(airspace, states, found)
 
 
 def recorded_ticks(caller: Caller, sector: StoredSector, day: int) -> NDArray[np.int64]:
@@ -143,8 +142,8 @@ def _image_replays(
 
 def _near_states(
     workspace: Workspace, wanted: Sequence[tuple[Sector, Sequence[int]]], replay_s: int
-) -> Iterator[tuple[Sector, pd.DataFrame, dict[int, NDArray[np.intp]]]]:
-    """Some hours at a time: the aircraft around a sector, and the rows of each tick with data."""
+) -> Iterator[tuple[Sector, pd.DataFrame, NDArray[np.int64]]]:
+    """Some hours at a time: the aircraft around a sector, and its ticks that have data."""
     offsets = np.arange(-replay_s, 1, FRAME_S)
     own = [(airspace, np.unique(np.asarray(ticks, np.int64))) for airspace, ticks in wanted]
     for day in sorted({int(day) for _, ticks in own for day in np.unique(ticks // DAY_S)}):
@@ -161,16 +160,17 @@ def _near_states(
             first_s, last_s = int(all_s[0]), int(all_s[-1])
             segments = segments_between(workspace, first_s - MEMORY_S, last_s)
             reports = clean(read_reports(workspace, segments, first_s, last_s))[0]
-            everybody = states_at(reports, all_s)
+            everybody = Places(states_at(reports, all_s))
             for airspace, ticks, times_s in asked:
                 seen = times_s[recorded.watched(workspace, reports, airspace, times_s)]
                 states = near(everybody, airspace)
-                states = states[np.isin(states["time_s"], seen)]
-                at_s, frames = states["time_s"].to_numpy(), {}
-                for tick in np.intersect1d(ticks, seen).tolist():
-                    start, end = at_s.searchsorted([tick - replay_s, tick + 1])
-                    frames[tick] = start + np.flatnonzero((tick - at_s[start:end]) % FRAME_S == 0)
-                yield airspace, states, frames
+                yield airspace, states[np.isin(states["time_s"], seen)], np.intersect1d(ticks, seen)
+
+
+def _frames(states: pd.DataFrame, tick: int, replay_s: int) -> pd.DataFrame:
+    at_s = states["time_s"].to_numpy()
+    start, end = at_s.searchsorted([tick - replay_s, tick + 1])
+    return states.iloc[start:end][(tick - at_s[start:end]) % FRAME_S == 0].reset_index(drop=True)
 
 
 def frozen(replay: Replay) -> Frozen:
@@ -178,28 +178,23 @@ def frozen(replay: Replay) -> Frozen:
     if replay.airspace is None or replay.states is None:
         images = replay.images
         return Frozen(replay.sector, replay.tick, images[-1], replay.axis, images, replay.encoding)
-    freeze = _freezer(replay.sector, replay.airspace, replay.states)
-    return freeze(replay.tick, np.arange(len(replay.states)))
+    return next(_freeze(replay.airspace, replay.states, np.array([replay.tick])))
 
 
-def _freezer(
-    name: str, airspace: Sector, states: pd.DataFrame
-) -> Callable[[int, NDArray[np.intp]], Frozen]:
-    """For a tick, and the rows of `states` that are its replay."""
+def _freeze(airspace: Sector, states: pd.DataFrame, ticks: NDArray[np.int64]) -> Iterator[Frozen]:
     table = pa.Table.from_pandas(states, preserve_index=False, nthreads=1)
     table, volumes = table.replace_schema_metadata().combine_chunks(), airspace.volumes_json()
     where = states[["latitude", "longitude", "altitude"]].to_numpy(float).round(4)
-    at_s, schema = states["time_s"].to_numpy(), table.schema
-
-    def freeze(tick: int, rows: NDArray[np.intp]) -> Frozen:
-        in_one_run = len(rows) and rows[-1] - rows[0] + 1 == len(rows)
-        content = pa.BufferOutputStream()
-        with pa.ipc.new_stream(content, schema, options=_PACKED) as writer:
-            writer.write_table(table.slice(rows[0], len(rows)) if in_one_run else table.take(rows))
-        digest = file_name(airspace.digest.encode() + where[rows[at_s[rows] == tick]].tobytes(), "")
-        return Frozen(name, tick, digest, volumes=volumes, states=content.getvalue().to_pybytes())
-
-    return freeze
+    at_s = states["time_s"].to_numpy()
+    for _, together in groupby(ticks.tolist(), lambda tick: tick // _SHARED_S):
+        own, stream = list(together), pa.BufferOutputStream()
+        starts, ends = at_s.searchsorted(own).tolist(), at_s.searchsorted(own, "right").tolist()
+        with pa.ipc.new_stream(stream, table.schema, options=_PACKED) as writer:
+            writer.write_table(table[at_s.searchsorted(own[0] - REPLAY_S) : ends[-1]])
+        content = stream.getvalue().to_pybytes()
+        for tick, start, end in zip(own, starts, ends, strict=True):
+            digest = file_name(airspace.digest.encode() + where[start:end].tobytes(), "")
+            yield Frozen(airspace.name, tick, digest, volumes=volumes, states=content)
 
 
 def keep(db: Session, row: Frozen) -> int:
@@ -208,22 +203,35 @@ def keep(db: Session, row: Frozen) -> int:
 
 def keep_all(db: Session, rows: Sequence[Frozen]) -> list[int]:
     """Store the frozen scenes that are not there yet, and return the ids of all."""
-    run = db.connection().execute
-    ids: dict[Any, int] = {}
-    for start in range(0, len(rows), _KEPT_AT_ONCE):
-        some = {row[:3]: row for row in rows[start : start + _KEPT_AT_ONCE]}
-        among = {"sectors": list({key[0] for key in some}), "ticks": [key[1] for key in some]}
-        ids |= {found[1:]: found[0] for found in run(_STORED, among)}
-        if new := [row._asdict() for key, row in some.items() if key not in ids]:
-            run(insert(FrozenScene), new)
-            ids |= {found[1:]: found[0] for found in run(_STORED, among)}
+    run, ticks = db.connection().execute, [row.tick for row in rows]
+    among = {"sectors": list({row.sector for row in rows}), "first": min(ticks), "last": max(ticks)}
+    ids: dict[Any, int] = {found[1:]: found[0] for found in run(_STORED, among).all()}
+    if new := {row[:3]: row for row in rows if row[:3] not in ids}.values():
+        shared: dict[bytes | None, int] = {
+            content: run(_KEEP_STATES, {"content": content}).scalar_one()
+            for content in dict.fromkeys(row.states for row in new)
+            if content
+        }
+        run(insert(FrozenScene), [r._asdict() | {"states_id": shared.get(r.states)} for r in new])
+        ids = {found[1:]: found[0] for found in run(_STORED, among).all()}
     return [ids[row[:3]] for row in rows]
 
 
+def stored_scene(db: Session, scene_id: int) -> FrozenScene:
+    if (scene := db.get(FrozenScene, scene_id)) is None:
+        raise Refusal("That scene's votes have been removed meanwhile.")
+    return scene
+
+
 def thawed(row: FrozenScene) -> Replay:
-    if row.volumes is None:
+    if row.volumes is None or row.states is None:
         return Replay(
             row.sector, row.tick, row.axis, images=tuple(row.images), encoding=row.encoding or ""
         )
-    states = pa.ipc.open_stream(row.states).read_all().to_pandas(use_threads=False)
+    states = _frames(_unpacked(row.states.content), row.tick, REPLAY_S)
     return Replay(row.sector, row.tick, row.axis, parse_airspace(row.sector, row.volumes), states)
+
+
+@lru_cache(maxsize=1)  # a training set's scenes come in order of time
+def _unpacked(content: bytes) -> pd.DataFrame:
+    return pa.ipc.open_stream(content).read_all().to_pandas(use_threads=False)

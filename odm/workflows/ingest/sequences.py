@@ -177,7 +177,8 @@ class GrowingSequence:
                 row = update(Image).filter_by(import_id=import_id, sector_id=self.id, tick=tick)
                 db.execute(row.filter_by(file=copy).values(file=original))
         for number, files in self._refrozen.items():
-            scene = db.get_one(FrozenScene, number)
+            if (scene := db.get(FrozenScene, number)) is None:
+                continue  # it has gone with its votes
             twin = (FrozenScene.sector == scene.sector, FrozenScene.tick == scene.tick)
             if not db.scalar(select(exists().where(*twin, FrozenScene.digest == files[-1]))):
                 scene.digest = files[-1]

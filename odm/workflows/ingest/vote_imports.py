@@ -2,9 +2,10 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from sqlalchemy import select
@@ -17,7 +18,7 @@ from odm.sources.votes import read_votes
 from odm.store.imported_votes import cast_staged, stage_votes
 from odm.store.schema import IMPORTED, FrozenScene, Vote
 from odm.words import plural
-from odm.workflows.assess.replays import Frozen, freezers, keep_all
+from odm.workflows.assess.replays import Frozen, all_frozen, keep_all
 from odm.workflows.base.caller import LOCAL, Caller, record
 from odm.workflows.base.names import checked_name
 from odm.workflows.base.sectors import StoredSector, find_sectors
@@ -27,7 +28,7 @@ from odm.workflows.voting.consensus import pseudonyms
 from odm.workflows.voting.waiting import PEOPLE
 
 _PLACE = ["sector", "tick", "source"]
-_SCENES_A_TURN = 64  # which take about as long to write as one vote
+_SCENES_A_TURN = 100  # which take about as long to write as one vote
 
 
 def import_votes(
@@ -44,7 +45,7 @@ def import_votes(
     Nothing that this stores or says depends on whether a rater's name is an account's.
     """
     caller.supervisor()
-    with caller.workspace.keeping_files():  # its scenes' images, which a removal may let go
+    with caller.workspace.keeping_files():  # its scenes and their images, until they have votes
         return _import_votes(caller, path, options, simulated, preview, replace)
 
 
@@ -69,8 +70,8 @@ def _import_votes(
     votes["tick"] -= late
     named = {sector.name: sector for sector in sectors.values()}
     wanted = {named[str(name)]: own.unique() for name, own in votes.groupby("sector")["tick"]}
-    scenes = freezers(caller, wanted)
-    found = pd.MultiIndex.from_frame(votes[["sector", "tick"]]).isin(list(scenes))
+    scenes = {scene[:2]: scene for scene in all_frozen(caller, wanted)}
+    found = pd.Series([place in scenes for place in _tuples(votes, ["sector", "tick"])])
     if not found.any():
         raise Refusal(
             f"{path.name}: the workspace has no data at the time of any of these votes. "
@@ -82,10 +83,10 @@ def _import_votes(
     axis = Axis.of(timed=bool(used["axis"].eq(Axis.TIME).all()))
     summary = Summary(
         path.name,
-        content=f"{plural(len(rows), 'vote')} ({', '.join(sorted(set(rows['source'])))}) by "
+        content=f"{plural(len(rows), 'vote')} ({', '.join(sorted(rows['source'].unique()))}) by "
         f"{plural(rows['rater'].nunique(), 'rater')} on {plural(len(scenes), 'scene')}",
         period=f"{axis.spoken(rows['tick'].min())} to {axis.spoken(rows['tick'].max())}",
-        sectors=", ".join(dict.fromkeys(rows["sector"])),
+        sectors=", ".join(rows["sector"].unique()),
         dropped={
             f"no data at that time, first in row {lacking.min()}": len(lacking),
             "the same rater voted again on that scene further down": len(used) - len(rows),
@@ -108,7 +109,8 @@ def _import_votes(
         comments = {text: checked_comment(text) for text in new["comment"].unique()}
         if preview:
             return summary
-        new = new.assign(comment=new["comment"].map(comments), scene_id=_kept(caller, new, scenes))
+        ids = _kept(caller, new, scenes.values())
+        new = new.assign(comment=new["comment"].map(comments), scene_id=ids)
         with caller.workspace.write(prepare=lambda connection: stage_votes(connection, new)) as db:
             import_id = history.add(db, summary, digest)
             record(db, user, f"Imported {plural(len(new), 'vote')} from {path.name}")
@@ -117,34 +119,37 @@ def _import_votes(
     return summary
 
 
-def _kept(
-    caller: Caller, votes: pd.DataFrame, scenes: dict[tuple[str, int], Callable[[], Frozen]]
-) -> list[int]:
+def _tuples(votes: pd.DataFrame, columns: list[str]) -> list[tuple[Any, ...]]:
+    return list(zip(*(votes[name].to_numpy().tolist() for name in columns), strict=True))
+
+
+def _kept(caller: Caller, votes: pd.DataFrame, scenes: Iterable[Frozen]) -> list[int]:
     """The id of each vote's scene, which is stored now, in turns between which others can write.
 
-    A scene without votes shows nowhere. If the import fails, the next attempt finds it.
+    A scene without votes shows nowhere. If the import fails, it goes with the unused files.
     """
     # A vote that is here already stays on the scene that it froze, whatever was imported since.
     stored = select(FrozenScene.sector, FrozenScene.tick, Vote.source, Vote.rater, Vote.scene_id)
     with caller.workspace.read() as db:
         known = {row[:4]: row[4] for row in db.execute(stored.join(Vote))}
-    columns = [*(votes[name] for name in _PLACE), IMPORTED + votes["rater"]]
-    keys = list(zip(*(column.tolist() for column in columns), strict=True))
-    places = list(dict.fromkeys(key[:2] for key in keys if key not in known))
+    keys = _tuples(votes.assign(rater=IMPORTED + votes["rater"]), [*_PLACE, "rater"])
+    places = {key[:2] for key in keys if key not in known}
     ids: dict[tuple[str, int], int] = {}
-    with ThreadPoolExecutor(1) as packer:  # which works on the next turn's scenes meanwhile
-
-        def turn(start: int) -> Future[list[Frozen]]:
-            return packer.submit(
-                list, (scenes[p]() for p in places[start : start + _SCENES_A_TURN])
-            )
-
-        coming = turn(0)
-        for start in range(0, len(places), _SCENES_A_TURN):
-            rows, coming = coming.result(), turn(start + _SCENES_A_TURN)
-            with caller.workspace.write(durable=False) as db:
-                ids.update(zip((row[:2] for row in rows), keep_all(db, rows), strict=True))
+    for turn in _turns(scene for scene in scenes if scene[:2] in places):
+        with caller.workspace.write(durable=False) as db:
+            ids.update(zip((scene[:2] for scene in turn), keep_all(db, turn), strict=True))
     return [known.get(key) or ids[key[:2]] for key in keys]
+
+
+def _turns(scenes: Iterable[Frozen]) -> Iterator[list[Frozen]]:
+    """Scenes that share their states go in one turn, or those would be stored twice."""
+    turn: list[Frozen] = []
+    for _, sharing in groupby(scenes, lambda scene: scene.states or scene.tick):
+        turn += sharing
+        if len(turn) >= _SCENES_A_TURN:
+            yield turn
+            turn = []
+    yield from [turn] * bool(turn)
 
 
 def _spellings(caller: Caller, raters: pd.Series) -> dict[str, str]:
@@ -170,16 +175,13 @@ def _exported_from_here(caller: Caller, rows: pd.DataFrame) -> pd.Series:
     raters = {vote.rater for vote in stored}
     former = {LOCAL.name, *(rater.removeprefix(IMPORTED) for rater in raters)}
     alias = pseudonyms(caller.workspace, [*raters, *former])
-    written = list(rows.assign(rater=rows["rater"].str.lower())[[*_PLACE, "rater"]].to_numpy())
-    in_file = set(map(tuple, written))
+    written = _tuples(rows.assign(rater=rows["rater"].str.lower()), [*_PLACE, "rater"])
+    in_file = set(written)
     levels = {(*vote[:3], alias[vote.rater]): vote.level for vote in stored}
     unaccounted = {key[:3] for key, level in levels.items() if level and key not in in_file}
     ours = set(alias.values())
     return pd.Series(
-        [
-            key in levels or (key[3] in ours and key[:3] in unaccounted)
-            for key in map(tuple, written)
-        ],
+        [key in levels or (key[3] in ours and key[:3] in unaccounted) for key in written],
         rows.index,
     )
 

@@ -26,7 +26,7 @@ _FLOW_COLUMNS = ["time_s", "latitude", "longitude", "track"]
 
 
 def thawed_in_parts(scenes: Sequence[FrozenScene]) -> Iterator[list[Replay]]:
-    """A replay takes some twenty times the memory of its frozen scene."""
+    """A replay takes many times the memory of its frozen scene."""
     for start in range(0, len(scenes), _REPLAYS_AT_ONCE):
         yield [thawed(scene) for scene in scenes[start : start + _REPLAYS_AT_ONCE]]
 

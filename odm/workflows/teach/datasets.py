@@ -79,6 +79,8 @@ def build_dataset(
     for scene, rater, level in zip(votes["scene"], votes["rater"], votes["level"], strict=True):
         behind[scene][alias[rater]] = level
     with caller.workspace.write() as db:
+        if not set(labels.index) <= set(db.scalars(select(FrozenScene.id))):
+            raise Refusal("Some of these votes were removed meanwhile. Build the set again.")
         dataset = Dataset(
             name=free_dataset_name(db, name),
             basis=basis,

@@ -15,7 +15,7 @@ from odm.labels.consensus import DEFAULT_METHOD, METHODS, consensus
 from odm.levels import LEVELS
 from odm.store.schema import FrozenScene, Ruling, Vote
 from odm.store.workspace import Workspace
-from odm.workflows.assess.replays import Replay, thawed
+from odm.workflows.assess.replays import Replay, stored_scene, thawed
 from odm.workflows.base.caller import Caller, record
 
 # The sources whose votes may be counted together, best first.
@@ -152,7 +152,7 @@ def case(caller: Caller, scene_id: int, pool: str) -> tuple[Replay, list[tuple[i
     caller.supervisor()
     votes = standing_votes(caller.workspace, pool, Vote.scene_id == scene_id)
     with caller.workspace.read() as db:
-        replay = thawed(db.get_one(FrozenScene, scene_id))
+        replay = thawed(stored_scene(db, scene_id))
     return replay, sorted(zip(votes["level"], votes["comment"], strict=True))
 
 
@@ -162,7 +162,7 @@ def rule(caller: Caller, scene_id: int, pool: str, level: int | None) -> None:
     if level not in (None, *LEVELS) or pool not in POOLS:
         raise Refusal("A ruling is a level from 1 to 5.")
     with caller.workspace.write() as db:
-        scene, earlier = db.get_one(FrozenScene, scene_id), db.get(Ruling, (scene_id, pool))
+        scene, earlier = stored_scene(db, scene_id), db.get(Ruling, (scene_id, pool))
         where = f"{scene.sector}, {scene.axis.spoken(scene.tick)}"
         if earlier is None and level:
             db.add(Ruling(scene_id=scene_id, pool=pool, level=level))

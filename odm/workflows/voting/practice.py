@@ -23,10 +23,12 @@ def practice_round(caller: Caller, seed: int | None = None) -> list[int]:
     return rng.permutation(turns.index[:ROUND]).tolist()
 
 
-def practice_scene(caller: Caller, scene_id: int) -> Replay:
+def practice_scene(caller: Caller, scene_id: int) -> Replay | None:
+    """None if it has gone with its votes."""
     caller.user()
     with caller.workspace.read() as db:
-        return thawed(db.get_one(FrozenScene, scene_id))
+        scene = db.get(FrozenScene, scene_id)
+    return thawed(scene) if scene else None
 
 
 def practise(caller: Caller, scene_id: int, level: int) -> int:

@@ -132,14 +132,14 @@ def test_images_that_are_removed_during_a_vote_import_stay_for_its_votes(
 ):
     import_images(caller, write_dotted_images(tmp_path / "images", 2, labelled=False), "dots")
     (path := tmp_path / "votes.csv").write_text("sector,index,rater,level\ndots,2,anna,3\n")
-    freezers = vote_imports.freezers
+    all_frozen = vote_imports.all_frozen
 
     def slowly(*asked):
-        scenes = freezers(*asked)
+        scenes = list(all_frozen(*asked))
         meanwhile(lambda: remove_import(caller, 1))
         return scenes
 
-    monkeypatch.setattr(vote_imports, "freezers", slowly)
+    monkeypatch.setattr(vote_imports, "all_frozen", slowly)
     vote_imports.import_votes(caller, path)
     assert check(caller.workspace) == [] and len(stored(caller)) == 2
 
