@@ -4,10 +4,12 @@ Each runs the commands' own workflows on a private scratch folder, which it remo
 reads, cleans, assesses and refuses exactly as they do, and touches no workspace.
 """
 
+import io
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -16,15 +18,16 @@ from typing import Any, TypeAlias, get_args, get_type_hints
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from threadpoolctl import threadpool_limits
 
 from odm.errors import Refusal
 from odm.files import write_atomically
 from odm.imaging.encoding import ENCODING
 from odm.learning.settings import Settings
 from odm.sources.recording import ReadOptions
+from odm.sources.tables.columns import TRACK_NAMES, field_of
 from odm.sources.tables.values import as_text
 from odm.store.workspace import Workspace
+from odm.threads import matrices_on_one_thread
 from odm.workflows.assess.assessment import assess_day
 from odm.workflows.assess.timeline import timeline_tables
 from odm.workflows.assess.timeline_formats import typed_table
@@ -42,6 +45,12 @@ Files = File | Iterable[File]
 Tables: TypeAlias = pd.DataFrame | File | Iterable[pd.DataFrame | File]
 
 _MODEL = "custom"
+_TAKES = {
+    "tracks": "a DataFrame, a path, or a list of those",
+    "sectors": "a path, or a list of paths",
+    "votes": "a DataFrame or a path",
+    "model": "a checkpoint's path, or what odm.train gave",
+}
 _READING = [option.name for option in fields(ReadOptions) if option.compare]
 _OPTIONS = [*_READING, "ground_elevation"]
 _CHOICES = {
@@ -92,7 +101,7 @@ def embed(
         chosen, drawn = centre.model(model), list_sectors(centre.caller)
         parts = [
             pd.DataFrame(own.embeddings).assign(sector=name, time=own.scenes["tick"])
-            for day in days_of(centre.caller, drawn[0])
+            for day in days_of(centre.caller, *drawn)
             for name, own in assess_day(centre.caller, drawn, day, chosen).items()
             if len(own.scenes)
         ]
@@ -120,10 +129,12 @@ def train(
     `simulated` marks votes that no person gave, and the model then says so wherever it is used.
     It is scored by cross-validation, or else on the latest share of scenes, the `holdout`.
     """
-    settings = Settings(seed=seed, holdout=holdout)
+    if not isinstance(votes, pd.DataFrame | str | os.PathLike):
+        raise _wrong_type("votes", votes)
+    [table], settings = _listed(votes, "votes"), Settings(seed=seed, holdout=holdout)
     with _centre(tracks, sectors, options) as centre:
         caller, reading = centre.caller, _reading(options, "timezone", "date_order", "encoding")
-        voted = import_votes(caller, centre.file(votes, "votes"), reading, simulated=simulated)
+        voted = import_votes(caller, centre.file(table, "votes"), reading, simulated=simulated)
         notes = [*centre.notes, *voted.lines(), *build_dataset(caller, "votes")]
         model = train_model(caller, "votes", _MODEL, settings)
         notes += [verdict(model.comparison), model.provenance]
@@ -134,18 +145,20 @@ def train(
 class _Centre:
     caller: Caller
     folder: Path
+    mapped: bool  # the user has named columns, so any may be read
     notes: list[str] = field(default_factory=list)
 
     def file(self, table: pd.DataFrame | File, name: str) -> Path:
         """A DataFrame becomes a file, so that one reader checks both."""
         if not isinstance(table, pd.DataFrame):
             return Path(table).expanduser()
-        named = [level for level in table.index.names if level and level not in table.columns]
-        table = table.reset_index(named) if named else table
-        if table.columns.has_duplicates:
-            twice = table.columns[table.columns.duplicated()][0]
+        if (headers := pd.Index(map(str, table.columns))).has_duplicates:
+            twice = headers[headers.duplicated()][0]
             raise Refusal(f"{name}: Two columns are called '{twice}'. Rename or drop one.")
-        columns = {str(header): _column(cells) for header, cells in table.items()}
+        columns = {
+            header: _column(cells, read=bool(self.mapped or field_of(header, TRACK_NAMES)))
+            for header, cells in table.set_axis(headers, axis=1).items()
+        }
         pq.write_table(pa.table(columns), self.folder / name)
         return self.folder / name
 
@@ -155,6 +168,8 @@ class _Centre:
             given.save(self.folder / _MODEL)
             given = self.folder / _MODEL
         if given is not None:
+            if not isinstance(given, str | os.PathLike):
+                raise _wrong_type("model", given)
             name = import_model(self.caller, Path(given).expanduser(), _MODEL)
         model, sectors = find_model(self.caller, name), list_sectors(self.caller)
         model.require_encoding(ENCODING, sectors[0].name)
@@ -162,9 +177,11 @@ class _Centre:
         return model
 
 
-def _column(cells: pd.Series) -> pa.Array:
+def _column(cells: pd.Series, *, read: bool) -> pa.Array:
     if isinstance(cells.dtype, pd.CategoricalDtype):
         cells = cells.astype(object)
+    if not read and not all(map(pd.api.types.is_scalar, cells[cells.notna()].iloc[:1])):
+        return pa.nulls(len(cells))  # such as lists of receivers, which are slow to spell out
     try:
         column = pa.array(cells, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # values of several kinds, or Python's objects
@@ -177,40 +194,71 @@ def _reading(options: dict[str, Any], *names: str) -> ReadOptions:
     for name, choices in _CHOICES.items():
         if given.get(name, choices[0]) not in choices:
             raise Refusal(f"{name} must be one of {', '.join(choices)}, not {given[name]!r}.")
+    if not isinstance(given.get("columns", {}), Mapping):
+        raise TypeError("columns takes a dict, such as {'altitude': 'HEADER'}")
+    if "timezone" in given:
+        given["timezone"] = str(given["timezone"])  # a tzinfo too
     if "date" in given:
         given["date"] = pd.Timestamp(given["date"]).date()
     return ReadOptions(**given)
 
 
-def _listed(given: Any) -> list[Any]:
+def _listed(given: Any, argument: str) -> list[Any]:
     """The `traffic` library's Traffic and Flight hold their DataFrame as `data`."""
-    if isinstance(given, pd.DataFrame | str | os.PathLike):
+    if isinstance(given, str | os.PathLike):
         return [given]
-    if isinstance(getattr(given, "data", None), pd.DataFrame):
-        return [given.data]
-    if isinstance(given, bytes) or not isinstance(given, Iterable):
-        raise TypeError(f"expected a DataFrame or paths, not {type(given).__name__}")
-    return [one for each in given for one in _listed(each)]
+    table = given if isinstance(given, pd.DataFrame) else getattr(given, "data", None)
+    if isinstance(table, pd.DataFrame):
+        if argument != "sectors":
+            named = [level for level in table.index.names if level and level not in table.columns]
+            return [table.reset_index(named) if named else table]
+    elif isinstance(given, Iterable) and not isinstance(given, bytes | Mapping | io.IOBase):
+        return [one for each in given for one in _listed(each, argument)]
+    raise _wrong_type(argument, given)
+
+
+def _wrong_type(argument: str, given: object) -> TypeError:
+    return TypeError(f"{argument} takes {_TAKES[argument]}, not {type(given).__name__}")
+
+
+def _recordings(tracks: Tables) -> dict[str, pd.DataFrame | File]:
+    """By the name that messages give them.
+
+    Tables of one aircraft each, as a Traffic's flights are, form one recording if they have the
+    same columns. A day's thousand flights would otherwise be a thousand imports.
+    """
+    listed, groups = _listed(tracks, "tracks"), defaultdict(list)
+    for number, each in enumerate(listed):
+        addresses = each.get("icao24") if isinstance(each, pd.DataFrame) else None
+        is_flight = isinstance(addresses, pd.Series) and (addresses.nunique() == 1 or each.empty)
+        shape = [(header, str(kind)) for header, kind in each.dtypes.items()] if is_flight else None
+        groups[str(shape or number)].append(number)
+    recordings = {}
+    for first, *others in groups.values():
+        name = f"tracks[{first}]" + f" and {len(others):,} more" * bool(others)
+        recordings[name if len(groups) > 1 else "tracks"] = (
+            pd.concat(listed[n] for n in (first, *others)) if others else listed[first]
+        )
+    return recordings
 
 
 @contextmanager
 def _centre(tracks: Tables, sectors: Files, options: dict[str, Any]) -> Iterator[_Centre]:
     if unknown := set(options) - set(_OPTIONS):
         raise TypeError(f"unknown option {min(unknown)!r}. The options are {', '.join(_OPTIONS)}")
-    recordings, outlines = _listed(tracks), [Path(path).expanduser() for path in _listed(sectors)]
+    recordings, reading = _recordings(tracks), _reading(options, *_READING)
+    outlines = [Path(path).expanduser() for path in _listed(sectors, "sectors")]
     if not (recordings and outlines):
         raise Refusal(f"No {'sectors' if recordings else 'tracks'} were given.")
-    with tempfile.TemporaryDirectory(prefix="odm-") as folder, threadpool_limits(1, "blas"):
+    with tempfile.TemporaryDirectory(prefix="odm-") as folder, matrices_on_one_thread():
         workspace = Workspace(Path(folder, "workspace"))
-        centre = _Centre(caller := Caller.at_terminal(workspace), Path(folder))
+        caller = Caller.at_terminal(workspace)
+        centre = _Centre(caller, Path(folder), bool(reading.columns))
         try:
             elevation = options.get("ground_elevation", "")
             drawn = import_sectors(caller, outlines, options.get("encoding"), elevation)
-            files = [
-                centre.file(each, f"tracks[{number}]" if recordings[1:] else "tracks")
-                for number, each in enumerate(recordings)
-            ]
-            for summary in (drawn, *import_tracks(caller, files, _reading(options, *_READING))):
+            files = [centre.file(each, name) for name, each in recordings.items()]
+            for summary in (drawn, *import_tracks(caller, files, reading)):
                 centre.notes.extend(summary.lines())
             yield centre
         except Refusal as refusal:

@@ -2,9 +2,11 @@
 
 import gc
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -20,6 +22,32 @@ def keep_matrices_on_one_thread() -> None:
     each other than working.
     """
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+class _OneThread:
+    """The limit is the whole process's, so of several threads the last to leave lifts it."""
+
+    def __init__(self) -> None:
+        self._turn, self._limit, self._inside = threading.Lock(), ExitStack(), 0
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        from threadpoolctl import threadpool_limits
+
+        with self._turn:
+            if not self._inside:
+                self._limit.enter_context(threadpool_limits(1, "blas"))
+            self._inside += 1
+        try:
+            yield
+        finally:
+            with self._turn:
+                self._inside -= 1
+                if not self._inside:
+                    self._limit.close()
+
+
+matrices_on_one_thread = _OneThread()  # for a while, in somebody else's process
 
 
 def collect_garbage_seldom() -> None:

@@ -5,10 +5,12 @@ import shlex
 import tempfile
 from pathlib import Path
 from types import SimpleNamespace
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from pandas.testing import assert_frame_equal
 
 import odm
@@ -53,7 +55,7 @@ def test_the_examples_in_the_docs_run_and_agree_with_the_commands(caller, tmp_pa
     in_traffic_columns(heard).to_parquet("tracks.parquet")
     Path("sectors.geojson").write_bytes(SECTORS.read_bytes())
 
-    made = {}
+    made, draws = {}, torch.get_rng_state()
     page = (Path(__file__).parents[1] / "docs" / "python.md").read_text()
     for language, code in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
         if language == "python":
@@ -62,6 +64,7 @@ def test_the_examples_in_the_docs_run_and_agree_with_the_commands(caller, tmp_pa
         for words, _, file in (line.partition(" > ") for line in code.splitlines()):
             Path(file or "said.txt").write_bytes(command(*shlex.split(words)[1:]).stdout_bytes)
 
+    assert torch.equal(torch.get_rng_state(), draws)  # the analyst's own are not seeded anew
     timeline, taught, model = made["timeline"], made["taught"], made["model"]
     assert timeline["level"].isna().any() and timeline["level"].nunique() > 2
     assert_same_as_csv(timeline, table("timeline"))
@@ -121,6 +124,40 @@ def test_a_table_is_read_in_any_shape_and_stays_as_it_was(tracks):
 def test_bad_input_is_refused_in_the_words_of_python(tracks, change, options, said):
     with pytest.raises(odm.Refusal, match=said):
         odm.assess(change(tracks), SECTORS, **options)
+
+
+def test_a_list_of_flights_is_one_recording(tracks):
+    flights = [SimpleNamespace(data=flight) for _, flight in tracks.groupby("icao24")]
+    timeline, plain = odm.assess([*flights, tracks[:0]], SECTORS), odm.assess(tracks, SECTORS)
+    assert_frame_equal(timeline, plain)
+    assert len(flights) > 5 and timeline.attrs == plain.attrs
+
+
+def test_a_zone_may_be_an_object_and_a_mapped_column_is_always_read(tracks):
+    zone = ZoneInfo("Asia/Tokyo")
+    own = tracks.drop(columns=["latitude", "longitude"]).assign(
+        timestamp=tracks["timestamp"].dt.tz_convert(zone).dt.tz_localize(None),
+        where=tracks[["latitude", "longitude"]].to_numpy().tolist(),
+    )
+    timeline = odm.assess(own, SECTORS, timezone=zone, columns={"position": "where"})
+    assert_frame_equal(timeline, odm.assess(tracks, SECTORS))
+
+
+@pytest.mark.parametrize(
+    ("call", "said"),
+    [
+        (lambda t: odm.assess(SECTORS, t), "sectors takes a path.* not DataFrame"),
+        (lambda t: odm.assess(t, json.loads(SECTORS.read_text())), "sectors takes .* not dict"),
+        (lambda t: odm.assess(t.to_dict("list"), SECTORS), "tracks takes .* not dict"),
+        (lambda t: odm.assess(io.StringIO(t.to_csv()), SECTORS), "tracks takes .* not StringIO"),
+        (lambda t: odm.embed(t, SECTORS, 3), "model takes .* not int"),
+        (lambda t: odm.train(t, SECTORS, None), "votes takes .* not NoneType"),
+        (lambda t: odm.assess(t, SECTORS, columns="altitude=h"), "columns takes a dict"),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_named(tracks, call, said):
+    with pytest.raises(TypeError, match=said):
+        call(tracks)
 
 
 def test_a_misspelt_option_is_not_ignored(tracks):

@@ -1,6 +1,8 @@
+import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
-from odm.threads import side_by_side, worked_ahead
+from odm.threads import matrices_on_one_thread, side_by_side, worked_ahead
 
 
 def test_items_worked_ahead_come_in_order_and_so_does_a_failure():
@@ -18,3 +20,16 @@ def test_work_side_by_side_comes_in_order_and_takes_few_items_ahead():
     assert list(side_by_side(str, range(50))) == list(map(str, range(50)))
     with pytest.raises(ZeroDivisionError):
         list(results)
+
+
+def test_calls_that_overlap_leave_the_matrices_their_threads():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    np.linalg.inv(np.eye(2))  # so that the library is loaded
+    first, second = matrices_on_one_thread(), matrices_on_one_thread()
+    with threadpool_limits(2, "blas"):
+        first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+        during = threads()
+        second.__exit__(None, None, None)
+        assert (during, threads()) == ({1}, {2})

@@ -165,8 +165,9 @@ class FineTuning:
         )
         labels, clusters = torch.tensor(self.examples.levels - 1), self._clusters
         move = torch.zeros(len(posterior.point), requires_grad=True)
-        torch.manual_seed(settings.seed)
-        loss_of = ordered_loss(embedding.DIMENSIONS, settings)
+        with torch.random.fork_rng(devices=[]):  # `odm.train` runs in its caller's process
+            torch.default_generator.manual_seed(settings.seed)
+            loss_of = ordered_loss(embedding.DIMENSIONS, settings)
         groups: list[dict[str, Any]] = [
             {"params": [move]},
             {"params": [loss_of.means], "lr": MEANS_RATE * _LEARNING_RATE},
