@@ -17,7 +17,7 @@ title, sector_box, day_boxes, model_box = st.columns(
 title.title("Embedding", anchor=False)
 with sector_box:
     sectors = map_scope.choose_sectors(caller)
-if not (days := sorted({day for sector in sectors for day in days_of(caller, sector)})):
+if not (days := days_of(caller, *sectors)):
     st.info("There are no tracks yet. A supervisor can add a recording on the Import page.")
     st.stop()
 with day_boxes:

@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ import click
 from odm.cli.root import NEW_FILE, encoding_option, note, time_option, with_caller, write_new
 from odm.errors import Refusal
 from odm.threads import give_way
+from odm.times import DAY_S
 
 if TYPE_CHECKING:
     from odm.workflows.base.caller import Caller
@@ -95,6 +97,8 @@ def assess(
 
     if workers and scheduler is not None:
         raise Refusal("Give --workers or --scheduler, and not both.")
+    if start_s is not None:
+        start_s -= start_s % DAY_S  # so that a time and its own date are one day
     _check_period(start_s, end_s)
     chosen = find_model(caller, model_name) if model_name else None
     with _readable(caller, _sectors(caller, names), chosen, named=bool(names)) as models:
@@ -110,7 +114,8 @@ def assess(
                 bar.update(progress.done - bar.n)
                 bar.refresh()
 
-            progress = back_fill(caller, days, workers, scheduler, on_progress)
+            say = partial(bar.write, file=sys.stderr)
+            progress = back_fill(caller, days, workers, scheduler, on_progress, say)
         click.echo(progress)
         if progress.faults:
             raise Refusal("\n".join(["These days could not be assessed.", *progress.faults]))

@@ -92,8 +92,8 @@ def _draw(caller: Caller, chosen: Sequence[str], scenes: int) -> dict[str, Any]:
         )
         or names,
     }
-    days = {day for sector in sectors if sector.axis.timed for day in days_of(caller, sector)}
-    start_s, end_s = choose_period(sorted(days)) if days else (None, None)
+    days = days_of(caller, *(sector for sector in sectors if sector.axis.timed))
+    start_s, end_s = choose_period(days) if days else (None, None)
     return draw | {"start_s": start_s, "end_s": end_s}
 
 

@@ -13,7 +13,7 @@ from odm.workflows.assess.planned import PlannedDay, planned_days
 from odm.workflows.assess.sector_days import SectorDay, timeline_of
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel, model_for
-from odm.workflows.base.sectors import StoredSector, days_of
+from odm.workflows.base.sectors import StoredSector, days_by_sector
 
 _FLAGS = ["partial", "unfamiliar", "trained"]
 CSV_COLUMNS = [
@@ -40,15 +40,9 @@ def timeline_tables(
     """
     models = {kind: model or model_for(caller, kind) for kind in {s.encoding for s in sectors}}
     first, last = -np.inf if start_s is None else start_s, np.inf if end_s is None else end_s
-    days, of_tracks = {}, None
-    for sector in sectors:
-        if not sector.volumes:
-            days[sector.name] = set(days_of(caller, sector))
-        else:  # all of these have the same days
-            of_tracks = of_tracks or set(
-                planned_days(caller) if planned else days_of(caller, sector)
-            )
-            days[sector.name] = of_tracks
+    days = days_by_sector(caller, sectors)
+    if planned:
+        days = dict.fromkeys(days, planned_days(caller))
     for day in sorted(set().union(*days.values())):
         chosen = [s for s in sectors if day in days[s.name] and s.axis.day_within(day, first, last)]
         if not chosen:

@@ -5,8 +5,9 @@ import signal
 import socket
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from multiprocessing import resource_tracker
 from pathlib import Path
 
 import dask
@@ -51,23 +52,37 @@ def local_cluster(workspace: Workspace, workers: int) -> Iterator[Client]:
     Whoever can talk to a Dask cluster can run code on it. So this one listens on the loopback
     address only, and demands a certificate that is made for this run.
     """
-    with (
-        dask.config.set(_LOCAL_SETTINGS),
-        LocalCluster(
-            n_workers=workers,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            security=True,
-            dashboard_address="127.0.0.1:0",  # it opens this port even with nothing to serve
-            scheduler_kwargs={"dashboard": False},
-            memory_limit=0,  # a worker has nothing to spill, so it would pause for ever
-            silence_logs=logging.CRITICAL,
-            preload=[__name__],
-            env={"ODM_DATABASE_URL": workspace.database_url or ""},
-        ) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
+    with dask.config.set(_LOCAL_SETTINGS), ExitStack() as running:
+        with _ctrl_c_held_back():
+            cluster = LocalCluster(
+                n_workers=workers,
+                threads_per_worker=1,
+                host="127.0.0.1",
+                security=True,
+                dashboard_address="127.0.0.1:0",  # it opens this port even with nothing to serve
+                scheduler_kwargs={"dashboard": False},
+                memory_limit=0,  # a worker has nothing to spill, so it would pause for ever
+                silence_logs=logging.CRITICAL,
+                preload=[__name__],
+                env={"ODM_DATABASE_URL": workspace.database_url or ""},
+            )
+            running.enter_context(cluster)
+            client = running.enter_context(Client(cluster, set_as_default=False))
         yield client
+
+
+@contextmanager
+def _ctrl_c_held_back() -> Iterator[None]:
+    """The processes started meanwhile never get it, not even while they load their libraries."""
+    if not hasattr(signal, "pthread_sigmask"):  # Windows
+        yield
+        return
+    resource_tracker.ensure_running()  # its start lets the signal through again
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def dask_setup(_: object) -> None:

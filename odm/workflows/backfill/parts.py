@@ -13,7 +13,7 @@ from odm.errors import Refusal
 from odm.workflows.assess.assessment import fill_day
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel, list_models
-from odm.workflows.base.sectors import StoredSector, days_of, list_sectors
+from odm.workflows.base.sectors import StoredSector, days_by_sector, list_sectors
 
 MOST_SECTORS = 200  # in a part, whose levels are all in memory at once
 
@@ -39,15 +39,20 @@ def days_to_fill(
     uses: Sequence[tuple[StoredSector, StoredModel]],
     start_s: int | None = None,
     end_s: int | None = None,
+    *,
+    latest: int = 0,
 ) -> list[Part]:
-    """A part for each model and each day that the period touches, newest first."""
+    """A part for each model and each day that the period touches, newest first.
+
+    With `latest`, only so many of each sector's own days count.
+    """
     first_s, last_s = (
         -math.inf if start_s is None else start_s,
         math.inf if end_s is None else end_s,
     )
-    groups = defaultdict(list)
+    days, groups = days_by_sector(caller, [sector for sector, _ in uses]), defaultdict(list)
     for sector, model in uses:
-        for day in days_of(caller, sector):
+        for day in days[sector.name][-latest:]:
             if sector.axis.day_within(day, first_s, last_s):
                 groups[day, model.digest].append(sector.id)
     return [Part(*key, tuple(groups[key])) for key in sorted(groups, reverse=True)]

@@ -43,25 +43,32 @@ def back_fill(
     workers: int | None = None,
     scheduler: str | None = None,
     on_progress: Callable[[Progress], None] = lambda _: None,
+    on_wait: Callable[[str], None] = lambda _: None,
 ) -> Progress:
     """On a Dask `scheduler`, or else in `workers` processes: by default one for each core."""
     caller.supervisor()
     on_progress(progress := Progress(sum(len(day.sectors) for day in days)))
-    for outcome in _outcomes(caller, days, workers, scheduler):
+    for outcome in _outcomes(caller, days, workers, scheduler, on_wait):
         on_progress(progress := Progress(progress.total, (*progress.outcomes, outcome)))
     return progress
 
 
 def _outcomes(
-    caller: Caller, days: Sequence[Part], workers: int | None, scheduler: str | None
+    caller: Caller,
+    days: Sequence[Part],
+    workers: int | None,
+    scheduler: str | None,
+    on_wait: Callable[[str], None],
 ) -> Iterator[Outcome]:
     if workers != 1:
         from odm.workflows.backfill import cluster  # Dask takes a while to load
 
         if scheduler is not None:
+            on_wait(f"Connecting to the Dask scheduler {scheduler}.")
             with cluster.connect(scheduler) as client:
-                parts = shared_out(days, max(1, sum(client.nthreads().values())))
-                yield from cluster.fill_on(client, caller.workspace, parts)
+                if not (threads := sum(client.nthreads().values())):
+                    on_wait("It has no worker. Waiting for one: start it with `dask worker`.")
+                yield from cluster.fill_on(client, caller.workspace, shared_out(days, threads or 1))
             return
         parts = shared_out(days, workers := workers or cluster.cores_to_use())
         if (workers := min(workers, len(parts))) > 1:

@@ -14,7 +14,7 @@ from odm.workflows.base.models import promotions
 from odm.workflows.base.sectors import list_sectors
 
 JOB = "backfill"
-RECENT_DAYS = 14  # the latest that have data
+RECENT_DAYS = 14  # the latest on which a sector has data
 
 
 def follow_promotions(caller: Caller) -> None:
@@ -39,10 +39,10 @@ def _job(caller: Caller, report: jobs.Report, promoted: list[str]) -> str:
 
     active = {encoding: history[-1] for encoding, history in promotions(caller).items()}
     uses = [(sector, active[sector.encoding]) for sector in list_sectors(caller)]
-    days = days_to_fill(caller, [use for use in uses if use[1].reads(use[0].encoding)])
-    recent = sorted({part.day for part in days})[-RECENT_DAYS:]
+    uses = [(sector, model) for sector, model in uses if model.reads(sector.encoding)]
+    days = days_to_fill(caller, uses, latest=RECENT_DAYS)
     # On one core. The others are for the pages and the live feed.
-    progress = back_fill(caller, [p for p in days if p.day in recent], 1, on_progress=on_progress)
+    progress = back_fill(caller, days, 1, on_progress=on_progress)
     if progress.faults:
         raise Refusal(progress.faults[-1])
     return str(progress)

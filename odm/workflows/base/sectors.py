@@ -99,15 +99,25 @@ def _changed_meanwhile(sector: StoredSector) -> Refusal:
     return Refusal(f"'{sector.name}' was changed or removed meanwhile, so nothing was done.")
 
 
-def days_of(caller: Caller, sector: StoredSector) -> list[int]:
-    """The days, counted from 1970, with anything to show. Numbered images are all on day 0."""
+def days_by_sector(caller: Caller, sectors: Sequence[StoredSector]) -> dict[str, list[int]]:
+    """By name, the days with anything to show, counted from 1970. Numbered images are on day 0.
+
+    All sectors of tracks have the same days, so those are looked up once.
+    """
     caller.user()
-    column = Segment.day if sector.volumes else Image.day
-    query = select(column).distinct().order_by(column)
+    tracks = select(Segment.day).distinct().order_by(Segment.day)
+    images = select(Image.day).distinct().order_by(Image.day)
     with caller.workspace.read() as db:
-        return list(
-            db.scalars(query if sector.volumes else query.where(Image.sector_id == sector.id))
-        )
+        recorded = db.scalars(tracks).all() if any(s.volumes for s in sectors) else []
+        return {
+            s.name: list(recorded if s.volumes else db.scalars(images.filter_by(sector_id=s.id)))
+            for s in sectors
+        }
+
+
+def days_of(caller: Caller, *sectors: StoredSector) -> list[int]:
+    """The days on which any of them has something to show, in order."""
+    return sorted(set().union(*days_by_sector(caller, sectors).values()))
 
 
 def save_sectors(caller: Caller, sectors: Sequence[Sector], *, preview: bool = False) -> list[str]:

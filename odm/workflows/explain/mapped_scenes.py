@@ -24,7 +24,7 @@ from odm.workflows.assess.replays import Replay, replays
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel
 from odm.workflows.base.names import checked_name
-from odm.workflows.base.sectors import StoredSector, days_of
+from odm.workflows.base.sectors import StoredSector, days_by_sector
 from odm.workflows.explain.usual import WORDS, counts_of
 from odm.workflows.voting.campaigns import MAX_VOTES, list_campaigns, send_to_campaign
 from odm.workflows.voting.consensus import voted_levels
@@ -128,7 +128,7 @@ def map_scenes(
             f"{len(sectors)} times {len(days)}. Choose a shorter period, or one sector."
         )
     labels = dict(list(voted_levels(caller).set_index("tick").groupby("sector")))
-    recorded = {sector.name: days_of(caller, sector) for sector in sectors}
+    recorded = days_by_sector(caller, sectors)
     frames: dict[str, list[pd.DataFrame]] = {sector.name: [] for sector in sectors}
     embeddings: dict[str, list[Floats]] = {sector.name: [] for sector in sectors}
     for done, day in enumerate(days):

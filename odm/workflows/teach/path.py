@@ -114,7 +114,7 @@ def standing(caller: Caller, kind: str | None = None) -> Standing:
         step = Step.TRAIN
     elif waiting:
         step = Step.AWAIT_VOTES if waiting.state == OPEN else Step.RESUME_CAMPAIGN
-    elif not any(days_of(caller, sector) for sector in sectors):
+    elif not days_of(caller, *sectors):
         step = Step.IMPORT
     else:
         step = Step.START_CAMPAIGN if len(people(caller)) > 1 else Step.RATE

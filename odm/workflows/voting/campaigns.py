@@ -288,7 +288,7 @@ def _candidates(
 ) -> pd.DataFrame:
     """The period's scenes, with the model's levels. Without a model, some may lack data."""
     parts = [pd.DataFrame({"sector": [], "tick": np.empty(0, np.int64), "minute": [], "level": []})]
-    for day in sorted({day for sector in sectors for day in days_of(caller, sector)}):
+    for day in days_of(caller, *sectors):
         chosen = [sector for sector in sectors if sector.axis.day_within(day, *period)]
         assessed = assess_day(caller, chosen, day, model) if model else {}
         for sector in chosen:

@@ -8,6 +8,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 import psutil
@@ -26,8 +27,8 @@ from odm.workflows.backfill.parts import MOST_SECTORS, Part, days_to_fill, share
 from odm.workflows.backfill.period import back_fill
 from odm.workflows.base import jobs, models
 from odm.workflows.base.sectors import list_sectors, save_sectors
-from tests.centre import START_S, add_reports, reports, signed_in, timeline
-from tests.command import odm
+from tests.centre import START_S, add_reports, reports, signed_in, timeline, write_dotted_images
+from tests.command import odm, table
 from tests.dashboard import ROOT
 from tests.waiting import PATIENCE_S, wait_until
 
@@ -82,6 +83,8 @@ def test_a_period_is_whole_days_and_what_is_done_is_skipped(week, serial):
     first = odm("assess", *period)
     assert first.stdout == "4 sector-days: 4 assessed, 0 done before.\n"
     assert first.stderr.splitlines() == [f"{n} of 4 sector-days" for n in (0, 2, 4)]
+    one_day = odm("assess", *period[:2], "--to", "2026-06-02", "--workers", 1)
+    assert one_day.stdout == "2 sector-days: 0 assessed, 2 done before.\n"
     assert odm("assess", "--workers", 1).stdout == "10 sector-days: 6 assessed, 4 done before.\n"
     assert levels_on_disk(week) == serial
     assert "no data in that period" in odm("assess", "--to", "2020-01-01", fails=True).stderr
@@ -130,6 +133,9 @@ def test_a_worker_that_is_killed_within_a_part_changes_no_byte(week, serial, tmp
         assert {each.laddr.ip for each in sockets if each.laddr not in earlier} == {"127.0.0.1"}
         assert client.scheduler.address.startswith("tls://")
         assert set(client.run(signal.getsignal, signal.SIGINT).values()) == {signal.SIG_IGN}
+        blocked = partial(signal.pthread_sigmask, signal.SIG_BLOCK, [])  # from their first moment
+        assert all(signal.SIGINT in mask for mask in client.run(blocked).values())
+        assert signal.SIGINT not in blocked()
         client.run(die_once_after_half_a_part, tmp_path / "killed")
         outcomes = list(cluster.fill_on(client, week.workspace, parts))
     assert (tmp_path / "killed").exists() and not any(outcome.fault for outcome in outcomes)
@@ -163,10 +169,24 @@ def test_a_killed_command_takes_its_workers_along_and_resumes(week, serial):
 @pytest.mark.both_databases
 def test_a_scheduler_that_somebody_else_runs_gives_the_same(week, serial):
     where = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
-    shape = {"n_workers": 1, "threads_per_worker": 2, "processes": False, "memory_limit": 0}
-    with LocalCluster(**where, **shape, scheduler_kwargs={"dashboard": False}) as theirs:
-        said = odm("assess", "--scheduler", theirs.scheduler_address).stdout
-    assert said == "10 sector-days: 10 assessed, 0 done before.\n"
+    shape = {"n_workers": 0, "threads_per_worker": 2, "processes": False, "memory_limit": 0}
+    with (
+        ThreadPoolExecutor(1) as elsewhere,
+        LocalCluster(**where, **shape, scheduler_kwargs={"dashboard": False}) as theirs,
+    ):
+        address, waits = theirs.scheduler_address, []
+
+        def on_wait(line):
+            waits.append(line)
+            if len(waits) == 2:
+                theirs.scale(1)
+
+        days = days_of(week)[:2]
+        filling = elsewhere.submit(back_fill, week, days, scheduler=address, on_wait=on_wait)
+        assert filling.result(PATIENCE_S).done == 4 and "no worker" in waits[1]
+        said = odm("assess", "--scheduler", address)
+    assert said.stdout == "10 sector-days: 6 assessed, 4 done before.\n"
+    assert address in said.stderr and "no worker" not in said.stderr
     assert levels_on_disk(week) == serial
 
 
@@ -202,6 +222,14 @@ def test_each_change_of_model_starts_one_job_for_the_recent_days(week, monkeypat
     models.roll_back(week)
     recent.follow_promotions(controller), recent.follow_promotions(controller)
     assert len(started) == 2 and recent.backfill_job(week).id != first.id
+
+
+def test_the_recent_days_are_each_sectors_own(week, tmp_path, monkeypatch):
+    monkeypatch.setattr(recent, "RECENT_DAYS", 2)
+    odm("import", "images", write_dotted_images(tmp_path / "dots", 3), "--sector", "DOTS")
+    assert recent._job(week, lambda *_: None, []) == "5 sector-days: 5 assessed, 0 done before."
+    kept = levels_on_disk(week)
+    assert len(table("timeline", "DOTS")) == 3 and levels_on_disk(week) == kept
 
 
 class NeverFails:
