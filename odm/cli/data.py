@@ -123,11 +123,18 @@ def plans(
     caller: "Caller", files: tuple[Path, ...], preview: bool, replace: bool | None, **reading: Any
 ) -> None:
     """Import flight plans: so6, or the R&D archive's flight points. A flight's last plan holds."""
+    from tqdm import tqdm
+
     from odm.sources.recording import ReadOptions
     from odm.workflows.ingest.plan_imports import import_plans
 
     options = ReadOptions(**reading)
-    for summary in import_plans(caller, files, options, preview=preview, replace=replace):
+    with tqdm(bar_format="{desc} [{elapsed}]", disable=None, leave=False) as line:
+        tell = line.set_description_str
+        summaries = import_plans(
+            caller, files, options, preview=preview, replace=replace, on_progress=tell
+        )
+    for summary in summaries:
         _tell(summary)
 
 

@@ -24,6 +24,7 @@ MAX_BYTES = 500_000_000  # of what is read at once, packed or unpacked
 MAX_STREAMED_BYTES = 100_000_000_000  # so that a small archive cannot keep us unpacking for days
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 500
+USUAL_ENCODING = "windows-1252"  # of text that is not Unicode
 
 _HEAD_BYTES = 2**20
 _ASK_ENCODING = "choose its character set (--encoding windows-1250)."
@@ -209,28 +210,38 @@ def check_shape(rows: int, columns: int) -> None:
         )
 
 
+def check_positions(count: int) -> None:
+    """Of a recording that is to be in memory all at once."""
+    if count > MAX_ROWS:
+        raise Refusal(
+            f"It has more than {MAX_ROWS:,} positions, which is the limit for this use. "
+            "Split it into parts."
+        )
+
+
 def is_litter(name: str) -> bool:
     """Whether a path is one of the hidden files that desktops leave in folders and archives."""
     parts = PurePosixPath(name).parts
     return any(part == "__MACOSX" or (part[0] == "." and part != "..") for part in parts)
 
 
-def decode(content: bytes, encoding: str | None) -> tuple[str, list[str]]:
+def decode(content: bytes, encoding: str | None, *, start: bool = True) -> tuple[str, list[str]]:
     """The text and, unless it is Unicode, a note that shows how its names came out.
 
-    Older encodings cannot be told apart, so the user's, or else Windows-1252, is taken.
+    Older encodings cannot be told apart, so the user's, or else Windows-1252, is taken. Only at
+    the `start` of a file do zero bytes show UTF-16, or that it is no text.
     """
     with suppress(UnicodeDecodeError):
-        if b"\0" not in content[:4000]:
-            return content.decode("utf-8-sig"), []
+        if not (start and b"\0" in content[:4000]):
+            return content.decode("utf-8-sig" if start else "utf-8"), []
     import charset_normalizer
 
-    encoding = encoding or "windows-1252"
-    allowed = ["utf_8", "utf_16", encoding]
+    encoding = encoding or USUAL_ENCODING
+    allowed = ["utf_8", "utf_16", encoding] if start else [encoding]
     matches = charset_normalizer.from_bytes(content, cp_isolation=allowed, threshold=math.inf)
     # The library ranks by how much a text looks like prose, which a table does not.
     match = min(matches, key=lambda match: not match.encoding.startswith("utf"), default=None)
-    if match is None or "\0" in (text := str(match))[:1000]:
+    if match is None or "\0" in (text := str(match))[: 1000 * start]:
         raise Refusal(
             f"The file is in no known binary format, and is not text in Unicode or {encoding}. "
             f"If it is text, {_ASK_ENCODING}"
@@ -260,6 +271,7 @@ def json_documents(text: str, first_line: int = 1) -> list[Any]:
         offset = re.search(r"byte (\d+)", str(error))
         line = text.encode()[: int(offset[1]) if offset else None].rstrip().count(b"\n")
         line += first_line
-        raise Refusal(f"The JSON is cut short or damaged at line {line} ({error}).") from error
+        cause = str(error).partition(" (byte")[0]  # which counts from the start of a piece
+        raise Refusal(f"The JSON is cut short or damaged at line {line} ({cause}).") from error
     except RecursionError as error:
         raise Refusal("The JSON is nested too deeply.") from error

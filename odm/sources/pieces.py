@@ -8,7 +8,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from odm.sources.files import Content, decode
+from odm.sources.files import USUAL_ENCODING, Content, decode
+from odm.sources.recording import ReadOptions
 
 PIECE_BYTES = 24_000_000
 _QUOTED_LINES = 100  # a quote that stays open for longer is taken for a mere character
@@ -49,14 +50,24 @@ def pieces(content: Content, cut: Cut, share: int = 1) -> Iterator[tuple[bytes, 
     yield held + ahead, True
 
 
-def text_pieces(content: Content, cut: Cut, encoding: str | None) -> Iterator[Piece]:
+def text_pieces(content: Content, cut: Cut, options: ReadOptions) -> Iterator[Piece]:
     """UTF-16, in which any byte may look like the end of a line, comes as one piece."""
     wide, line = b"\0" in content.head[:1000], 1
-    for piece, last in [(content.rest(), True)] if wide else pieces(content, cut):
-        text, notes = decode(piece, encoding)
+    for number, (piece, last) in enumerate(
+        [(content.rest(), True)] if wide else pieces(content, cut)
+    ):
+        text, notes = decode(piece, options.encoding, start=not number)
+        if not text.isascii() and options.survey.anywhere("not Unicode", notes) and not notes:
+            text = piece.decode(options.encoding or USUAL_ENCODING, "replace")
         yield Piece(text, line, last, notes)
-        newline = ord("\n" if b"\n" in piece else "\r")
-        line += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == newline))
+        line += 0 if last else _count_lines(piece)
+
+
+def _count_lines(piece: bytes) -> int:
+    """A stretch at a time, which stays in the processor's cache."""
+    newline, codes = ord("\n" if b"\n" in piece else "\r"), np.frombuffer(piece, np.uint8)
+    stretches = (codes[start : start + 2**16] for start in range(0, len(codes), 2**16))
+    return sum(int(np.count_nonzero(stretch == newline)) for stretch in stretches)
 
 
 def between_lines(held: bytes) -> tuple[bytes, bytes]:

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -22,8 +22,8 @@ from odm.airspace.tracks import (
     airborne,
     optional,
 )
-from odm.sources.files import check_shape
 from odm.sources.spool import KEY
+from odm.sources.survey import Survey
 from odm.sources.tracks import omissions
 from odm.sources.tracks.altitudes import pressure_altitude
 from odm.sources.tracks.omissions import minutes_s
@@ -39,8 +39,6 @@ _ROLLING_KT = 150  # at less, a ground flag is always believed
 _STANDARD_HPA, _FT_PER_HPA = 1013.25, 27.5
 _HIGHEST_TRANSITION_FT = 18_000
 
-T = TypeVar("T")
-
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -53,20 +51,15 @@ class ReadOptions:
     date_order: Literal["dmy", "mdy"] | None = None
     date: datetime.date | None = None  # of the first report, where a file has only times of day
     encoding: str | None = None  # of a file that is not Unicode
-    # While a file is read in pieces: what the earlier ones have shown.
-    earlier: dict[str, Any] | None = field(default=None, compare=False, repr=False)
+    reading: Survey | None = field(default=None, compare=False, repr=False)  # of a file in pieces
 
-    def held(self, question: str, answer: Callable[[], T]) -> T:
-        """The first answer other than None holds for all later pieces of a file."""
-        if self.earlier is None:
-            return answer()
-        if self.earlier.get(question) is None:
-            self.earlier[question] = answer()
-        return self.earlier[question]
+    @property
+    def survey(self) -> Survey:
+        """Where no file is being read in pieces, each question is settled by itself."""
+        return self.reading or Survey(at_once=True)
 
-    def about(self, column: object) -> "ReadOptions":
-        """With a column's own answers, apart from those of the others."""
-        return replace(self, earlier=self.held(f"column {column}", dict))
+    def about(self, topic: object) -> "ReadOptions":
+        return replace(self, reading=self.survey.about(topic))
 
 
 NO_OPTIONS = ReadOptions()
@@ -88,10 +81,7 @@ class Recording:
 
 def together(parts: Iterable[Recording]) -> Recording:
     """A recording from its parts, all in memory."""
-    listed, rows = [], 0
-    for part in parts:
-        listed.append(part)
-        check_shape(rows := rows + len(part.reports), len(REPORT_COLUMNS))
+    listed = list(parts)
     if len(listed) == 1:
         return listed[0]
     reports = pd.concat([part.reports for part in listed], ignore_index=True)

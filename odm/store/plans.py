@@ -1,9 +1,9 @@
 """Flight plans on disk: a Parquet file of points for each import and UTC day of departure."""
 
-from collections.abc import Iterator
-
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 from sqlalchemy import select
 
 from odm.store.integrity import whole
@@ -13,16 +13,16 @@ from odm.store.workspace import Workspace, file_name
 from odm.times import DAY_S
 
 
-def make_plan_files(points: pd.DataFrame) -> Iterator[tuple[PlanFile, bytes]]:
-    """Rows to commit with an import, once their contents have been `put`.
+def departure_days(points: pd.DataFrame) -> NDArray[np.int64]:
+    """For each of the points that `trajectories.numbered_flights` gives, counted from 1970."""
+    return points.groupby("flight")["time_ms"].transform("min").to_numpy(np.int64) // (DAY_S * 1000)
 
-    `points` are as `trajectories.numbered_flights` gives them.
-    """
-    departure_ms = points.groupby("flight")["time_ms"].transform("min")
-    for _, part in points.groupby(departure_ms // (DAY_S * 1000)):
-        content = parquet_bytes(pa.Table.from_pandas(part, preserve_index=False))
-        first_s, last_s = (int(time_ms // 1000) for time_ms in part["time_ms"].agg(["min", "max"]))
-        yield PlanFile(first_s=first_s, last_s=last_s, file=file_name(content, ".parquet")), content
+
+def make_plan_file(points: pd.DataFrame) -> tuple[PlanFile, bytes]:
+    """Of one day of departure: a row to commit with an import, once its content has been `put`."""
+    content = parquet_bytes(pa.Table.from_pandas(points, preserve_index=False))
+    first_s, last_s = (int(time_ms // 1000) for time_ms in points["time_ms"].agg(["min", "max"]))
+    return PlanFile(first_s=first_s, last_s=last_s, file=file_name(content, ".parquet")), content
 
 
 def plan_files_between(workspace: Workspace, start_s: int, end_s: int) -> list[PlanFile]:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from odm.errors import Refusal
 from odm.sources.files import quoted
+from odm.sources.survey import Evidence
 from odm.sources.tables.values import as_text, header_key, is_blank
 
 # Lower case without punctuation or unit. Where a table has several, the earlier name wins.
@@ -75,8 +76,32 @@ def field_of(header: str, names: Mapping[str, str]) -> tuple[str, int] | None:
 def find_columns(
     cells: pd.DataFrame, names: Mapping[str, str], chosen: Mapping[str, str]
 ) -> dict[str, str]:
+    return choose_columns(column_evidence(cells, names), names, chosen)
+
+
+def column_evidence(cells: pd.DataFrame, *names: Mapping[str, str]) -> Evidence:
+    """The headers and, of the columns known by these names, which have any value."""
+    counts: dict[tuple[str, ...], int] = {("header", header): 1 for header in cells.columns}
+    for header, column in cells.items():
+        if any(field_of(str(header), known) for known in names):
+            blank = is_blank(column.iloc[:100]).all() and is_blank(column).all()
+            counts["filled", str(header)] = not blank
+            # Tables number a column that has the header of another.
+            if (first := re.sub(r" \(\d+\)$", "", str(header))) != header and first in cells:
+                differs = not as_text(column).equals(as_text(cells[first]))
+                counts["namesakes", first, str(header)] = differs
+    return Evidence({**counts, ("rows",): len(cells)})
+
+
+def headers_in(seen: Evidence) -> list[str]:
+    return [key[1] for key in seen.counts if key[0] == "header"]
+
+
+def choose_columns(
+    seen: Evidence, names: Mapping[str, str], chosen: Mapping[str, str]
+) -> dict[str, str]:
     """Each field's header: the user's choice, else the best known name with any value under it."""
-    headers = list(cells.columns)
+    headers = headers_in(seen)
     found = {}
     for field, wanted in chosen.items():
         if field not in names:
@@ -92,17 +117,11 @@ def find_columns(
         field = known[header][0]
         if field in chosen:
             continue
-        if field not in found or is_blank(cells[found[field]]).all():
+        if field not in found or not seen.counts["filled", found[field]]:
             found[field] = header
-        elif _is_namesake(cells[header], cells[found[field]]):
+        elif seen.counts["namesakes", found[field], header]:
             raise Refusal(f"Two columns are called {quoted(found[field])}. Rename or map one.")
     return found
-
-
-def _is_namesake(second: pd.Series, first: pd.Series) -> bool:
-    """Whether a column had the header of another (tables then number it) but other values."""
-    renamed = re.fullmatch(rf"{re.escape(str(first.name))} \(\d+\)", str(second.name))
-    return bool(renamed) and not as_text(second).equals(as_text(first))
 
 
 def listed(headers: Sequence[str]) -> str:

@@ -5,6 +5,7 @@ import io
 import itertools
 import re
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -50,6 +51,10 @@ class Table:
     notes: list[str] = field(default_factory=list)
     listed_at: pd.Series | None = None  # the times of its snapshots, also of those without rows
 
+    def with_columns(self, headers: Iterable[str]) -> pd.DataFrame:
+        """A piece of JSON has only the columns that its own records have."""
+        return self.cells.assign(**{h: np.nan for h in headers if h not in self.cells})
+
 
 def read_table(content: bytes, knows: Knows, encoding: str | None = None) -> Table:
     if content.startswith(PARQUET_MAGIC):
@@ -73,11 +78,14 @@ def delimited(text: str, knows: Knows) -> Table:
 def delimited_tables(pieces: Iterable[Piece], knows: Knows) -> Iterator[Table]:
     """A table for each piece. The first has the header."""
     names: list[str] = []
+    widths = Counter[int]()
     for piece in pieces:
-        body, first_row = piece.text, piece.first_line
+        body = piece.text
         if not names:
             delimiter, header, body, first_row = _below_header(body, knows)
-        cells = _without_filler(_split(body, delimiter, len(header), first_row), header)
+        cells = _split(body, delimiter, len(header), first_row, widths)
+        first_row += len(cells)  # a quoted value may have several lines
+        cells = _without_filler(cells, header)
         if not names:
             cells, names = _with_units(cells, header)
         yield Table("TSV" if delimiter == "\t" else "CSV", _named(cells, names))
@@ -112,7 +120,10 @@ def _find_header(rows: Sequence[Sequence[str]], knows: Knows) -> tuple[tuple[int
     return max(scores), scores.index(max(scores))
 
 
-def _split(body: str, delimiter: str, width: int, first_row: int) -> pd.DataFrame:
+def _split(
+    body: str, delimiter: str, width: int, first_row: int, widths: Counter[int]
+) -> pd.DataFrame:
+    """`widths` counts the file's rows of too few or too many values, and gains these."""
     lines = (body.count("\n") or body.count("\r")) + (not body.endswith(("\n", "\r")))
     check_shape(lines, width)
     uneven: dict[int, list[str]] = {}
@@ -150,7 +161,8 @@ def _split(body: str, delimiter: str, width: int, first_row: int) -> pd.DataFram
             )
     number = first_row + count - 1
     last = uneven.get(number, [])
-    unique_width = sum(len(row) == len(last) for row in uneven.values()) == 1
+    widths.update(map(len, uneven.values()))
+    unique_width = widths[len(last)] == 1
     cut_short = 0 < len(last) < width and unique_width and not body.endswith(("\n", "\r"))
     if cut_short and (len(last) > 1 or " " not in last[0] or last[0][0].isdigit()):
         raise Refusal(f"Row {number} is cut short. Copy the file again, or delete that row.")
@@ -237,7 +249,7 @@ def parquet_tables(stream: IO[bytes], *, whole: bool = False) -> Iterator[Table]
     """Unless `whole`, in pieces, of which the last is not much smaller."""
 
     def table() -> Table:
-        flat = pa.Table.from_batches(batches, file.schema_arrow).flatten()
+        flat = pa.Table.from_batches(batches, file.schema_arrow).flatten().combine_chunks()
         cells = flat.to_pandas(ignore_metadata=True, use_threads=False)
         cells.index += done + 1
         return Table("Parquet", cells.loc[:, ~cells.columns.duplicated()])

@@ -22,9 +22,17 @@ def json_table(documents: list[Any]) -> pd.DataFrame:
             return _numbered(pd.DataFrame(series))
         case [dict(wrapper)] if lists := [v for v in wrapper.values() if v and is_list_of(dict, v)]:
             documents = max(lists, key=len)
-    records = list(chain.from_iterable(d if type(d) is list else [d] for d in documents))
+    return record_table(unlisted(documents))
+
+
+def unlisted(documents: list[Any]) -> list[Any]:
+    """Each list's items in its place."""
+    return list(chain.from_iterable(d if type(d) is list else [d] for d in documents))
+
+
+def record_table(records: list[Any], first: int = 1) -> pd.DataFrame:
     if set(map(type, records)) - {dict}:
-        number = next(n for n, record in enumerate(records, start=1) if type(record) is not dict)
+        number = next(n for n, record in enumerate(records, first) if type(record) is not dict)
         raise Refusal(f"The JSON is not a table: record {number} has no named values.")
     cells = _from_records(records)
     if any(dict in set(map(type, column)) for _, column in cells.items() if column.dtype == object):

@@ -3,6 +3,8 @@
 import datetime
 import re
 import zoneinfo
+from functools import partial
+from typing import Any
 
 import dateutil.parser
 import numpy as np
@@ -10,7 +12,8 @@ import pandas as pd
 
 from odm.errors import Refusal
 from odm.sources.files import quoted
-from odm.sources.recording import ReadOptions
+from odm.sources.recording import NO_OPTIONS, ReadOptions
+from odm.sources.survey import Evidence
 from odm.sources.tables.values import as_numbers, as_text
 
 DAY_MS = 86_400_000
@@ -24,6 +27,11 @@ _SPELLED = (
 )
 _OFFSET = r"(?:UTC|GMT)?\s*([+-])(\d\d?):?(\d\d)?"
 _EPOCH = datetime.date(1970, 1, 1)
+_JITTER_MS = 600_000  # by which rows in order may step back
+_NO_DATE = (
+    "The file gives times of day but no date. Add the dates or, for tracks, set the first one "
+    "(--date 2026-03-14)."
+)
 
 
 def parse_times(cells: pd.Series, options: ReadOptions) -> tuple[pd.Series, list[str]]:
@@ -43,9 +51,16 @@ def parse_times(cells: pd.Series, options: ReadOptions) -> tuple[pd.Series, list
     numbers = as_numbers(distinct)
     time_ms = from_epoch(numbers)
     notes: list[str] = []
+    small, written = numbers.between(0, 2 * 86_400), distinct.notna() & (distinct != "")
+    counts = {"small": small.to_numpy()[codes].sum(), "written": written.to_numpy()[codes].sum()}
+    clock_numbers = options.survey.settled(
+        "small numbers",
+        Evidence(counts),
+        lambda seen: seen.counts["small"] > seen.counts["written"] / 2,
+    )
     if time_ms.isna().any():
-        if numbers.between(0, 2 * 86_400).mean() > 0.5:
-            spelled, notes = _from_clock_numbers(numbers, options)
+        if clock_numbers:
+            spelled, notes = _from_clock_numbers(numbers[time_ms.isna()], options)
         else:
             spelled, notes = _from_text(as_text(distinct[time_ms.isna()]), options)
         naive = spelled["local_ms"].notna() & spelled["offset_ms"].isna()
@@ -58,16 +73,19 @@ def parse_times(cells: pd.Series, options: ReadOptions) -> tuple[pd.Series, list
     return pd.Series(_plausible(time_ms).to_numpy()[codes], cells.index), notes
 
 
-def joined_times(times: pd.Series, dates: pd.Series | None) -> pd.Series:
+def joined_times(
+    times: pd.Series, dates: pd.Series | None, options: ReadOptions = NO_OPTIONS
+) -> pd.Series:
     """One column from a time of day and a date beside it. Full times are left as they are."""
-    if dates is None or pd.api.types.is_numeric_dtype(times):
+    if dates is None:
         return times
-    text = as_text(times)
-    bare = text.str.fullmatch(r"\d\d?[:hH]\d\d.*")
-    if not bare.any():
-        return times
-    days = as_text(dates).str.replace(r"[ T]00:00:00.*", "", regex=True)
-    return text.mask(bare, days + " " + text).rename(f"{dates.name} {times.name}")
+    name, bare = f"{dates.name} {times.name}", pd.Series(False, times.index)
+    if not pd.api.types.is_numeric_dtype(times):
+        bare = (text := as_text(times)).str.fullmatch(r"\d\d?[:hH]\d\d.*")
+    if bare.any():
+        days = as_text(dates).str.replace(r"[ T]00:00:00.*", "", regex=True)
+        times = text.mask(bare, days + " " + text)
+    return times.rename(name) if options.survey.anywhere("bare times", bare.any()) else times
 
 
 def from_epoch(numbers: pd.Series) -> pd.Series:
@@ -88,21 +106,31 @@ def zone_in(header: str) -> str | None:
 def dated(clock_ms: pd.Series, options: ReadOptions) -> pd.Series:
     """Times of day on the user's date, and on the next day once rows in order pass midnight."""
     if (date := options.date) is None:
-        raise Refusal(
-            "The file gives times of day but no date. Add the dates or, for tracks, set the "
-            "first one (--date 2026-03-14)."
-        )
-    known, reached_ms = clock_ms.dropna(), options.held("reached", list[float])
+        raise Refusal(_NO_DATE)
+    known, reached_ms = clock_ms.dropna(), options.survey.carried("reached", list[float])
     running = np.unwrap(np.r_[reached_ms, known], period=DAY_MS)
-    if np.diff(running).min(initial=0) > -600_000:
+    steps, next_day = np.diff(running), np.diff(running // DAY_MS) > 0
+    counts: dict[Any, Any] = dict.fromkeys(pd.unique(known // 60_000).tolist(), 1)
+    counts["back"] = (steps <= -_JITTER_MS).sum()
+    counts["midnights"] = (next_day & (steps < _JITTER_MS)).sum()
+    if options.survey.settled(
+        "in order", Evidence(counts), lambda seen: not seen.counts["back"], _check_one_day
+    ):
         known = pd.Series(running[len(reached_ms) :], known.index)
-    elif sum(reached_ms) > DAY_MS or np.diff(np.sort(known)).max(initial=0) > DAY_MS / 2:
+    reached_ms[:] = running[-1:].tolist()
+    return known.reindex(clock_ms.index) + (date - _EPOCH).days * DAY_MS
+
+
+def _check_one_day(seen: Evidence) -> list[str]:
+    """A day that is sorted by aircraft often goes back, and only by chance seems to run on."""
+    minutes = sorted(key for key in seen.counts if not isinstance(key, str))
+    back, midnights = seen.counts["back"], seen.counts["midnights"]
+    if back and (np.diff(minutes).max(initial=0) > 12 * 60 or midnights > back / 20):
         raise Refusal(
             "The times of day are out of order and seem to pass midnight, so their dates are "
             "ambiguous. Add a date column."
         )
-    reached_ms[:] = known.tolist()[-1:] or reached_ms
-    return known.reindex(clock_ms.index) + (date - _EPOCH).days * DAY_MS
+    return []
 
 
 def _plausible(time_ms: pd.Series) -> pd.Series:
@@ -115,14 +143,23 @@ def _milliseconds(naive: pd.Series) -> pd.Series:
 
 def _from_clock_numbers(numbers: pd.Series, options: ReadOptions) -> tuple[pd.DataFrame, list[str]]:
     """Small numbers are a spreadsheet's days, or else seconds since midnight."""
-    days = numbers - _SPREADSHEET_1970
-    close = days.max() - days.min() < 400 and (days % 1 > 0).any()
-    if options.date is None and close and _plausible(days * DAY_MS).count() == numbers.count():
+    if options.date is None:
+        days = numbers - _SPREADSHEET_1970
+        plausible = days[_plausible(days * DAY_MS).notna()]
+        counts: dict[Any, Any] = dict.fromkeys(pd.unique(plausible // 1).tolist(), 1)
+        counts |= {"no days": days.count() - len(plausible), "fractions": (days % 1 > 0).sum()}
+        options.survey.settled("day numbers", Evidence(counts), _check_day_numbers)
         local_ms, note = (days * DAY_MS).round(), "a spreadsheet's day numbers"
     else:
         local_ms, note = dated(numbers * 1000, options), "seconds since midnight"
     frame = pd.DataFrame({"local_ms": local_ms, "offset_ms": np.nan})
     return frame, [f"Times were read as {note}."]
+
+
+def _check_day_numbers(seen: Evidence) -> None:
+    days = [key for key in seen.counts if not isinstance(key, str)]
+    if seen.counts["no days"] or not seen.counts["fractions"] or max(days) - min(days) >= 400:
+        raise Refusal(_NO_DATE)
 
 
 def _from_text(text: pd.Series, options: ReadOptions) -> tuple[pd.DataFrame, list[str]]:
@@ -135,7 +172,7 @@ def _from_text(text: pd.Series, options: ReadOptions) -> tuple[pd.DataFrame, lis
     clock_ms = clock_ms.where((clock_ms <= DAY_MS) & (minute < 60) & (second < 61)).round()
 
     notes: list[str] = []
-    if len(parts) and (parts["date"] == "").all():
+    if len(parts) and not options.survey.anywhere("dates", (parts["date"] != "").any()):
         local_ms = dated(clock_ms, options)
     else:
         days, notes = _days(parts["date"].drop_duplicates(), options)
@@ -153,36 +190,34 @@ def _days(dates: pd.Series, options: ReadOptions) -> tuple[dict[str, float], lis
         r"(?<![\d./-])(\d\d?)[./ -]+(\d\d?)[./ -]+(\d{4}|\d\d)\.?$"
     ).dropna()
     first, second = (as_numbers(year_last[place]) for place in (0, 1))
-    proofs = {"dmy": year_last.index[first > 12], "mdy": year_last.index[second > 12]}
-    proven = [name for name, rows in proofs.items() if len(rows)]
-    if len(proven) == 2:
-        a, b = (rows[0] for rows in proofs.values())
-        raise Refusal(
-            f"Row {a} has the day first ({quoted(dates[a])}) and row {b} the month "
-            f"({quoted(dates[b])}). Write all dates one way, best as 2026-03-14."
-        )
-    order = proven[0] if proven else options.date_order
-    if proven or (first != second).any():
-        order = options.held("date order", lambda: order)
-    if proven and order != proven[0]:
-        row = proofs[proven[0]][0]
-        raise Refusal(
-            f"Row {row}: day and month in {quoted(dates[row])} are not in the order in which the "
-            "rows above were read. Check the date order, and write all dates one way."
-        )
+    signs = {"dmy": first > 12, "mdy": second > 12, "differs": first != second}
     # 26-03-14 may as well begin with the year.
-    doubtful = dates[year_last.index].str.fullmatch(r"\d\d-\d\d-\d\d")
-    doubtful |= (first != second) & (not order)
-    if doubtful.any() and not options.date_order:
-        row = doubtful.idxmax()
-        raise Refusal(
-            f"Row {row}: the order of day and month in {quoted(dates[row])} is ambiguous. "
-            "Set the date order (--date-order dmy or mdy)."
-        )
-    day_first = order == "dmy"
+    signs["doubtful"] = dates[year_last.index].str.fullmatch(r"\d\d-\d\d-\d\d")
+    rows = {sign: holds.idxmax() for sign, holds in signs.items() if holds.any()}
+    evidence = Evidence(examples={sign: (row, quoted(dates[row])) for sign, row in rows.items()})
+    # Dates of other kinds read the same in either order.
+    day_first = len(year_last) > 0 and options.survey.settled(
+        "date order", evidence, partial(_is_day_first, options.date_order)
+    )
     days = {date: _day(date, day_first and row in year_last.index) for row, date in dates.items()}
     note = f"Dates were read with the {'day' if day_first else 'month'} first."
-    return days, [note] if (first != second).any() else []
+    return days, [note] if "differs" in rows else []
+
+
+def _is_day_first(stated: str | None, seen: Evidence) -> bool:
+    found = seen.examples
+    proven = [order for order in ("dmy", "mdy") if order in found]
+    if len(proven) == 2:
+        raise Refusal(
+            "Row {} has the day first ({}) and row {} the month ({}). Write all dates one way, "
+            "best as 2026-03-14.".format(*found["dmy"], *found["mdy"])
+        )
+    if not stated and (doubt := found.get("doubtful", None if proven else found.get("differs"))):
+        raise Refusal(
+            "Row {}: the order of day and month in {} is ambiguous. "
+            "Set the date order (--date-order dmy or mdy).".format(*doubt)
+        )
+    return (proven[0] if proven else stated) != "mdy"
 
 
 def _day(date: str, day_first: bool) -> float:

@@ -8,15 +8,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from odm.errors import Refusal
 from odm.sources.files import quoted
+from odm.sources.survey import Evidence, Survey, first_cell
 
 GROUND_WORDS = ("ground", "gnd")  # in place of an altitude
 
 _MISSING = ["", "-", "--", "?", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "unknown"]
 _PLAIN_NUMBER = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
 _TRUE = ["true", "t", "yes", "y", "1", "-1", "ground", "wahr", "vrai", "verdadero", "vero"]
-_TOLERATED_SHARE = 0.05  # beyond it, unreadable cells are a spelling that we miss, not dirt
 
 
 def header_key(header: str) -> str:
@@ -93,18 +92,19 @@ def _cast(text: pd.Series) -> pd.Series:
 
 
 def _finite(numbers: pd.Series) -> pd.Series:
-    return numbers.where(np.isfinite(numbers))
+    infinite = np.isinf(numbers.to_numpy())
+    return numbers.mask(infinite) if infinite.any() else numbers
 
 
-def unreadable_notes(cells: pd.Series, values: pd.Series, expected: str) -> list[str]:
-    """A note on the few cells that gave no value. A refusal if they are more than a few."""
+def check_readable(cells: pd.Series, values: pd.Series, expected: str, survey: Survey) -> None:
+    """The few cells of a file that gave no value get a note, and more than a few a refusal."""
     failed = cells[values.isna()]
     failed = failed[~is_blank(failed)]
-    if failed.empty:
-        return []
-    first = (
-        f"Row {failed.index[0]}: {quoted(failed.iloc[0])} in {quoted(cells.name)} is not {expected}"
+    counts = {"rows": len(cells), "faulty": len(failed), "sound": values.count()}
+    first = "Row {row}: {cell} in {column} is not " + expected
+    survey.tolerate(
+        f"{cells.name} is {expected}",
+        Evidence(counts, first_cell(failed) | {"column": quoted(cells.name)}),
+        note=first + ". Values left out of this column: {faulty:,}.",
+        refusal=first + ". Correct the column ({faulty:,} such rows of {rows:,}) or map another.",
     )
-    if len(failed) > max(2, _TOLERATED_SHARE * len(cells)) or values.isna().all():
-        raise Refusal(f"{first}. Correct the column ({len(failed):,} such rows) or map another.")
-    return [f"{first}. Values left out of this column: {len(failed):,}."]

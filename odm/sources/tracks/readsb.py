@@ -1,8 +1,9 @@
 """The JSON of dump1090 and readsb: `aircraft.json` snapshots and per-aircraft traces."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
-from itertools import chain, compress
+from itertools import chain, compress, repeat
 from operator import attrgetter, methodcaller
 from typing import Any
 
@@ -41,6 +42,7 @@ _KEYS = {
     "silent_s": ["seen"],
     "category": ["category"],
 }
+_WORDS = ("icao24", "callsign", "category", "altitude")  # the last may be "ground"
 _BY_KEY = partial(methodcaller, "get")
 _READ_KEYS = [*chain.from_iterable(_KEYS.values()), "lastPosition"]
 # Most of what a receiver says about an aircraft is of no use here, and is never decoded.
@@ -95,7 +97,7 @@ def snapshot_rows(documents: list[Any], first: int = 1) -> Rows:
     listed = list(chain.from_iterable(lists))
     for aircraft in filter(attrgetter("lastPosition"), listed):
         _take_last_position(aircraft)
-    fields = {field: _first_of(keys, listed, attrgetter) for field, keys in _KEYS.items()}
+    fields = {field: _listed_values(field, listed) for field in _KEYS}
     rows = _typed(pd.DataFrame(fields, copy=False))
     age_s = as_numbers(fields["age_s"]).fillna(0).clip(lower=0)
     rows["listed_ms"] = now_ms.to_numpy().repeat(list(map(len, lists)))
@@ -151,21 +153,32 @@ def _times_ms(times: list[Any], what: str, first: int) -> pd.Series:
     return time_ms
 
 
+def _listed_values(field: str, listed: list[Any]) -> pd.Series:
+    """As floats at once where they all are numbers, which saves a pass over Python's objects."""
+    if field not in _WORDS:
+        with suppress(TypeError, ValueError, OverflowError):
+            return _first_of(_KEYS[field], listed, attrgetter, float)
+    return _first_of(_KEYS[field], listed, attrgetter)
+
+
 def _first_of(
     keys: list[str],
     listed: list[Any],
     getter: Callable[[str], Any] = _BY_KEY,
+    kind: type = object,
 ) -> pd.Series:
-    values = np.fromiter(map(getter(keys[0]), listed), object, len(listed))
+    values: Any = np.fromiter(map(getter(keys[0]), listed), kind, len(listed))
     for key in keys[1:]:
         lacking = pd.isna(values)
-        values[lacking] = np.fromiter(map(getter(key), compress(listed, lacking.tolist())), object)
-    return pd.Series(values, dtype=object, copy=False)
+        values[lacking] = np.fromiter(map(getter(key), compress(listed, lacking.tolist())), kind)
+    return pd.Series(values, dtype=kind, copy=False)
 
 
 def _says_ground(altitudes: pd.Series) -> pd.Series:
-    said = (type(c) is str and c.strip().lower() in GROUND_WORDS for c in altitudes.tolist())
-    return pd.Series(np.fromiter(said, bool, len(altitudes)), altitudes.index)
+    cells = altitudes.to_numpy()
+    said = np.fromiter(map(isinstance, cells, repeat(str)), bool, len(cells))
+    said[said] = [word.strip().lower() in GROUND_WORDS for word in cells[said]]
+    return pd.Series(said, altitudes.index)
 
 
 def _typed(cells: pd.DataFrame) -> pd.DataFrame:

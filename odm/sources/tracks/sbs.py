@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 import pyarrow as pa
@@ -10,6 +11,7 @@ import pyarrow.compute
 from odm.errors import Refusal
 from odm.sources.files import check_shape, quoted
 from odm.sources.recording import NO_OPTIONS, ReadOptions, Recording, Rows
+from odm.sources.survey import Survey
 from odm.sources.tables.times import parse_times
 from odm.sources.tables.values import as_flags, as_numbers
 from odm.sources.tracks.omissions import GARBLED, GROUNDED, OTHER_MESSAGE, first_of
@@ -33,16 +35,19 @@ def is_sbs(text: str) -> bool:
 
 
 def parse_lines(lines: Sequence[str], options: ReadOptions = NO_OPTIONS) -> Recording:
-    return line_rows(lines, options).recording()
+    check_shape(len(lines), len(_FIELDS))
+    survey = Survey()
+    numbered = pd.Series(lines, range(1, len(lines) + 1), "str")
+    rows = line_rows(numbered, replace(options, reading=survey))
+    return replace(rows, notes=survey.conclude() + rows.notes).recording()
 
 
-def line_rows(lines: Sequence[str], options: ReadOptions, first: int = 1) -> Rows:
+def line_rows(lines: pd.Series, options: ReadOptions) -> Rows:
     """A line may begin with the time at which it was received, as loggers write it.
 
     The message's own time names no zone, and is UTC or local, so it needs that time or a zone.
     """
-    check_shape(len(lines), len(_FIELDS))
-    text = pd.Series(lines, range(first, first + len(lines)), "str").str.strip()
+    text = lines.str.strip()
     text = text[text != ""]
     fields = pyarrow.compute.extract_regex(pa.array(text, pa.large_string()), _MESSAGE)
     cells = pa.table({"": fields}).flatten().to_pandas().set_axis(text.index)
@@ -71,7 +76,8 @@ def line_rows(lines: Sequence[str], options: ReadOptions, first: int = 1) -> Row
     others = text.drop(cells.index)
     garbled = others[~others.str.match(f".*{_HOUSEKEEPING}")]
     if len(garbled):
-        notes.append(f"Line {garbled.index[0]} is cut short or garbled: {quoted(garbled.iloc[0])}.")
+        note = f"Line {garbled.index[0]} is cut short or garbled: {quoted(garbled.iloc[0])}."
+        options.survey.remark("garbled", note)
     skipped = {OTHER_MESSAGE: len(others) - len(garbled), GARBLED: len(garbled)}
     return Rows("SBS-1", rows, notes, time_ms.dropna(), skipped, _carried)
 

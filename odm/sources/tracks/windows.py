@@ -5,7 +5,7 @@ parts together are what reading all at once would give.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,12 +23,9 @@ ROWS_AT_ONCE = 500_000
 _MOST_IN_A_MINUTE = 2_000_000  # rows, since a minute is never split
 _NEAR_MIN = 4  # for an SBS-1 callsign, and the minute in which a position was listed
 _FAR_MIN, _FAR_ROWS = 60, 250_000  # whichever is reached first
-_MOST_NOTES = 20
 
 
-def in_parts(
-    pieces: Iterable[Rows], scratch: Path | None, on_rows: Callable[[int], object]
-) -> Iterator[Recording]:
+def in_parts(pieces: Iterable[Rows], scratch: Path | None) -> Iterator[Recording]:
     """The last part holds no reports, but the notes and what the reader has counted."""
     first, pieces = peeked(pieces, 2)
     if len(first) == 1:
@@ -42,7 +39,6 @@ def in_parts(
             table, beats_ms = piece.table, np.asarray(piece.heartbeats_ms, float)
             notes |= dict.fromkeys(piece.notes)
             rows_read += piece.count
-            on_rows(piece.count)
             dropped.update(piece.skipped)
             far |= bool(table["altitude"].isna()[optional(table, "geometric_altitude") > 0].any())
             times = times.add(count_minutes(np.r_[table["time_ms"], beats_ms]), fill_value=0)
@@ -68,9 +64,7 @@ def in_parts(
             part = rows.recording(Window(start, end, stray, last=end == spans[-1][1]))
             del rows
             yield replace(part, rows_read=0)
-    listed = list(notes)[:_MOST_NOTES]
-    listed += [f"Further notes: {len(notes) - len(listed):,}."] * (len(notes) > len(listed))
-    yield replace(kind.recording(), rows_read=rows_read, dropped=dict(+dropped), notes=listed)
+    yield replace(kind.recording(), rows_read=rows_read, dropped=dict(+dropped), notes=list(notes))
 
 
 def _emptied(rows: Rows) -> Rows:

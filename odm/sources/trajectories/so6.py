@@ -7,9 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from odm.errors import Refusal
-from odm.sources.files import check_shape, quoted
-from odm.sources.pieces import Piece
-from odm.sources.recording import Rows
+from odm.sources.recording import ReadOptions, Rows
+from odm.sources.survey import Evidence, first_cell
 from odm.sources.tables.times import DAY_MS
 from odm.sources.tables.values import as_numbers
 from odm.sources.tracks.omissions import GARBLED
@@ -20,7 +19,6 @@ _CALLSIGN, _FLIGHT = 9, 16
 # The places of the date, the time of day, the flight level, the latitude and the longitude.
 _BEGIN, _END = (10, 4, 6, 12, 13), (11, 5, 7, 14, 15)
 _SEGMENT = re.compile(r"(\S* +){4}(\d{1,6} +){2}\S+ +\S+ +\S+ +\S* +(\d{5,6} +){2}([-\d.]+ +){4}")
-_TOLERATED_SHARE = 0.05
 
 
 def is_so6(text: str) -> bool:
@@ -28,11 +26,14 @@ def is_so6(text: str) -> bool:
     return any(_SEGMENT.match(re.sub("   +", " ", line.strip()[:300])) for line in lines)
 
 
-def so6_rows(piece: Piece) -> Rows:
-    listed = piece.text.splitlines()
-    last = piece.first_line + len(listed) - 1
-    check_shape(len(listed), _WIDTH)
-    lines = pd.Series(listed, range(piece.first_line, last + 1), "str").str.strip()
+def check_last_line(lines: pd.Series) -> None:
+    last = lines.iloc[-1:].str.strip()
+    if len(last) and last.iloc[0][:1] not in ("", "#") and _fields(last).empty:
+        raise Refusal(f"Line {last.index[0]} is cut short. Copy the file again, or delete it.")
+
+
+def so6_rows(lines: pd.Series, options: ReadOptions) -> Rows:
+    lines = lines.str.strip()
     lines = lines[lines != ""]
     cells = _fields(lines)
     begin, end = _points(cells, *_BEGIN), _points(cells, *_END)
@@ -42,17 +43,16 @@ def so6_rows(piece: Piece) -> Rows:
 
     # A segment's name may begin with a #, so only a line that is no segment is a comment.
     garbled = lines.drop(usable.index[usable])
-    garbled, notes = garbled[~garbled.str.startswith("#")], []
-    if len(garbled):
-        number = garbled.index[0]
-        notes = [f"Line {number} is not a segment of {_WIDTH} fields: {quoted(garbled[number])}."]
-        if piece.last and garbled.index[-1] == last and last not in cells.index:
-            raise Refusal(f"Line {last} is cut short. Copy the file again, or delete it.")
-        if len(garbled) > max(2, _TOLERATED_SHARE * len(lines)):
-            raise Refusal(f"{notes[0]} Correct the file ({len(garbled):,} such lines).")
+    garbled = garbled[~garbled.str.startswith("#")]
+    counts = {"rows": len(lines), "faulty": len(garbled), "sound": usable.sum()}
+    note = f"Line {{row}} is not a segment of {_WIDTH} fields: {{cell}}."
+    refusal = note + " Correct the file ({faulty:,} such lines of {rows:,})."
+    options.survey.tolerate("segments", Evidence(counts, first_cell(garbled)), note, refusal)
     points = pd.concat([begin[usable], end[usable]]).sort_index(kind="stable").drop_duplicates()
     rows_read = int(usable.sum()) + len(garbled)
-    return point_rows("so6", points, rows_read, notes, {GARBLED: len(garbled)})
+    # Two segments that share a point may lie in two pieces.
+    once = pd.DataFrame.drop_duplicates
+    return point_rows("so6", points, rows_read, [], {GARBLED: len(garbled)}, once)
 
 
 def _fields(lines: pd.Series) -> pd.DataFrame:

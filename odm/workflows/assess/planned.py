@@ -116,7 +116,11 @@ def _in_force(plans: Plans) -> pd.DataFrame:
     flights = flights.assign(import_id=0, file=0)
     for number, file in enumerate(plans.files):
         new = flights_of(read_points(plans.workspace, file))
-        gone = replaced(flights, new) & (flights["import_id"] != file.import_id)
+        # Only the flights of other imports around that day are compared, as a month has a million.
+        gone = (flights["import_id"] != file.import_id).to_numpy(copy=True)
+        gone &= flights["last_s"].to_numpy() >= file.first_s - REFILED_S
+        gone &= flights["first_s"].to_numpy() <= file.last_s + REFILED_S
+        gone[gone] = replaced(flights[gone], new)
         flights = pd.concat([flights[~gone], new.assign(import_id=file.import_id, file=number)])
     return flights
 

@@ -5,6 +5,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -163,13 +164,7 @@ def import_tracks(
     caller.supervisor()
 
     def parts(path: Path) -> Iterator[Recording]:
-        rows = reports = 0
-
-        def on_rows(count: int) -> None:
-            nonlocal rows
-            rows += count
-            on_progress(f"{path.name}: {rows:,} rows read")
-
+        reports, on_rows = 0, partial(tell_rows, on_progress, path)
         for part in read_parts(path, options, caller.workspace.root, on_rows):
             yield part
             reports += len(part.reports)
@@ -177,6 +172,10 @@ def import_tracks(
 
     recordings = ((path.name, parts(path)) for path in paths)
     return add_recordings(caller, recordings, preview=preview, replace=replace)
+
+
+def tell_rows(on_progress: Callable[[str], object], path: Path, rows: int) -> None:
+    on_progress(f"{path.name}: {rows:,} rows read")
 
 
 def add_recordings(

@@ -3,6 +3,8 @@
 import datetime
 import gzip
 import json
+import zlib
+from dataclasses import replace
 from functools import cache
 
 import dpkt
@@ -11,8 +13,8 @@ import pandas as pd
 import pytest
 
 from odm.errors import Refusal
-from odm.sources import files, pieces
-from odm.sources.tracks.formats import ReadOptions, read_parts, read_recording
+from odm.sources import files, pieces, survey
+from odm.sources.tracks.formats import ReadOptions, read_parts, read_recording, read_trajectories
 from tests.data import CASES, FORMATS
 from tests.feeds import sbs_lines, snapshots
 from tests.recordings import half_hour, in_small_pieces
@@ -87,6 +89,11 @@ def saved(folder, content):
     return folder / "file"
 
 
+def random_size(path, seed):
+    count = np.random.default_rng(zlib.crc32(seed.encode())).uniform(3, 5.5)
+    return int(len(files.read_content(path)) / count)
+
+
 def in_order(recording):
     return recording.reports.sort_values(list(recording.reports), ignore_index=True)
 
@@ -96,7 +103,7 @@ def test_pieces_give_what_the_whole_gives(tmp_path, monkeypatch, kind):
     path = saved(tmp_path, FILES[kind]())
     options = MARCH if kind in ("times of day", "sbs", "cat062") else ReadOptions()
     whole = read_recording(path, options)
-    in_small_pieces(monkeypatch, len(files.read_content(path)) // 4, len(whole.reports) // 5)
+    in_small_pieces(monkeypatch, random_size(path, kind), len(whole.reports) // 5)
     parts = list(read_parts(path, options, tmp_path))
     times = [part.reports["time_ms"] for part in parts if len(part.reports)]
     assert len(times) >= 4 and (np.diff([(t.min(), t.max()) for t in times], axis=0) > 0).all()
@@ -108,6 +115,266 @@ def test_pieces_give_what_the_whole_gives(tmp_path, monkeypatch, kind):
     assert streamed.alive_s.tolist() == whole.alive_s.tolist()
     assert streamed.blind_s.tolist() == whole.blind_s.tolist()
     assert kind != "snapshots" or min(len(whole.alive_s), len(whole.blind_s)) > 0
+
+
+def changed(frame, start, end, **cells):
+    """Other cells between two shares of the rows."""
+    frame = frame.astype(dict.fromkeys(cells, object))
+    frame.iloc[
+        int(start * len(frame)) : int(end * len(frame)), frame.columns.get_indexer(cells)
+    ] = list(cells.values())
+    return frame
+
+
+def csv(frame):
+    return frame.to_csv(index=False)
+
+
+def json_lines(frame):
+    """A record lacks the keys for which it has no value."""
+    records = frame.to_dict("records")
+    return "\n".join(json.dumps({k: v for k, v in r.items() if v == v}) for r in records)
+
+
+def with_trails(frame):
+    trail = pd.Series([[{"lat": 1, "lon": 2}] * 2] * len(frame), frame.index)
+    return frame.assign(trail=trail)
+
+
+def unknown_snapshots():
+    """The sky is empty at first, and the snapshots then name their aircraft in another way."""
+    empty = [{"time": 1_773_500_000 + n, "planes": [], "motto": "x" * 500} for n in range(150)]
+    frame = changed(table().drop(columns="timestamp"), 0, 0.4, icao24=np.nan)
+    listed = frame.groupby(reports()["time_ms"])
+    full = [
+        {"time": ms // 1000, "planes": json.loads(r.to_json(orient="records"))} for ms, r in listed
+    ]
+    return "\n".join(map(json.dumps, empty + full))
+
+
+def one_flight():
+    """Flightradar24's download, with a callsign that is heard late and changes."""
+    own = table()[lambda rows: rows["icao24"] == rows["icao24"].mode()[0]]
+    position = own["latitude"].astype("str") + "," + own["longitude"].astype("str")
+    own = own[["timestamp", "altitude"]].assign(position=position, speed=450, direction=90)
+    own = changed(own.assign(callsign=""), 0.5, 0.55, callsign="TST1")
+    return csv(changed(own, 0.7, 0.72, callsign="TST2"))
+
+
+def garbled(text, start, end, junk="junk " * 12):
+    lines = text.splitlines()
+    span = range(int(start * len(lines)), int(end * len(lines)))
+    return "\n".join(junk if n in span else line for n, line in enumerate(lines)) + "\n"
+
+
+def dated_table(*days):
+    clock = table("%H:%M:%SZ")
+    day = np.array(days)[np.arange(len(clock)) * len(days) // len(clock)]
+    return clock.assign(timestamp=day + clock["timestamp"])
+
+
+def own_names():
+    return table().rename(columns={"icao24": "Mode S", "altitude": "alt"})
+
+
+def reversed_points():
+    """Each point comes after a later one of the same second."""
+    points = pd.read_csv(CASES / "flight-points" / "flight-points.csv")
+    later = points.assign(**{"Sequence Number": points["Sequence Number"] + 0.5, "Latitude": 46})
+    return pd.concat([later, points])
+
+
+# Files whose parts, each taken by itself, would be read in another way. With each, what is said.
+UNEVEN = {
+    "a burst of bad rows": (
+        lambda: csv(changed(table(), 0.5, 0.54, latitude="#REF!", timestamp="?!", altitude="x")),
+        "Values left out",
+    ),
+    "a burst at the start": (lambda: csv(changed(table(), 0, 0.04, timestamp="7")), "left out"),
+    "too many bad rows": (lambda: csv(changed(table(), 0.8, 0.9, altitude="x")), "such rows"),
+    "rows in quoted lines": (
+        lambda: csv(changed(table().assign(remark="a\nb"), 0.9, 0.91, altitude="x")),
+        "left out",
+    ),
+    "wild positions": (lambda: csv(changed(table(), 0.6, 1, latitude=4650)), "Columns read"),
+    "wild altitudes": (lambda: csv(changed(table(), 0.6, 1, altitude=99_999)), "as feet"),
+    "whole minutes": (
+        lambda: csv(changed(table(), 0.7, 1, timestamp="2026-03-15T00:20:00Z")),
+        "as feet",
+    ),
+    "a shared identity": (
+        lambda: csv(
+            changed(table(), 0, 0.1, icao24="A320").rename(columns={"icao24": "registration"})
+        ),
+        "as feet",
+    ),
+    "a mapped key comes late": (
+        lambda: json_lines(
+            changed(table(), 0, 0.4, latitude=np.nan).rename(columns={"latitude": "north"})
+        ),
+        "latitude=north",
+    ),
+    "a mapped key ends early": (
+        lambda: json_lines(
+            changed(table(), 0.6, 1, latitude=np.nan).rename(columns={"latitude": "north"})
+        ),
+        "latitude=north",
+    ),
+    "a better column comes late": (
+        lambda: csv(changed(table().assign(level=1), 0, 0.4, altitude="", icao24="")),
+        "as feet",
+    ),
+    "rows with trails": (
+        lambda: json_lines(changed(with_trails(table()), 0.3, 1, latitude=np.nan)),
+        "as feet",
+    ),
+    "snapshots of an unknown source": (unknown_snapshots, "as feet"),
+    "lists of rows": (
+        lambda: "\n".join(
+            with_trails(table())[n : n + 100].to_json(orient="records") for n in range(0, 900, 100)
+        ),
+        "as feet",
+    ),
+    "feet show late": (lambda: csv(changed(own_names(), 0, 0.5, alt=3000)), "as feet"),
+    "feet show at the start only": (
+        lambda: csv(changed(own_names(), 0.03, 1, alt=3000)),
+        "--altitude-unit",
+    ),
+    "motion shows late": (
+        lambda: csv(
+            changed(
+                own_names().assign(CFL=350, track=np.radians(reports()["track"])),
+                *(0, 0.4),
+                **dict.fromkeys(["latitude", "CFL"], ""),
+            )
+        ),
+        "'groundspeed' was read as knots",
+    ),
+    "decimal commas show late": (
+        lambda: (
+            changed(own_names().assign(alt="35.000"), 0, 0.4, latitude=46, longitude=8)
+            .map(lambda cell: str(cell).replace(".", ",") if type(cell) is float else cell)
+            .to_csv(sep=";")
+        ),
+        "as feet",
+    ),
+    "the date order shows late": (
+        lambda: csv(dated_table("03/12/2026 ", "03/13/2026 ")),
+        "month first",
+    ),
+    "no date order": (lambda: csv(dated_table("03/03/2026 ", "03/04/2026 ")), "--date-order"),
+    "two date orders": (lambda: csv(dated_table("31/03/2026 ", "04/13/2026 ")), "day first"),
+    "some times lack their date": (
+        lambda: csv(changed(table(), 0.6, 1, timestamp="12:00:01Z")),
+        "such rows",
+    ),
+    "times of day go back": (
+        lambda: csv(pd.concat([table("%H:%M:%S")] * 2)),
+        "out of order",
+    ),
+    "a callsign is heard late": (one_flight, "as feet"),
+    "two character sets": (
+        lambda: csv(table().assign(callsign="É1")).encode() + b"# caf\xe9\n",
+        "as feet",
+    ),
+    "zeros after a power cut": (
+        lambda: garbled(FILES["sbs"](), 0.3, 0.7, "\0" * 100),
+        "cut short or garbled",
+    ),
+    "short rows": (
+        lambda: csv(table().assign(a="", b=1)).replace(",,1\n", "\n", 1).removesuffix(",,1\n"),
+        "as feet",
+    ),
+    "garbled segments": (lambda: garbled(FILES["so6"]().decode() * 3, 0.5, 0.54), "not a segment"),
+    "points out of sequence": (lambda: csv(reversed_points()), "were joined"),
+    "points in JSON": (
+        lambda: json_lines(changed(reversed_points(), 0.6, 1, Latitude=np.nan)),
+        "were joined",
+    ),
+}
+
+
+def outcome(path, options):
+    """What is said of a file, and its reports."""
+    try:
+        read = read_recording(path, options)
+    except Refusal as refusal:
+        return [str(refusal)], pd.DataFrame()
+    notes = sorted(note for note in read.notes if not note.startswith("Not Unicode"))
+    minutes = read.alive_s.tolist(), read.blind_s.tolist()
+    return [read.format, read.rows_read, read.dropped, notes, minutes], in_order(read)
+
+
+@pytest.mark.parametrize("kind", UNEVEN)
+def test_an_uneven_file_gives_the_same_wherever_it_is_cut(tmp_path, monkeypatch, kind):
+    content, expected = UNEVEN[kind]
+    path = saved(tmp_path, content())
+    options = MARCH if kind.startswith(("times of day", "zeros")) else ReadOptions()
+    options = replace(options, columns={"latitude": "north"} if "mapped" in kind else {})
+    monkeypatch.setattr(survey, "SAMPLE_ROWS", 500)
+    said, whole = outcome(path, options)
+    assert expected in str(said)
+    in_small_pieces(monkeypatch, random_size(path, kind), 10_000)
+    also_said, streamed = outcome(path, options)
+    assert also_said == said
+    pd.testing.assert_frame_equal(streamed, whole)
+
+
+def bytes_read(monkeypatch):
+    """A list that gains the size of each piece of text."""
+    sizes, decode = [], pieces.decode
+
+    def counted(piece, *arguments, **more):
+        sizes.append(len(piece))
+        return decode(piece, *arguments, **more)
+
+    monkeypatch.setattr(pieces, "decode", counted)
+    return sizes
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (lambda: csv(table().assign(altitude="x")), "100 such rows of 100"),
+        (lambda: csv(changed(own_names(), 0, 0.1, alt=3000)), "--altitude-unit"),
+        (lambda: csv(table("%Y-%m-%d %H:%M:%S")), "--timezone"),
+        (lambda: garbled(FILES["so6"]().decode() * 9, 0.01, 0.99), "such lines of 100"),
+    ],
+)
+def test_what_the_head_rules_out_is_refused_without_the_rest(
+    tmp_path, monkeypatch, content, expected
+):
+    path = saved(tmp_path, content())
+    monkeypatch.setattr(survey, "HEAD_ROWS", 100)
+    said, _ = outcome(path, ReadOptions())
+    in_small_pieces(monkeypatch, path.stat().st_size // 15, 200)
+    sizes = bytes_read(monkeypatch)
+    assert expected in said[0] and outcome(path, ReadOptions())[0] == said
+    assert sum(sizes) < path.stat().st_size / 3
+
+
+def test_a_burst_in_the_head_refuses_nothing_and_the_file_is_read_once(tmp_path, monkeypatch):
+    path = saved(tmp_path, csv(changed(table(), 0.02, 0.06, altitude="x")))
+    said, _ = outcome(path, ReadOptions())
+    monkeypatch.setattr(survey, "HEAD_ROWS", 100)
+    in_small_pieces(monkeypatch, path.stat().st_size // 4, 10_000)
+    sizes = bytes_read(monkeypatch)
+    assert "left out of this column: 44" in str(said) and outcome(path, ReadOptions())[0] == said
+    assert sum(sizes) == path.stat().st_size
+
+
+def test_what_must_fit_in_memory_is_refused_as_soon_as_it_does_not(tmp_path, monkeypatch):
+    path = saved(tmp_path, csv(table()))
+    in_small_pieces(monkeypatch, path.stat().st_size // 10, 200)
+    monkeypatch.setattr(files, "MAX_ROWS", 200)
+    for read in (read_recording, lambda path: list(read_trajectories(path))):
+        sizes = bytes_read(monkeypatch)
+        with pytest.raises(Refusal, match="more than 200 positions"):
+            read(path)
+        assert sum(sizes) < path.stat().st_size / 2
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 10**6)
+    with pytest.raises(Refusal, match="more than 200 positions"):  # once they are joined
+        read_recording(CASES / "flight-points" / "flight-points.csv")
 
 
 def spoilt(text, line, old, new):
@@ -132,36 +399,9 @@ def test_a_late_fault_is_named_as_in_a_small_file(tmp_path, monkeypatch, content
     for _ in range(2):
         with pytest.raises(Refusal, match=message) as refusal:
             read_recording(path, MARCH)
-        said.append(str(refusal.value).partition("(")[0])
+        said.append(str(refusal.value))
         in_small_pieces(monkeypatch, max(path.stat().st_size // 4, 20_000), 200)
     assert said[0] == said[1]
-
-
-def test_later_pieces_keep_the_first_ones_date_order_and_unit(tmp_path, monkeypatch):
-    noon = table("%H:%M:%SZ").query("timestamp > '12'")
-    days = [
-        noon.assign(timestamp=day + noon["timestamp"], altitude=noon["altitude"] / share)
-        for day, share in (("31/03/2026 ", 1), ("01/04/2026 ", 4), ("04/13/2026 ", 1))
-    ]
-    path = saved(tmp_path, pd.concat(days[:2]).rename(columns={"altitude": "alt"}).to_csv())
-    whole = read_recording(path)
-    in_small_pieces(monkeypatch, path.stat().st_size // 4, 200)
-    pd.testing.assert_frame_equal(in_order(read_recording(path)), in_order(whole))
-    with pytest.raises(Refusal, match=r"day (first|and month)"):
-        read_recording(saved(tmp_path, pd.concat(days).to_csv()))
-
-
-def test_feet_that_show_only_in_a_later_piece_are_not_read_as_metres(tmp_path, monkeypatch):
-    rows = table().rename(columns={"altitude": "baroaltitude", "groundspeed": "velocity"})
-    high = (np.arange(len(rows)) > len(rows) / 2) & (np.arange(len(rows)) % 3 == 0)
-    path = saved(tmp_path, rows.assign(baroaltitude=np.where(high, 24_000, 9_000)).to_csv())
-    whole = read_recording(path)
-    assert whole.reports["altitude"].min() == 9_000
-    in_small_pieces(monkeypatch, path.stat().st_size // 4, 200)
-    with pytest.raises(Refusal, match="--altitude-unit"):
-        read_recording(path)
-    streamed = read_recording(path, ReadOptions(altitude_unit="ft"))
-    assert sorted(streamed.reports["altitude"]) == sorted(whole.reports["altitude"])
 
 
 def test_geometric_altitudes_are_corrected_by_those_of_other_pieces(tmp_path, monkeypatch):

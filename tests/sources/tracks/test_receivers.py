@@ -31,7 +31,7 @@ def test_sbs_positions_take_recent_callsign_and_velocity(tmp_path):
     assert np.isnan(recording.reports.iloc[2]["groundspeed"])
     assert recording.rows_read == 7
     assert recording.dropped == {"not a position message": 3, "cut short or garbled": 1}
-    assert recording.notes[-1].startswith("Line 7 is cut short")
+    assert recording.notes[0].startswith("Line 7 is cut short")
     assert clean(recording.reports)[1] == {"on the ground": 1}
 
 

@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from odm.errors import Refusal
+from odm.sources.recording import together
 from odm.sources.tracks.formats import read_trajectories
 from tests.damage import damaged
 from tests.recordings import REPORTS, read, table
@@ -22,7 +23,7 @@ TIMES = ["2026-03-04T23:50Z", "2026-03-05T00:05Z", "2026-03-05T00:10Z"]
 
 def trajectories(folder, text):
     (folder / "plans").write_text(text)
-    return read_trajectories(folder / "plans")
+    return together(read_trajectories(folder / "plans"))
 
 
 @pytest.mark.parametrize(
@@ -55,6 +56,8 @@ def test_a_garbled_segment_is_named_and_a_cut_file_refused(tmp_path):
     assert recording.dropped == {"cut short or garbled": 1} and "Line 4" in recording.notes[0]
     with pytest.raises(Refusal, match="Line 3 is cut short"):
         read(tmp_path, SO6[:-12])
+    with pytest.raises(Refusal, match="has no rows"):
+        read(tmp_path, FLIGHT_POINTS.partition("\n")[0] + "\n")
 
 
 def test_any_recording_can_give_the_points(tmp_path):

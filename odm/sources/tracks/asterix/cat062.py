@@ -58,7 +58,7 @@ def raw_rows(content: Content, options: ReadOptions) -> Iterator[Rows]:
         number, offset = 1, 0
         for piece, _ in pieces.pieces(content, _between_blocks, _PIECE_SHARE):
             blocks = list(_blocks(piece))
-            table, damaged, skipped = _decode(blocks)
+            table, damaged, skipped = _decode(blocks, options)
             if damaged.any():
                 sound = blocks[: damaged.argmax()]
                 offset += sum(3 + len(records or b"") for _, records in sound)
@@ -74,7 +74,7 @@ def capture_rows(content: Content, options: ReadOptions) -> Iterator[Rows]:
     """The date comes from the capture's clock. A date that the user sets overrules it."""
 
     def rows() -> Rows:
-        table, _, skipped = _decode(blocks)
+        table, _, skipped = _decode(blocks, options)
         clock_ms = table["clock_ms"]
         captured_ms = from_epoch(pd.Series(np.array(captured_s, float)[table["block"]]))
         if options.date or captured_ms.isna().any():
@@ -114,10 +114,11 @@ def _dated(clock_ms: pd.Series, options: ReadOptions) -> pd.Series:
     """A recording that begins at midnight opens with tracks of the moments before it."""
     if clock_ms.empty:
         return clock_ms
-    time_ms = dated(clock_ms, options)
-    wait_ms = DAY_MS - clock_ms.iloc[0]
-    on_the_eve = wait_ms <= _LAG_MS and time_ms.max() - time_ms.iloc[0] >= wait_ms
-    return time_ms - DAY_MS * options.held("on the eve", lambda: on_the_eve)
+    time_ms, survey = dated(clock_ms, options), options.survey
+    first_ms = survey.carried("first time", lambda: time_ms.iloc[0])
+    wait_ms = DAY_MS - first_ms % DAY_MS
+    on_the_eve = wait_ms <= _LAG_MS and time_ms.max() - first_ms >= wait_ms
+    return time_ms - DAY_MS * survey.anywhere("on the eve", on_the_eve)
 
 
 def _blocks(content: bytes) -> Iterator[Block]:
@@ -138,7 +139,9 @@ def _between_blocks(held: bytes) -> tuple[bytes, bytes]:
     return held[:end], held[end:]
 
 
-def _decode(blocks: list[Block]) -> tuple[pd.DataFrame, NDArray[np.bool_], Counter[str]]:
+def _decode(
+    blocks: list[Block], options: ReadOptions
+) -> tuple[pd.DataFrame, NDArray[np.bool_], Counter[str]]:
     """A row for each track and end of a batch, which blocks are damaged, and what was skipped."""
     from asterix.generated import Cat_062_1_21, Cat_065_1_6
 
@@ -164,9 +167,12 @@ def _decode(blocks: list[Block]) -> tuple[pd.DataFrame, NDArray[np.bool_], Count
     table = pd.concat([tracks, ends, lost]).sort_values("block", kind="stable", ignore_index=True)
     # A record without a time of its own was sent at about that of its neighbours.
     timeless = table["clock_ms"].isna() & (table["omitted"] == "")
+    last_ms = options.survey.carried("last clock", lambda: [np.nan])
+    clock_ms = table["clock_ms"].ffill().fillna(last_ms[0]).bfill()
+    last_ms[:] = clock_ms.iloc[-1:].tolist() or last_ms
     table = table.assign(
         omitted=table["omitted"].mask(timeless, omissions.NO_TIME),
-        clock_ms=table["clock_ms"].ffill().bfill(),
+        clock_ms=clock_ms,
         **{flag: table[flag] == 1 for flag in ("on_ground", "vehicle", "ends", "heartbeat")},
     )
     other = ~np.isin(category, (_TRACKS, _SERVICE_STATUS)) & ~damaged

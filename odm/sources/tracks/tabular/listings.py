@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from odm.errors import Refusal
 from odm.sources.files import MAX_COLUMNS, check_shape
 from odm.sources.recording import ReadOptions
-from odm.sources.tables.columns import TRACK_NAMES, field_of, find_columns
+from odm.sources.survey import Evidence, Survey
+from odm.sources.tables.columns import TRACK_NAMES, choose_columns, column_evidence, field_of
 from odm.sources.tables.containers import Table
-from odm.sources.tables.json_shapes import flattened, is_list_of, json_table
+from odm.sources.tables.json_shapes import flattened, is_list_of, record_table
 from odm.sources.tables.values import as_text
 from odm.sources.tracks.tabular.layouts import LAYOUTS
 
@@ -23,14 +24,25 @@ _SHARED = {
 }
 
 
-def listing_table(documents: list[Any], options: ReadOptions, first_part: int = 1) -> Table | None:
-    """One table of all the documents' rows. None if they hold no list of positions."""
-    if not documents or not isinstance(documents[0], dict):
-        return None
-    first = flattened(documents[0])
+def listing_table(
+    documents: list[Any], options: ReadOptions, first_part: int, *, alone: bool
+) -> Table | None:
+    """One table of all the documents' rows. None if they hold no list of positions.
+
+    `alone` says that the file has no other document than the one given.
+    """
+    survey = options.survey
+    first = survey.carried("first document", lambda: _outline(documents[0] if documents else 0))
     known = (x for x in LAYOUTS if x.aircraft and {x.aircraft, x.columns["time"]} <= set(first))
-    layout = next(known, None)
-    key = layout.aircraft if layout else options.held("list", lambda: _key_of_positions(documents))
+    key: str | None
+    if layout := next(known, None):
+        key = layout.aircraft
+    else:
+        is_row = not alone and _has_position([first])
+        shown = {"key": None} if is_row else _key_of_positions(documents, alone=alone)
+        key = survey.settled(
+            "list", Evidence(examples=shown), lambda seen: seen.examples.get("key")
+        )
     if key is None:
         return None
     outer = [flattened(document) if isinstance(document, dict) else {} for document in documents]
@@ -46,10 +58,9 @@ def listing_table(documents: list[Any], options: ReadOptions, first_part: int = 
         cells = pd.DataFrame(wanted, range(1, len(records) + 1), dtype=object)
         shared = {"time": layout.columns["time"]}
     else:
-        cells = json_table([records])
+        cells = record_table(records)
         owner = np.repeat(range(len(lists)), [len(rows or []) for rows in lists])
-        lacking = _lacking(cells, owner)
-        lacking = options.held("lacking", lambda: lacking) if records else lacking
+        lacking = _lacking(cells, owner, survey)
         shared = {field: name for field, name in _shared_keys(first).items() if field in lacking}
     listed_at = None
     for field, name in shared.items():
@@ -59,20 +70,26 @@ def listing_table(documents: list[Any], options: ReadOptions, first_part: int = 
     return Table("JSON", cells, listed_at=listed_at)
 
 
-def _key_of_positions(documents: list[Any]) -> str | None:
-    """The longest list of things with a position, in the first document that has one."""
+def _outline(document: Any) -> dict[str, Any]:
+    """Its keys and plain values."""
+    values = flattened(document) if isinstance(document, dict) else {}
+    return {key: None if isinstance(value, list) else value for key, value in values.items()}
+
+
+def _key_of_positions(documents: list[Any], *, alone: bool) -> dict[str, str | None]:
+    """As `key`, the longest list of things with a position, in the first document that has one.
+
+    It is None if a document shows that there is no such list, and absent if none shows either.
+    """
     for document in documents:
-        if not isinstance(document, dict):
-            return None
-        values = flattened(document)
-        lists = {key: rows for key, rows in values.items() if rows and is_list_of(dict, rows)}
+        values = flattened(document) if isinstance(document, dict) else {}
         if not any(isinstance(value, list) or value is None for value in values.values()):
-            return None
-        if document is documents[0] and len(documents) > 1 and _has_position([document]):
-            return None  # it is a row itself, perhaps with its trail
+            return {"key": None}
+        lists = {key: rows for key, rows in values.items() if rows and is_list_of(dict, rows)}
         if placed := [key for key, rows in lists.items() if _has_position(rows)]:
-            return max(placed, key=lambda key: len(lists[key]))
-    return None
+            is_row = not alone and _has_position([document])  # with its trail
+            return {"key": None if is_row else max(placed, key=lambda key: len(lists[key]))}
+    return {}
 
 
 def _has_position(rows: list[dict[str, Any]]) -> bool:
@@ -81,15 +98,27 @@ def _has_position(rows: list[dict[str, Any]]) -> bool:
     return any(field_of(name, places) for name in islice(names, MAX_COLUMNS))
 
 
-def _lacking(cells: pd.DataFrame, document: NDArray[np.int64]) -> set[str]:
+def _lacking(cells: pd.DataFrame, document: NDArray[np.int64], survey: Survey) -> set[str]:
     """What the rows need from their documents. There, a time could also be that of the export."""
-    own = find_columns(cells, TRACK_NAMES, {})
-    timeless = set() if {"time", "date"} & set(own) else {"time"}
-    if not (identity := own.get("icao24") or own.get("callsign")):
+    timed, identity = survey.settled("own columns", column_evidence(cells, TRACK_NAMES), _own)
+    timeless = set() if timed else {"time"}
+    if not identity:
         return timeless | {"icao24", "callsign"}
     # A snapshot lists an aircraft once.
-    again = pd.DataFrame({"in": document, "who": as_text(cells[identity])}).duplicated()
-    return set() if again.mean() > 0.4 else timeless
+    who = as_text(cells.get(identity, pd.Series(np.nan, cells.index)))
+    again = pd.DataFrame({"in": document, "who": who}).duplicated() & (who != "")
+    often = survey.settled(
+        "listed again",
+        Evidence({"again": again.sum(), "rows": len(again)}),
+        lambda seen: seen.counts["again"] > 0.4 * seen.counts["rows"],
+    )
+    return set() if often else timeless
+
+
+def _own(seen: Evidence) -> tuple[bool, str | None]:
+    """Whether the rows have times, and the header of their identity."""
+    own = choose_columns(seen, TRACK_NAMES, {})
+    return bool({"time", "date"} & set(own)), own.get("icao24") or own.get("callsign")
 
 
 def _shared_keys(document: dict[str, Any]) -> dict[str, str]:

@@ -1,33 +1,47 @@
 """Position reports from any table with time, identity, position and altitude."""
 
 import re
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from odm.airspace.tracks import REPORT_COLUMNS, displacement
 from odm.errors import Refusal
 from odm.sources.files import quoted
 from odm.sources.recording import ReadOptions, Rows, pressure_offset_ft
 from odm.sources.sectors.coordinates import parse_angle
+from odm.sources.survey import Evidence, Survey, first_cell
 from odm.sources.tables.columns import (
     ADDRESS_NAMES,
     FIELDS,
     TRACK_NAMES,
+    choose_columns,
+    column_evidence,
     field_of,
-    find_columns,
+    headers_in,
     listed,
 )
 from odm.sources.tables.containers import Table
 from odm.sources.tables.times import joined_times, parse_times
-from odm.sources.tables.values import as_numbers, as_text, is_blank, unreadable_notes
+from odm.sources.tables.values import as_numbers, as_text, check_readable, is_blank
 from odm.sources.tracks.omissions import STALE, first_of
 from odm.sources.tracks.tabular.layouts import STALE_MS, Layout, find_layout
-from odm.sources.tracks.tabular.units import Quantities, read_altitude, read_motion, read_selected
+from odm.sources.tracks.tabular.units import (
+    TRACK,
+    Quantities,
+    read_altitude,
+    read_motion,
+    read_selected,
+)
 
 _APART_DEG = 0.2
 _FASTEST_KT = 900
+_STRETCH_MS = 300_000
+_VAGUE_NAMES = {"icao24": "id aircraft name"}
 _CALLSIGN = r"(?<![A-Za-z0-9])[A-Z]{3}\d[A-Z0-9]{0,3}(?![A-Za-z0-9])"
 
 
@@ -37,56 +51,55 @@ def knows_track_header(header: str) -> bool:
 
 def table_rows(table: Table, options: ReadOptions, file_name: str) -> Rows:
     """A table of one flight that it does not name takes the name of its file."""
-    headers, layout = _headers(table.cells, options)
-    if not table.cells.empty:
-        # A piece of JSON has only the columns that its own records have.
-        held = options.held("headers", dict[str, str])
-        held |= headers | held
-        headers, layout = held, options.held("layout", lambda: [layout])[0]
-        lacking = [header for header in headers.values() if header not in table.cells]
-        table = replace(table, cells=table.cells.assign(**dict.fromkeys(lacking, np.nan)))
+    survey = options.survey
+    evidence = column_evidence(table.cells, TRACK_NAMES, _VAGUE_NAMES)
+    evidence.counts["snapshots",] = table.listed_at is not None
+    headers, layout = survey.settled("columns", evidence, partial(_headers, options.columns))
     format = f"{layout.name} {table.format}" if layout else table.format
     heartbeats_ms = () if table.listed_at is None else _listed_ms(table.listed_at, options)
-    if table.cells.empty:
-        if table.listed_at is None:
-            raise Refusal("The table has no rows.")
+    if not (headers and len(table.cells)):
         return Rows(format, pd.DataFrame(columns=list(REPORT_COLUMNS)), [], heartbeats_ms)
-    _check_complete(headers, list(table.cells.columns))
-    column = {field: table.cells[header] for field, header in headers.items()}
+    cells = table.with_columns(
+        [*headers.values(), *([layout.qnh] if layout and layout.qnh else [])]
+    )
+    column = {field: cells[header] for field, header in headers.items()}
 
-    rows = pd.DataFrame(index=table.cells.index)
+    rows = pd.DataFrame(index=cells.index)
     notes = [*table.notes, *_mapping_notes(headers)]
     notes += _read_times(rows, column, options, layout.stale_ms if layout else STALE_MS)
-    _read_identity(rows, column)
-    decimal_mark, position_notes = _read_position(rows, column)
-    notes += position_notes
-    if table.listed_at is None and options.held("one flight", lambda: _is_one_flight(rows, layout)):
-        notes += _name_the_flight(rows, file_name)
-        _check_seconds(rows)
-    elif identity := headers.get("icao24") or headers.get("callsign"):
-        _check_seconds(rows)
-        _check_identity(rows, identity)
-    else:
-        raise _unrecognised(["icao24"], list(table.cells.columns))
-    source = Quantities(column, options, layout, options.held("decimal mark", lambda: decimal_mark))
+    sampled = survey.sampler(_ranks(_read_identity(rows, column), rows["time_ms"]))
+    decimal_mark = _read_position(rows, column, survey)
+    counts = {field: (rows[field] != "").sum() for field in ("icao24", "callsign")}
+    counts["seconds"] = (np.rint(rows["time_ms"] / 60_000) * 60_000 - rows["time_ms"]).any()
+    evidence.add(Evidence(counts, sample=sampled(rows[TRACK])))
+    identity = headers.get("icao24") or headers.get("callsign")
+    if survey.settled("one flight", evidence, partial(_is_one_flight, identity, layout)):
+        notes += _name_the_flight(rows, file_name, survey)
+    source = Quantities(column, options, layout, decimal_mark, sampled)
     notes += read_altitude(rows, source)
     if layout and layout.qnh:
         # Whole hectopascals are good to 14 ft, which must not take a level flight off its level.
-        offset_ft = pressure_offset_ft(as_numbers(table.cells[layout.qnh]))
+        offset_ft = pressure_offset_ft(as_numbers(cells[layout.qnh]))
         rows["altitude"] += (offset_ft / 25).round() * 25
     notes += read_selected(rows, source)
     notes += read_motion(rows, source)
     return Rows(format, rows, notes, heartbeats_ms)
 
 
-def _headers(cells: pd.DataFrame, options: ReadOptions) -> tuple[dict[str, str], Layout | None]:
-    headers = find_columns(cells, TRACK_NAMES, options.columns)
-    if layout := find_layout(list(cells.columns), headers.get("altitude", "")):
-        headers |= {f: header for f, header in layout.columns.items() if f not in options.columns}
+def _headers(chosen: Mapping[str, str], seen: Evidence) -> tuple[dict[str, str], Layout | None]:
+    headers = choose_columns(seen, TRACK_NAMES, chosen)
+    if layout := find_layout(headers_in(seen), headers.get("altitude", "")):
+        headers |= {f: header for f, header in layout.columns.items() if f not in chosen}
     if "time" not in headers and "date" in headers:
         headers["time"] = headers.pop("date")
     if not {"icao24", "callsign"} & set(headers):
-        headers |= find_columns(cells, {"icao24": "id aircraft name"}, {})
+        headers |= choose_columns(seen, _VAGUE_NAMES, {})
+    if seen.counts["rows",] and headers_in(seen):
+        _check_complete(headers, headers_in(seen))
+    elif not seen.counts["snapshots",]:
+        raise Refusal("The table has no rows.")
+    elif not layout:
+        return {}, None  # an empty sky does not show the columns
     return headers, layout
 
 
@@ -95,25 +108,45 @@ def _listed_ms(cells: pd.Series, options: ReadOptions) -> pd.Series:
     return parse_times(cells, options.about("of snapshots"))[0].dropna()
 
 
-def _is_one_flight(rows: pd.DataFrame, layout: Layout | None) -> bool:
+def _ranks(aircraft: NDArray[np.uint64], time_ms: pd.Series) -> NDArray[np.uint64]:
+    """A sample by these ranks holds stretches of tracks, from anywhere in the file."""
+    stretch = np.nan_to_num(time_ms.to_numpy(float) / _STRETCH_MS).astype(np.uint64)
+    return pd.util.hash_array(aircraft + stretch)
+
+
+def _is_one_flight(identity: str | None, layout: Layout | None, seen: Evidence) -> bool:
     """Whether the source says so, or one unnamed aircraft could have flown all these positions."""
-    if (rows["icao24"] != "").any():
-        return False
-    if layout and layout.one_flight:
-        return True
-    if (rows["callsign"] != "").any():
-        return False
+    rows = seen.sample()
+    one = not (seen.counts["snapshots",] or seen.counts["icao24"]) and (
+        (layout is not None and layout.one_flight)
+        or (not seen.counts["callsign"] and _is_one_track(rows))
+    )
+    if not (one or identity):
+        raise _unrecognised(["icao24"], headers_in(seen))
+    if not seen.counts["seconds"]:
+        _check_seconds(rows)
+    if identity and not one:
+        _check_identity(rows, identity)
+    return one
+
+
+def _is_one_track(rows: pd.DataFrame) -> bool:
     rows = rows.dropna(subset=["time_ms", "latitude", "longitude"]).sort_values("time_ms")
     start = np.arange(len(rows) - 1)
     reach_nm = 1 + _FASTEST_KT * np.diff(rows["time_ms"]) / 3_600_000
-    return len(rows) > 2 and np.mean(displacement(rows, start, start + 1)[0] > reach_nm) < 0.02
+    return len(rows) > 2 and bool(
+        np.mean(displacement(rows, start, start + 1)[0] > reach_nm) < 0.02
+    )
 
 
-def _name_the_flight(rows: pd.DataFrame, file_name: str) -> list[str]:
+def _name_the_flight(rows: pd.DataFrame, file_name: str, survey: Survey) -> list[str]:
     """Its callsign may be heard late or never."""
-    callsign = rows["callsign"].replace("", None).ffill().bfill()
-    if callsign.notna().any():
-        rows["icao24"] = callsign
+    callsign = rows["callsign"].replace("", None).ffill()
+    heard = Evidence(examples=dict(enumerate(callsign.dropna().iloc[:1])))
+    if first := survey.settled("callsign", heard, lambda seen: seen.examples.get(0)):
+        last = survey.carried("last callsign", lambda: [first])
+        rows["icao24"] = callsign.fillna(last[0])
+        last[0] = rows["icao24"].iloc[-1]
         return []
     stem = re.sub(r"(\.[a-z][a-z0-9]{1,6})+$", "", file_name) or "flight"
     found = re.search(_CALLSIGN, stem)
@@ -152,9 +185,9 @@ def _unrecognised(missing: list[str], headers: list[str]) -> Refusal:
 def _read_times(
     rows: pd.DataFrame, column: dict[str, pd.Series], options: ReadOptions, stale_ms: int
 ) -> list[str]:
-    cells = joined_times(column["time"], column.get("date"))
+    cells = joined_times(column["time"], column.get("date"), options)
     time_ms, notes = parse_times(cells, options)
-    notes += unreadable_notes(cells, time_ms, "a time")
+    check_readable(cells, time_ms, "a time", options.survey)
     if "position_time" in column:
         fixed_ms, _ = parse_times(column["position_time"], options)
         rows["listed_ms"] = time_ms
@@ -164,7 +197,9 @@ def _read_times(
     return notes
 
 
-def _read_identity(rows: pd.DataFrame, column: dict[str, pd.Series]) -> None:
+def _read_identity(rows: pd.DataFrame, column: dict[str, pd.Series]) -> NDArray[np.uint64]:
+    """Also gives a hash of each row's aircraft."""
+    aircraft = np.zeros(len(rows), np.uint64)
     for field in ("icao24", "callsign"):
         cells = as_text(column[field]) if field in column else pd.Series("", rows.index, "str")
         codes, distinct = pd.factorize(cells)
@@ -175,9 +210,14 @@ def _read_identity(rows: pd.DataFrame, column: dict[str, pd.Series]) -> None:
             shortened = text.str.fullmatch(r"\d{1,5}")
             text = text.mask(shortened, text[shortened].str.zfill(6))
         rows[field] = text.array.take(codes)
+        hashes = (
+            pd.util.hash_array(text.to_numpy(object), categorize=False) * (text != "").to_numpy()
+        )
+        aircraft = np.where(aircraft, aircraft, hashes[codes])
+    return aircraft
 
 
-def _read_position(rows: pd.DataFrame, column: dict[str, pd.Series]) -> tuple[str, list[str]]:
+def _read_position(rows: pd.DataFrame, column: dict[str, pd.Series], survey: Survey) -> str:
     """Also gives the file's decimal mark, which shows here because degrees have no thousands."""
     if "latitude" in column and "longitude" in column:
         halves = [column["latitude"], column["longitude"]]
@@ -185,26 +225,37 @@ def _read_position(rows: pd.DataFrame, column: dict[str, pd.Series]) -> tuple[st
         position = as_text(column["position"]).str.strip("()[] ").str[:80]
         pair = position.str.extract(r"^(.+?)\s*(?:;|,\s|,(?=[^,]*$)|\s)\s*([^;]+)$")
         halves = [pair[half].fillna(position).rename(position.name) for half in (0, 1)]
-    notes = []
+    marks = Counter[str]()
     for field, cells, sides in zip(("latitude", "longitude"), halves, ("NS", "EW"), strict=True):
         degrees = as_numbers(cells)
         spelled = as_text(cells[degrees.isna()])
         angles = {text: parse_angle(text[:40], sides) for text in spelled.unique()}
         rows[field] = degrees = degrees.fillna(spelled.map(angles).astype(float))
-        notes += unreadable_notes(cells, degrees, f"a {field}")
-        wild = degrees.abs() > (90 if field == "latitude" else 360)
-        if wild.sum() > degrees.count() / 2:
-            raise Refusal(
-                f"Row {wild.idxmax()}: {quoted(cells[wild.idxmax()])} is not a {field} in "
-                "degrees. Are the columns swapped, or the decimal marks lost?"
-            )
-    sample = "".join(as_text(pd.concat([half.iloc[:500] for half in halves])))
-    return "," if sample.count(",") > sample.count(".") else ".", notes
+        check_readable(cells, degrees, f"a {field}", survey)
+        wild = cells[degrees.abs() > (90 if field == "latitude" else 360)]
+        evidence = Evidence({"wild": len(wild), "angles": degrees.count()}, first_cell(wild))
+        survey.settled(f"{field} in degrees", evidence, partial(_check_degrees, field))
+        marks["fractions"] += int(np.count_nonzero(np.abs(degrees - np.rint(degrees)) > 0))
+        if not pd.api.types.is_numeric_dtype(cells):
+            marks["commas"] += (
+                as_text(cells).str.contains(",", regex=False) & degrees.notna()
+            ).sum()
+    return survey.settled(
+        "decimal mark",
+        Evidence(marks),
+        lambda seen: "," if seen.counts["commas"] > seen.counts["fractions"] / 2 else ".",
+    )
+
+
+def _check_degrees(field: str, seen: Evidence) -> None:
+    if seen.counts["wild"] > seen.counts["angles"] / 2:
+        raise Refusal(
+            f"Row {seen.examples['row']}: {seen.examples['cell']} is not a {field} in degrees. "
+            "Are the columns swapped, or the decimal marks lost?"
+        )
 
 
 def _check_seconds(rows: pd.DataFrame) -> None:
-    if (rows["time_ms"] % 60_000).any():
-        return
     instant = ["time_ms", "icao24", "callsign"]
     places = rows.dropna(subset=["time_ms", "latitude"])
     repeats = places.drop_duplicates([*instant, "latitude", "longitude"]).duplicated(instant)

@@ -1,8 +1,10 @@
 """A table's altitude, speed and vertical rate, whose units are stated, evident, or asked for."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,9 +13,12 @@ from odm.airspace.tracks import FEET_PER, FT_MIN_PER, HIGHEST_IN_METRES, KNOTS_P
 from odm.errors import Refusal
 from odm.sources.files import quoted
 from odm.sources.recording import HIGHEST_FT, ReadOptions
+from odm.sources.survey import Evidence
 from odm.sources.tables.columns import unit_in
-from odm.sources.tables.values import GROUND_WORDS, as_flags, as_numbers, as_text, unreadable_notes
+from odm.sources.tables.values import GROUND_WORDS, as_flags, as_numbers, as_text, check_readable
 from odm.sources.tracks.tabular.layouts import Layout
+
+TRACK = ["time_ms", "icao24", "callsign", "latitude", "longitude"]
 
 _FACTORS = {
     "altitude": FEET_PER,
@@ -25,12 +30,10 @@ _FACTORS = {
 _CLEAR_OF_NOISE = {"groundspeed": 60, "vertical_rate": 500}
 _LARGEST_MISFIT = {"groundspeed": 0.1, "vertical_rate": 0.3}
 _UNIT_NAMES = {"ft": "feet", "m": "metres", "fl": "flight levels", "kt": "knots"}
-_ASK_ALTITUDE = "Set the altitude unit (--altitude-unit ft, m or fl)."
 _JET_KT = 380  # a speed that traffic as a whole keeps only at height
 _CRUISE_IN_METRES = 14_000
 _HIGHEST_LEVEL = 660
 _FITTING_SHARE = 0.3  # of selected levels, which are mostly reached or near
-_SAMPLED_ROWS = 50_000
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class Quantities:
     options: ReadOptions
     layout: Layout | None
     decimal_mark: str
+    sampled: Callable[..., pd.DataFrame]  # as `Survey.sampler` gives it
 
     def numbers(self, field: str) -> tuple[pd.Series, pd.Series]:
         """The numbers and, for cells such as `FL350` or `450 kt`, the factor of their unit."""
@@ -66,7 +70,7 @@ def read_altitude(rows: pd.DataFrame, source: Quantities) -> list[str]:
     numbers, own = source.numbers("altitude")
     on_ground = as_text(cells[numbers.isna()]).str.lower().isin(GROUND_WORDS)
     on_ground = on_ground.reindex(rows.index, fill_value=False)
-    notes = unreadable_notes(cells, numbers.mask(on_ground, 0), "an altitude")
+    check_readable(cells, numbers.mask(on_ground, 0), "an altitude", source.options.survey)
     if "on_ground" in source.column:
         on_ground |= as_flags(source.column["on_ground"])
     if source.layout and source.layout.zero_is_ground:
@@ -74,27 +78,59 @@ def read_altitude(rows: pd.DataFrame, source: Quantities) -> list[str]:
     rows["on_ground"] = on_ground
 
     bare = numbers[own.isna() & ~on_ground].dropna()
-    unit = source.unit_in_header("altitude") or source.options.altitude_unit
-    if not bare.any():
-        rows["altitude"] = numbers * own.fillna(1)
-        unit = unit or source.options.held("altitude", lambda: None)
-        _read_geometric(rows, source, unit or (source.layout.altitude if source.layout else "ft"))
-        return notes
+    stated = source.unit_in_header("altitude") or source.options.altitude_unit
+    counts: dict[Any, Any] = {
+        ("too high", u): (bare * f > HIGHEST_FT).sum() for u, f in FEET_PER.items()
+    }
+    counts |= {("above", top): (bare > top).sum() for top in (_HIGHEST_LEVEL, _CRUISE_IN_METRES)}
+    counts |= {"bare": len(bare), "any": bare.any(), "sum": bare.clip(-1e6, 1e6).round().sum()}
+    counts["feet"] = bare.between(HIGHEST_IN_METRES, 60_000).sum()
+    speed = source.numbers("groundspeed")[0] if "groundspeed" in source.column else np.nan
+    evidence = Evidence(counts, sample=source.sampled(rows[TRACK], groundspeed=speed))
+    verdict = partial(_altitude_unit, quoted(cells.name), stated, source.layout)
+    unit = source.options.survey.settled("altitude", evidence, verdict)
+    rows["altitude"] = numbers * own.fillna(FEET_PER[unit or "ft"])
+    _read_geometric(
+        rows, source, unit or stated or (source.layout.altitude if source.layout else "ft")
+    )
+    return [f"Altitudes were read as {_UNIT_NAMES[unit]}."] if unit else []
+
+
+def _altitude_unit(
+    header: str, unit: str | None, layout: Layout | None, seen: Evidence
+) -> str | None:
+    """Of the bare numbers, if there are any. Low feet look like metres, or like flight levels."""
+    counts = seen.counts
+    if not counts["any"]:
+        return None
+    usual = f"about {counts['sum'] / counts['bare']:,.0f}"
+    if not unit and counts["feet"] > 0.05 * counts["bare"]:  # more than a few spikes
+        unit = "ft"
+    if not unit and layout and not (layout.altitude == "ft" and _belies_feet(seen)):
+        unit = layout.altitude
     if not unit:
-        unit = source.options.held("altitude", lambda: _evident_unit(bare, rows, source))
-        if unit != "ft" and _shows_feet(bare):
-            raise Refusal(
-                f"From row {bare.index[0]} on, {quoted(cells.name)} looks like feet, but the rows "
-                f"above were read as {_UNIT_NAMES[unit]}. {_ASK_ALTITUDE}"
-            )
-    if bare.median() * FEET_PER[unit] > HIGHEST_FT:
         raise Refusal(
-            f"The values in {quoted(cells.name)} (about {bare.median():,.0f}) are too high to be "
-            f"{_UNIT_NAMES[unit]}. Correct the header or the altitude unit."
+            f"The column {header} names no unit, and its values ({usual}) could be feet, metres "
+            "or flight levels. Set the altitude unit (--altitude-unit ft, m or fl)."
         )
-    rows["altitude"] = numbers * own.fillna(FEET_PER[unit])
-    _read_geometric(rows, source, unit)
-    return [*notes, f"Altitudes were read as {_UNIT_NAMES[unit]}."]
+    if counts["too high", unit] > counts["bare"] / 2:
+        raise Refusal(
+            f"The values in {header} ({usual}) are too high to be {_UNIT_NAMES[unit]}. "
+            "Correct the header or the altitude unit."
+        )
+    return unit
+
+
+def _belies_feet(seen: Evidence) -> bool:
+    """Whether the speeds betray metres or flight levels under names that customarily mean feet."""
+    few = 0.02 * seen.counts["bare"]
+    if seen.counts["above", _CRUISE_IN_METRES] > few:
+        return False
+    rows = seen.sample()
+    flown_kt = _measured_motion(rows.assign(altitude=np.nan))["groundspeed"]
+    metric = _measured_unit(rows["groundspeed"], flown_kt, "groundspeed") in ("m/s", "km/h")
+    fast_kt = _JET_KT if seen.counts["above", _HIGHEST_LEVEL] > few else _JET_KT / 2
+    return metric or flown_kt.median() > fast_kt
 
 
 def _read_geometric(rows: pd.DataFrame, source: Quantities, altitude_unit: str) -> None:
@@ -117,99 +153,85 @@ def read_selected(rows: pd.DataFrame, source: Quantities) -> list[str]:
     header = quoted(source.column["selected_altitude"].name)
     unit, bare = source.unit_in_header("selected_altitude"), numbers[own.isna() & (numbers > 0)]
     if not unit and len(bare):
-        unit = source.options.held("selected", lambda: _fitting_unit(rows["altitude"], bare))
+        ratios = rows["altitude"][bare.index] / bare
+        fits = {u: (ratios / feet).between(0.7, 1.4).sum() for u, feet in FEET_PER.items()}
+        evidence = Evidence(fits | {"bare": len(bare)})
+        unit = source.options.survey.settled("selected", evidence, _fitting_unit)
         if not unit:
+            rows["selected_altitude"] = numbers * own
             return [f"{header} names no unit and fits the altitudes in none, so it is not used."]
     rows["selected_altitude"] = numbers * own.fillna(FEET_PER[unit or "ft"])
     return [f"{header} was read as {_UNIT_NAMES[unit]}."] if unit else []
 
 
-def _fitting_unit(altitude_ft: pd.Series, selected: pd.Series) -> str | None:
-    ratios = altitude_ft[selected.index] / selected
-    fits = {unit: (ratios / feet).between(0.7, 1.4).mean() for unit, feet in FEET_PER.items()}
-    best = max(fits, key=fits.__getitem__)
-    return best if fits[best] >= _FITTING_SHARE else None
-
-
-def _shows_feet(altitude: pd.Series) -> bool:
-    return altitude.between(HIGHEST_IN_METRES, 60_000).mean() > 0.05  # more than a few spikes
-
-
-def _evident_unit(altitude: pd.Series, rows: pd.DataFrame, source: Quantities) -> str:
-    """Only feet show in the values: low feet look like metres, or like flight levels."""
-    if _shows_feet(altitude):
-        return "ft"
-    if source.layout and not (
-        source.layout.altitude == "ft" and _belies_feet(altitude, rows, source)
-    ):
-        return source.layout.altitude
-    raise Refusal(
-        f"The column {quoted(altitude.name)} names no unit, and its values (about "
-        f"{altitude.median():,.0f}) could be feet, metres or flight levels. {_ASK_ALTITUDE}"
-    )
-
-
-def _belies_feet(altitude: pd.Series, rows: pd.DataFrame, source: Quantities) -> bool:
-    """Whether the speeds betray metres or flight levels under names that customarily mean feet."""
-    top = altitude.quantile(0.98)
-    if top > _CRUISE_IN_METRES:
-        return False
-    flown_kt = _measured_motion(rows.assign(altitude=np.nan))["groundspeed"]
-    metric = "groundspeed" in source.column and (
-        _measured_unit(source.numbers("groundspeed")[0], flown_kt, "groundspeed") in ("m/s", "km/h")
-    )
-    return metric or flown_kt.median() > (_JET_KT if top > _HIGHEST_LEVEL else _JET_KT / 2)
+def _fitting_unit(seen: Evidence) -> str | None:
+    best = max(FEET_PER, key=seen.counts.__getitem__)
+    return best if seen.counts[best] >= _FITTING_SHARE * seen.counts["bare"] else None
 
 
 def read_motion(rows: pd.DataFrame, source: Quantities) -> list[str]:
     """Add the columns for speed, track and vertical rate that make sense of the positions."""
-    notes, measured = [], cache(lambda: _measured_motion(rows))
-
-    def shown_unit(field: str, stated: pd.Series) -> str | None:
-        return source.options.held(field, lambda: _measured_unit(stated, measured()[field], field))
-
-    for field in ("groundspeed", "vertical_rate"):
-        if field not in source.column:
-            continue
-        numbers, own = source.numbers(field)
-        unit = (
-            source.unit_in_header(field)
-            or (source.options.speed_unit if field == "groundspeed" else None)
-            or shown_unit(field, numbers[own.isna()])
-            or (getattr(source.layout, field) if source.layout else None)
-        )
-        if unit or own.notna().any():
-            rows[field] = numbers * own.fillna(_FACTORS[field][unit] if unit else np.nan)
-        header = quoted(source.column[field].name)
-        if unit:
-            notes.append(f"{header} was read as {_UNIT_NAMES.get(unit, unit)}.")
-        elif field not in rows and numbers.any():
-            notes.append(f"{header} names no unit and the positions show none, so it is not used.")
-
+    read = {field: source.numbers(field) for field in _CLEAR_OF_NOISE if field in source.column}
+    bare = {field: numbers.where(own.isna()) for field, (numbers, own) in read.items()}
     if (cells := source.column.get("track")) is not None:
         numeric = pd.api.types.is_numeric_dtype(cells)
-        degrees = as_numbers(cells if numeric else as_text(cells).str.rstrip("°"))
-        if source.options.held("track", lambda: _is_no_direction(degrees, measured())):
-            notes.append(f"{quoted(cells.name)} is not the direction of flight, so it is not used.")
-        else:
-            rows["track"] = degrees
-    if derived := [f for f in ("groundspeed", "track", "vertical_rate") if f not in rows]:
-        notes.append(f"Derived from the positions: {', '.join(derived)}.")
+        bare["track"] = as_numbers(cells if numeric else as_text(cells).str.rstrip("°"))
+    counts = {("any", field): numbers.any() for field, (numbers, _) in read.items()}
+    counts |= {("own", field): own.notna().any() for field, (_, own) in read.items()}
+    stated = {field: source.unit_in_header(field) for field in read}
+    if "groundspeed" in read:
+        stated["groundspeed"] = stated["groundspeed"] or source.options.speed_unit
+    headers = {field: quoted(source.column[field].name) for field in bare}
+    factors, notes = source.options.survey.settled(
+        "motion",
+        Evidence(counts, sample=source.sampled(rows[[*TRACK, "altitude"]], **bare)),
+        partial(_motion_factors, headers, stated, source.layout),
+    )
+    for field, factor in factors.items():
+        numbers, own = read.get(field, (bare[field], None))
+        rows[field] = numbers if own is None else numbers * own.fillna(factor or np.nan)
     return notes
 
 
-def _is_no_direction(degrees: pd.Series, measured: pd.DataFrame) -> bool | None:
+def _motion_factors(
+    headers: dict[str, str], stated: dict[str, str | None], layout: Layout | None, seen: Evidence
+) -> tuple[dict[str, float | None], list[str]]:
+    """For the fields that are used, the factor of their bare numbers. Also the notes."""
+    rows = seen.sample()
+    measured, notes = _measured_motion(rows), []
+    factors: dict[str, float | None] = {}
+    for field, unit in stated.items():
+        unit = unit or _measured_unit(rows[field], measured[field], field)
+        if unit := unit or (getattr(layout, field) if layout else None):
+            factors[field] = _FACTORS[field][unit]
+            notes.append(f"{headers[field]} was read as {_UNIT_NAMES.get(unit, unit)}.")
+        elif seen.counts["own", field]:
+            factors[field] = None
+        elif seen.counts["any", field]:
+            notes.append(
+                f"{headers[field]} names no unit and the positions show none, so it is not used."
+            )
+    if "track" in headers and _is_no_direction(rows["track"], measured):
+        notes.append(f"{headers['track']} is not the direction of flight, so it is not used.")
+    elif "track" in headers:
+        factors["track"] = 1
+    if derived := [f for f in ("groundspeed", "track", "vertical_rate") if f not in factors]:
+        notes.append(f"Derived from the positions: {', '.join(derived)}.")
+    return factors, notes
+
+
+def _is_no_direction(degrees: pd.Series, measured: pd.DataFrame) -> bool:
     """Some tables give radians, and some call the track number `track`."""
     moving = measured["track"][measured["groundspeed"] > _CLEAR_OF_NOISE["groundspeed"]]
     off = ((degrees[moving.index] - moving + 180) % 360 - 180).abs().median()
-    return None if np.isnan(off) else bool(off > 45)
+    return bool(off > 45)
 
 
 def _measured_motion(rows: pd.DataFrame) -> pd.DataFrame:
-    """The speed, track and vertical rate that the positions show, for a sample of the rows."""
+    """The speed, track and vertical rate that the positions show."""
     rows = rows.dropna(subset=["time_ms", "latitude", "longitude"])
     aircraft, _ = pd.factorize(rows["icao24"].mask(rows["icao24"] == "", rows["callsign"]))
-    order = np.lexsort((rows["time_ms"], aircraft))[:_SAMPLED_ROWS]
+    order = np.lexsort((rows["time_ms"], aircraft))
     rows, aircraft = rows.iloc[order], aircraft[order]
     clock = aircraft * 1e13 + rows["time_ms"].to_numpy()
     start = np.searchsorted(clock, clock - 15_000, side="right") - 1
