@@ -12,31 +12,32 @@ from typing import Any
 import platformdirs
 from filelock import BaseFileLock, FileLock, Timeout
 from sqlalchemy import Connection, delete, exists, select
+from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from odm.errors import Refusal
 from odm.files import make_folder, remove_abandoned, write_atomically
 from odm.store import database
+from odm.store.faults import explain
 from odm.store.schema import (
+    Base,
     FrozenScene,
     FrozenStates,
     Image,
-    Label,
-    Lease,
     ModelRow,
-    Pin,
     PlanFile,
-    Ruling,
     Segment,
     Setting,
-    Task,
-    Vote,
 )
 
 FILE_NAME = re.compile(r"[0-9a-f]{32}\.(parquet|png|jpg|safetensors)")
 _PARTS = ".part-*"
-_SCENE_USERS = (Vote, Task, Label, Ruling, Pin, Lease)
-_UNUSED_SCENE = [~exists().where(user.scene_id == FrozenScene.id) for user in _SCENE_USERS]
+_UNUSED_SCENE = [
+    ~exists().where(key.parent == FrozenScene.id)
+    for table in Base.metadata.sorted_tables
+    for key in table.foreign_keys
+    if key.column.table is FrozenScene.__table__
+]
 _UNUSED_STATES = ~exists().where(FrozenScene.states_id == FrozenStates.id)
 _SCENES_A_TURN = 200  # deleted between two turns of other writers
 
@@ -150,7 +151,8 @@ class Workspace:
             try:
                 yield
             finally:
-                self._sweep()
+                with _tidying():
+                    self._sweep()
 
     @contextmanager
     def keeping_files(self) -> Iterator[None]:
@@ -161,8 +163,9 @@ class Workspace:
         try:
             yield
         finally:
-            with self.changing_files():
-                claim.release()
+            claim.release()
+            with _tidying(), self.lock("files"):
+                self._sweep()
 
     def _sweep(self) -> None:
         for claim in list(self.root.glob("locks/keeping-*.lock")):
@@ -172,12 +175,14 @@ class Workspace:
             except Timeout:
                 return
             claim.unlink(missing_ok=True)
-        self._sweep_scenes()
+        with _tidying():  # on a full disk, the files must go all the more
+            self._sweep_scenes()
         with self.read() as db:
             needed = referenced_files(db)
         for path in self._own_files():
             if path.name not in needed:
-                path.unlink()
+                with _tidying():
+                    path.unlink()
         remove_abandoned(self.files.glob(_PARTS), 0)  # nobody else is writing there
         remove_abandoned([*self.root.glob(_PARTS), *self.cache.rglob(_PARTS)])
 
@@ -201,6 +206,19 @@ class Workspace:
         if not (path.exists() and path.read_bytes() == content):
             write_atomically(path, content)
         return path.name
+
+
+@contextmanager
+def _tidying() -> Iterator[None]:
+    """If a disk or the database fails, the next sweep does the rest.
+
+    The user's work is committed by then, so "this was not saved" would be untrue.
+    """
+    try:
+        yield
+    except (OSError, DBAPIError) as error:
+        if not explain(error):
+            raise
 
 
 def file_name(content: bytes, suffix: str) -> str:

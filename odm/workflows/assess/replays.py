@@ -23,9 +23,9 @@ from odm.axis import Axis
 from odm.errors import Refusal
 from odm.imaging.encoding import ENCODING, encode
 from odm.store.images import image_files
-from odm.store.schema import FrozenScene, FrozenStates
+from odm.store.schema import FrozenScene, FrozenStates, Image
 from odm.store.tracks import MEMORY_S, read_reports, segments_between
-from odm.store.workspace import Workspace, file_name
+from odm.store.workspace import Workspace, file_name, referenced_files
 from odm.threads import worked_ahead
 from odm.times import DAY_S
 from odm.workflows.assess.recorded import recorded_day
@@ -197,8 +197,13 @@ def _freeze(airspace: Sector, states: pd.DataFrame, ticks: NDArray[np.int64]) ->
             yield Frozen(airspace.name, tick, digest, volumes=volumes, states=content)
 
 
-def keep(db: Session, row: Frozen) -> int:
-    return keep_all(db, [row])[0]
+def keep(db: Session, *rows: Frozen) -> list[int]:
+    """`keep_all` outside `keeping_files`, where a removal may have let their images go."""
+    if files := {file for row in rows for file in row.images}:
+        files -= set(db.scalars(select(Image.file).where(Image.file.in_(files))))
+    if files and files - referenced_files(db):
+        raise Refusal("Those images were removed meanwhile, so nothing was saved.")
+    return keep_all(db, rows)
 
 
 def keep_all(db: Session, rows: Sequence[Frozen]) -> list[int]:

@@ -127,7 +127,7 @@ def disagree(
         raise Refusal("There is no data at that time, so there is nothing to rate.")
     row = frozen(replay)
     with caller.workspace.write() as db:
-        cast(db, keep(db, row), name, level, comment, blind=False)
+        cast(db, keep(db, row)[0], name, level, comment, blind=False)
 
 
 def cast(

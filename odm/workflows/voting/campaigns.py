@@ -355,9 +355,9 @@ def _add_tasks(caller: Caller, campaign: Campaign, picks: Iterable[Pick]) -> tup
         else:
             raise Refusal("That campaign has been deleted.")
         queued = set(db.scalars(select(Task.scene_id).filter_by(campaign_id=campaign.id)))
-        before = len(queued)
+        before, ids = len(queued), dict(zip(rows, keep(db, *rows.values()), strict=True))
         for name, tick, at_random in picks:
-            if (row := rows.get((name, tick))) and (scene_id := keep(db, row)) not in queued:
+            if (scene_id := ids.get((name, tick))) and scene_id not in queued:
                 queued.add(scene_id)
                 db.add(
                     Task(

@@ -21,7 +21,7 @@ def pin(caller: Caller, replay: Replay, level: int) -> None:
     row = frozen(replay)
     with caller.workspace.write() as db:
         db.execute(update(Pin).filter_by(level=level).values(level=None))
-        db.merge(Pin(scene_id=keep(db, row), level=level))
+        db.merge(Pin(scene_id=keep(db, row)[0], level=level))
         where = f"{replay.sector}, {replay.axis.spoken(replay.tick)}"
         record(db, user, f"Pinned {where} as the example of level {level}")
 

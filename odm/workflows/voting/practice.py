@@ -36,7 +36,7 @@ def practise(caller: Caller, scene_id: int, level: int) -> int:
     name, settled = caller.user().name, _settled(caller)
     with caller.workspace.write() as db:
         own = db.scalar(select(Vote.id).filter_by(scene_id=scene_id, rater=name))
-        if own or scene_id not in settled.index:
+        if own or scene_id not in settled.index or not db.get(FrozenScene, scene_id):
             raise Outdated("That scene is no longer one to practise on.")
         cast(db, scene_id, name, level, source=PRACTICE, blind=False)
     return int(settled[scene_id])

@@ -1,25 +1,27 @@
 """The scenes that a vote import freezes: as they were recorded, stored once, and not for ever."""
 
+import errno
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
-from sqlalchemy import func, select
+from sqlalchemy import event, func, select
 from streamlit.testing.v1 import AppTest
 
 from odm.errors import Refusal
-from odm.store import workspace
 from odm.store.integrity import check
-from odm.store.schema import Base, FrozenScene, FrozenStates
+from odm.store.schema import FrozenScene, FrozenStates
 from odm.times import iso
 from odm.ui.voting import practice as booth
-from odm.workflows.assess.replays import frozen, replays, thawed
+from odm.workflows.assess.replays import frozen, replay_at, replays, thawed
 from odm.workflows.base.sectors import list_sectors
 from odm.workflows.ingest import vote_imports
 from odm.workflows.ingest.removal import remove_import
 from odm.workflows.teach import datasets
-from odm.workflows.voting import ballots, campaigns, consensus, pins
+from odm.workflows.voting import ballots, campaigns, consensus, pins, practice
 from tests.centre import MINUTES, import_images, write_dotted_images
 from tests.waiting import PATIENCE_S
 
@@ -135,12 +137,6 @@ def test_a_practice_round_passes_over_scenes_that_have_gone(centre, tmp_path, mo
     assert (shown[1].sector, shown[1].tick) in scenes(centre)
 
 
-def test_every_table_that_refers_to_a_scene_keeps_it():
-    keys = [key for table in Base.metadata.tables.values() for key in table.foreign_keys]
-    users = {key.parent.table.name for key in keys if key.references(FrozenScene.__table__)}
-    assert users == {user.__tablename__ for user in workspace._SCENE_USERS}
-
-
 def test_a_set_whose_votes_go_while_it_is_built_is_refused(centre, tmp_path, monkeypatch):
     vote_imports.import_votes(centre, write_votes(tmp_path, MINUTES[:5]))
     monkeypatch.setattr(datasets, "_copies", lambda *_: remove_import(centre, 2))
@@ -152,3 +148,74 @@ def test_removed_images_do_not_stay_for_the_labels_that_went_with_them(caller, t
     import_images(caller, write_dotted_images(tmp_path / "images", 3), "dots")
     remove_import(caller, 1)
     assert not list(caller.workspace.files.iterdir()) and check(caller.workspace) == []
+
+
+@pytest.mark.parametrize("ask", ["campaign", "disagreement", "example"])
+def test_an_image_that_is_removed_while_it_is_frozen_leaves_no_scene_without_its_file(
+    caller, tmp_path, monkeypatch, ask
+):
+    import_images(caller, write_dotted_images(tmp_path / "images", 3, labelled=False), "dots")
+    [dots] = list_sectors(caller)
+    module, asking = {
+        "campaign": (campaigns, lambda: campaigns.start_campaign(caller, "c", ["dots"], 1, seed=0)),
+        "disagreement": (ballots, lambda: ballots.disagree(caller, dots, 2, 3)),
+        "example": (pins, lambda: pins.pin(caller, replay_at(caller, dots, 2), 3)),
+    }[ask]
+    monkeypatch.setattr(module, "frozen", lambda r: (remove_import(caller, 1), frozen(r))[1])
+    with pytest.raises(Refusal, match="removed meanwhile"):
+        asking()
+    assert check(caller.workspace) == []
+
+
+def test_a_rated_image_can_be_pinned_after_its_sequence_has_gone(caller, tmp_path):
+    import_images(caller, write_dotted_images(tmp_path / "images", 3, labelled=False), "dots")
+    ballots.disagree(caller, list_sectors(caller)[0], 2, 3)
+    remove_import(caller, 1)
+    pins.pin(caller, shown := thawed(scenes(caller)["dots", 2]), 3)
+    assert pins.example_of(caller, 3) == shown and check(caller.workspace) == []
+
+
+def test_an_answer_to_a_practice_scene_that_has_just_gone_is_outdated(
+    centre, tmp_path, monkeypatch
+):
+    vote_imports.import_votes(centre, write_votes(tmp_path, MINUTES[:1]))
+    settled = pd.Series(2, [scene.id for scene in scenes(centre).values()])
+    monkeypatch.setattr(practice, "_settled", lambda _: (remove_import(centre, 2), settled)[1])
+    with pytest.raises(ballots.Outdated):
+        practice.practise(centre, int(settled.index[0]), 3)
+
+
+def test_a_disk_that_fails_during_the_sweep_undoes_no_success_and_keeps_no_file(
+    centre, tmp_path
+):
+    vote_imports.import_votes(centre, write_votes(tmp_path, MINUTES[:2]))
+
+    def fail(connection, cursor, statement, *_):
+        if statement.startswith("DELETE FROM scenes"):
+            cursor.execute("PRAGMA query_only = 1")
+
+    event.listen(centre.workspace.engine, "before_cursor_execute", fail)
+    unused = centre.workspace.files / centre.workspace.put(b"unused", ".png")
+    remove_import(centre, 2)
+    assert counts(centre)[0] == 4 and not unused.exists()
+    event.remove(centre.workspace.engine, "before_cursor_execute", fail)
+    centre.workspace.engine.dispose()
+    remove_import(centre, 1)
+    assert counts(centre) == [0, 0]
+
+
+@pytest.mark.parametrize("around", ["changing_files", "keeping_files"])
+def test_a_file_that_cannot_be_deleted_fails_no_work_and_hides_no_refusal(
+    caller, monkeypatch, around
+):
+    unused = caller.workspace.files / caller.workspace.put(b"unused", ".png")
+
+    def unlink(path, missing_ok=False):
+        if path == unused:
+            raise OSError(errno.EROFS, "Read-only file system")
+
+    monkeypatch.setattr(Path, "unlink", unlink)
+    with getattr(caller.workspace, around)():
+        pass
+    with pytest.raises(Refusal, match="its own"), getattr(caller.workspace, around)():
+        raise Refusal("its own")
