@@ -185,9 +185,7 @@ def test_an_answer_to_a_practice_scene_that_has_just_gone_is_outdated(
         practice.practise(centre, int(settled.index[0]), 3)
 
 
-def test_a_disk_that_fails_during_the_sweep_undoes_no_success_and_keeps_no_file(
-    centre, tmp_path
-):
+def test_a_disk_that_fails_during_the_sweep_undoes_no_success_and_keeps_no_file(centre, tmp_path):
     vote_imports.import_votes(centre, write_votes(tmp_path, MINUTES[:2]))
 
     def fail(connection, cursor, statement, *_):
