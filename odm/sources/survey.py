@@ -4,6 +4,12 @@ A reader never judges a piece. It hands in that piece's `Evidence` on a question
 of a column, with the function that gives the verdict on all the evidence. The first verdict holds
 for the following pieces. If the whole file gives another, the file is read again with that one. So
 the result does not depend on where the pieces were cut, and nearly every file is read once.
+
+    survey = Survey()
+    for piece in pieces:
+        with survey.piece():
+            unit = survey.settled("unit", Evidence({"high": count_high(piece)}), unit_of)
+    notes = survey.conclude()  # or a Refusal, or ReadAgain with the survey to start over with
 """
 
 from collections import Counter
@@ -11,7 +17,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -71,10 +76,12 @@ class _Question:
 
 
 class _Open(Refusal):
-    """By the evidence so far."""
+    """The evidence so far gives no answer. That of later pieces may."""
 
 
 class ReadAgain(Exception):
+    """With this survey, which holds the answers that the first reading came to."""
+
     def __init__(self, survey: "Survey") -> None:
         self.survey = survey
 
@@ -114,7 +121,10 @@ class Survey:
         verdict: Callable[[Evidence], T],
         at_end: Callable[[Evidence], list[str]] = lambda _: [],
     ) -> T:
-        """Either function may refuse the file. `at_end` sees only all of it, and gives notes."""
+        """The answer to the question `name`, by which to read the piece that gave this evidence.
+
+        Either function may refuse the file. `at_end` sees only all of it, and gives notes.
+        """
         question = self._questions.setdefault(
             name := self._topic + name, _Question(verdict, at_end)
         )
@@ -145,21 +155,26 @@ class Survey:
         its examples in braces.
         """
 
-        def judged(seen: Evidence, share: float) -> list[str]:
-            rows, faulty, sound = (seen.counts[kind] for kind in ("rows", "faulty", "sound"))
-            if not faulty:
+        def bearable(seen: Evidence, share: float = _HOPELESS_SHARE) -> None:
+            if seen.counts["faulty"] > max(2, share * seen.counts["rows"]):
+                raise Refusal(refusal.format(**seen.examples, **seen.counts))
+
+        def at_end(seen: Evidence) -> list[str]:
+            if not seen.counts["faulty"]:
                 return []
-            if faulty > max(2, share * rows) or (share == _TOLERATED_SHARE and not sound):
+            bearable(seen, _TOLERATED_SHARE)
+            if not seen.counts["sound"]:
                 raise Refusal(refusal.format(**seen.examples, **seen.counts))
             return [note.format(**seen.examples, **seen.counts)]
 
-        def bearable(seen: Evidence) -> None:
-            judged(seen, _HOPELESS_SHARE)
-
-        self.settled(name, evidence, bearable, partial(judged, share=_TOLERATED_SHARE))
+        self.settled(name, evidence, bearable, at_end)
 
     def sampler(self, ranks: NDArray[np.uint64]) -> Callable[..., pd.DataFrame]:
-        """Makes `Evidence`'s sample of a piece's rows, and of further columns beside them."""
+        """Makes `Evidence`'s sample of a piece's rows, and of further columns beside them.
+
+        Each row has a rank that does not depend on its piece. The file's sample is its rows of the
+        lowest ranks, so a piece hands in only those that can still be among them.
+        """
         lowest = self.carried("lowest ranks", lambda: [ranks[:0]])
         lowest[0] = np.r_[lowest[0], ranks]
         if len(lowest[0]) > SAMPLE_ROWS:
@@ -182,6 +197,7 @@ class Survey:
             self._refusals.append(str(refusal))
 
     def pass_head(self) -> None:
+        """After `HEAD_ROWS`, so that a hopeless file is not read to its end."""
         if not self._head_passed:
             self._judge(whole=False)
             self._head_passed = True

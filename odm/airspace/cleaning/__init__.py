@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from odm.airspace.cleaning import checks
-from odm.airspace.cleaning.clock import NEVER, in_order
+from odm.airspace.cleaning.clock import NEVER, in_order, latest
 from odm.airspace.cleaning.identities import untangled
 from odm.airspace.cleaning.runways import rolling
 from odm.airspace.cleaning.twins import twins
@@ -22,6 +22,8 @@ LOOKBACK_S = 1_800
 # The reasons for which an airborne report is lost. The others drop ground traffic, or what another
 # report says as well.
 LOSSES = frozenset({"no usable position", "no usable altitude", "position or altitude spike"})
+# Tables of raw messages have a row for each speed or callsign too.
+JUST_PLACED, _JUST_PLACED_S = "no position, but its aircraft has just sent one", 15
 
 
 def clean(reports: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
@@ -61,7 +63,10 @@ def clean(reports: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
     reports = drop(heard, "on the ground", grounded)
     del heard
     spoilt.append(reports["clock"][~airborne(reports)])
-    reports = drop(reports, "no usable position", reports["latitude"].isna())
+    if (unplaced := reports["latitude"].isna()).any():
+        _, placed = latest(reports["clock"].to_numpy(), np.array(airborne(reports)), _JUST_PLACED_S)
+        reports = drop(reports, JUST_PLACED, unplaced & placed)
+        reports = drop(reports, "no usable position", reports["latitude"].isna())
     reports = drop(reports, "no usable altitude", reports["altitude"].isna())
     reports = drop(reports, "repeated position", checks.repeated(reports))
     spikes = checks.spikes(reports) & ~reports["followed"].to_numpy()

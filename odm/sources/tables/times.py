@@ -3,6 +3,7 @@
 import datetime
 import re
 import zoneinfo
+from collections import defaultdict
 from functools import partial
 from typing import Any
 
@@ -34,11 +35,13 @@ _NO_DATE = (
 )
 
 
-def parse_times(cells: pd.Series, options: ReadOptions) -> tuple[pd.Series, list[str]]:
+def parse_times(
+    cells: pd.Series, options: ReadOptions, aircraft: pd.Series | None = None
+) -> tuple[pd.Series, list[str]]:
     """The times, NaN where unreadable, and notes on how they were read.
 
     A time without a zone takes the one in the column's header, else the user's. Without either,
-    or with an ambiguous date, it is refused.
+    or with an ambiguous date, it is refused. `aircraft` is as `dated` takes it.
     """
     if isinstance(cells.dtype, pd.DatetimeTZDtype):
         return _plausible(_milliseconds(cells.dt.tz_convert(None))), []
@@ -60,9 +63,9 @@ def parse_times(cells: pd.Series, options: ReadOptions) -> tuple[pd.Series, list
     )
     if time_ms.isna().any():
         if clock_numbers:
-            spelled, notes = _from_clock_numbers(numbers[time_ms.isna()], options)
+            spelled, notes = _from_clock_numbers(numbers[time_ms.isna()], options, aircraft)
         else:
-            spelled, notes = _from_text(as_text(distinct[time_ms.isna()]), options)
+            spelled, notes = _from_text(as_text(distinct[time_ms.isna()]), options, aircraft)
         naive = spelled["local_ms"].notna() & spelled["offset_ms"].isna()
         time_ms = time_ms.fillna(spelled["local_ms"] - spelled["offset_ms"])
         if naive.any():
@@ -103,28 +106,45 @@ def zone_in(header: str) -> str | None:
     return "UTC" if re.search(r"UTC|GMT|ZULU|\bZ\b", words) else None
 
 
-def dated(clock_ms: pd.Series, options: ReadOptions) -> pd.Series:
-    """Times of day on the user's date, and on the next day once rows in order pass midnight."""
+def dated(
+    clock_ms: pd.Series, options: ReadOptions, aircraft: pd.Series | None = None
+) -> pd.Series:
+    """Times of day on the user's date, and on the next day once rows in order pass midnight.
+
+    `aircraft` has a number for each row's aircraft.
+    """
     if (date := options.date) is None:
         raise Refusal(_NO_DATE)
-    known, reached_ms = clock_ms.dropna(), options.survey.carried("reached", list[float])
-    running = np.unwrap(np.r_[reached_ms, known], period=DAY_MS)
-    steps, next_day = np.diff(running), np.diff(running // DAY_MS) > 0
+    known = clock_ms.dropna()
+    who = np.zeros(len(known)) if aircraft is None else aircraft.loc[known.index]
+    before = options.survey.carried("row before", lambda: defaultdict[str, list[float]](list))
+    clock, who = np.r_[before["clock"], known], np.r_[before["who"], who]
+    running = np.unwrap(np.r_[before["running"], known], period=DAY_MS)
+    for name, values in {"clock": clock, "who": who, "running": running}.items():
+        before[name] = values[-1:].tolist()
+
+    steps, same = np.diff(running), np.diff(who) == 0
+    midnight = (np.diff(clock) < -DAY_MS / 2) & (steps >= 0) & (steps < _JITTER_MS)
     counts: dict[Any, Any] = dict.fromkeys(pd.unique(known // 60_000).tolist(), 1)
-    counts["back"] = (steps <= -_JITTER_MS).sum()
-    counts["midnights"] = (next_day & (steps < _JITTER_MS)).sum()
+    counts |= {"steps": len(steps), "back": (steps <= -_JITTER_MS).sum(), "same": same.sum()}
+    counts |= {"midnights": midnight.sum(), "midnights in flight": (midnight & same).sum()}
     if options.survey.settled(
         "in order", Evidence(counts), lambda seen: not seen.counts["back"], _check_one_day
     ):
-        known = pd.Series(running[len(reached_ms) :], known.index)
-    reached_ms[:] = running[-1:].tolist()
+        known = pd.Series(running[len(running) - len(known) :], known.index)
     return known.reindex(clock_ms.index) + (date - _EPOCH).days * DAY_MS
 
 
 def _check_one_day(seen: Evidence) -> list[str]:
-    """A day that is sorted by aircraft often goes back, and only by chance seems to run on."""
-    minutes = sorted(key for key in seen.counts if not isinstance(key, str))
-    back, midnights = seen.counts["back"], seen.counts["midnights"]
+    """Rows that are out of order must all be of one day.
+
+    Where they are sorted by aircraft, one that ends the day may stand above one that begins it.
+    Where they are shuffled, a few seem to pass midnight by chance.
+    """
+    counts = seen.counts
+    minutes = sorted(key for key in counts if not isinstance(key, str))
+    by_aircraft = counts["same"] > counts["steps"] / 2
+    back, midnights = counts["back"], counts["midnights in flight" if by_aircraft else "midnights"]
     if back and (np.diff(minutes).max(initial=0) > 12 * 60 or midnights > back / 20):
         raise Refusal(
             "The times of day are out of order and seem to pass midnight, so their dates are "
@@ -141,7 +161,9 @@ def _milliseconds(naive: pd.Series) -> pd.Series:
     return (naive.dt.as_unit("ms") - pd.Timestamp(0, unit="ms")) / pd.Timedelta(milliseconds=1)
 
 
-def _from_clock_numbers(numbers: pd.Series, options: ReadOptions) -> tuple[pd.DataFrame, list[str]]:
+def _from_clock_numbers(
+    numbers: pd.Series, options: ReadOptions, aircraft: pd.Series | None
+) -> tuple[pd.DataFrame, list[str]]:
     """Small numbers are a spreadsheet's days, or else seconds since midnight."""
     if options.date is None:
         days = numbers - _SPREADSHEET_1970
@@ -151,7 +173,7 @@ def _from_clock_numbers(numbers: pd.Series, options: ReadOptions) -> tuple[pd.Da
         options.survey.settled("day numbers", Evidence(counts), _check_day_numbers)
         local_ms, note = (days * DAY_MS).round(), "a spreadsheet's day numbers"
     else:
-        local_ms, note = dated(numbers * 1000, options), "seconds since midnight"
+        local_ms, note = dated(numbers * 1000, options, aircraft), "seconds since midnight"
     frame = pd.DataFrame({"local_ms": local_ms, "offset_ms": np.nan})
     return frame, [f"Times were read as {note}."]
 
@@ -162,7 +184,9 @@ def _check_day_numbers(seen: Evidence) -> None:
         raise Refusal(_NO_DATE)
 
 
-def _from_text(text: pd.Series, options: ReadOptions) -> tuple[pd.DataFrame, list[str]]:
+def _from_text(
+    text: pd.Series, options: ReadOptions, aircraft: pd.Series | None
+) -> tuple[pd.DataFrame, list[str]]:
     text = text.str.replace(_COMPACT, r"\1-\2-\3 \4:\5:\6\7\8", regex=True)
     parts = text.str[:80].str.extract(_SPELLED).dropna(subset="hour").fillna("")
     hour, minute = as_numbers(parts["hour"]), as_numbers(parts["minute"])
@@ -173,7 +197,7 @@ def _from_text(text: pd.Series, options: ReadOptions) -> tuple[pd.DataFrame, lis
 
     notes: list[str] = []
     if len(parts) and not options.survey.anywhere("dates", (parts["date"] != "").any()):
-        local_ms = dated(clock_ms, options)
+        local_ms = dated(clock_ms, options, aircraft)
     else:
         days, notes = _days(parts["date"].drop_duplicates(), options)
         local_ms = parts["date"].map(days).astype(float) * DAY_MS + clock_ms

@@ -13,7 +13,7 @@ import pandas as pd
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from odm.airspace.cleaning import LOSSES
+from odm.airspace.cleaning import JUST_PLACED, LOSSES
 from odm.airspace.coverage import coverage
 from odm.airspace.sectors import Sector
 from odm.airspace.tracks import airborne
@@ -249,8 +249,9 @@ class _Tracks:
         """The few flights that were left would look like a calm day."""
         dropped = Counter(self.whole.dropped).most_common()
         losses = {reason: n for reason, n in dropped if reason in omissions.LOSSES | LOSSES}
+        placed = self.kept + self.whole.dropped.get(JUST_PLACED, 0)
         # Cleaning counts a taxiing aircraft without an altitude among its losses.
-        if sum(losses.values()) - self.taxiing > self.kept:
+        if sum(losses.values()) - self.taxiing > placed:
             reasons = "; ".join(f"{reason}: {count:,}" for reason, count in losses.items())
             remedy = omissions.remedies(losses) or " Check the columns, the units and the source."
             raise Refusal(

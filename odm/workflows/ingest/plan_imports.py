@@ -78,7 +78,8 @@ def _commit(
         for each in read:
             summary = history.compare(each.summary, each.digest)
             held = Plans.between(workspace, each.first_s, each.last_s).flights
-            held = pd.concat([held, *earlier])
+            for flights in earlier:
+                held = pd.concat([held[~replaced(held, flights)], flights])
             old = held[replaced(held, each.flights)]
             own = old["import_id"] == history.stored.get(each.digest, [None])[0]
             # A known file counts anew once later plans have replaced some of its own.

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from odm.airspace.cleaning import LOOKBACK_S, LOSSES, clean
+from odm.airspace.cleaning import JUST_PLACED, LOOKBACK_S, LOSSES, clean
 from odm.airspace.states import states_at
 from odm.airspace.tracks import MOTION, ON_GROUND, REPORT_COLUMNS
 from tests.traffic import NOON_S, flight, sky, square
@@ -59,8 +59,8 @@ def test_spoilt_reports_give_way_to_predictions(rows, field, error, reason):
     reports.loc[rows, field] += error
     cleaned, dropped = clean(reports)
     assert_flies_like(cleaned, flight(rate=1000))
-    assert dropped == {reason: len(rows)}
-    assert reason in LOSSES
+    assert sum(dropped.values()) == len(rows) and set(dropped) <= {reason, JUST_PLACED}
+    assert reason in LOSSES and (JUST_PLACED in dropped) == (reason == "no usable position")
 
 
 def test_predictions_stop_after_half_a_minute_and_never_fill_a_hole():

@@ -250,6 +250,10 @@ UNEVEN = {
         ),
         "'groundspeed' was read as knots",
     ),
+    "more empty records than the sample holds": (
+        lambda: json_lines(pd.concat([pd.DataFrame({"remark": ["x"] * 600}), own_names()])),
+        "'groundspeed' was read as knots",
+    ),
     "decimal commas show late": (
         lambda: (
             changed(own_names().assign(alt="35.000"), 0, 0.4, latitude=46, longitude=8)

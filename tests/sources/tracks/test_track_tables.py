@@ -1,9 +1,12 @@
+import datetime
+
 import numpy as np
+import pandas as pd
 import pytest
 
-from odm.airspace.cleaning import clean
+from odm.airspace.cleaning import JUST_PLACED, clean
 from odm.errors import Refusal
-from tests.recordings import REPORTS, assert_reads_right, read, table
+from tests.recordings import REPORTS, assert_reads_right, in_small_pieces, read, table
 
 METRES = REPORTS["altitude"] * 0.3048
 
@@ -136,7 +139,7 @@ def test_a_few_unreadable_cells_are_reported_and_many_refused(tmp_path):
     recording = read(tmp_path, frame)
     assert any(note.startswith("Row 5: '#REF!' in 'latitude'") for note in recording.notes)
     assert recording.dropped == {"no time": 1}
-    assert clean(recording.reports)[1] == {"no usable position": 1, "no usable altitude": 1}
+    assert clean(recording.reports)[1] == {JUST_PLACED: 1, "no usable altitude": 1}
     frame.loc[3:9, "latitude"] = "north"
     with pytest.raises(Refusal, match="Row 5: 'north' in 'latitude' is not a latitude"):
         read(tmp_path, frame)
@@ -200,3 +203,55 @@ def test_a_flight_in_cruise_counts_though_it_is_flagged_from_its_first_report(tm
 def test_a_parked_aircraft_that_is_listed_with_its_cruise_stays_down(tmp_path):
     parked = table().assign(onground=True, latitude=46.5, longitude=8 + np.arange(20) / 1e4)
     assert clean(read(tmp_path, parked).reports)[0].empty
+
+
+def by_aircraft(*starts_s):
+    """Each aircraft for 90 s, with seconds since midnight."""
+    one = table()[:10]
+    return pd.concat(
+        one.assign(icao24=f"abc00{number}", timestamp=start_s + 10 * one.index)
+        for number, start_s in enumerate(starts_s)
+    )
+
+
+@pytest.mark.parametrize("piece_bytes", [10**6, 700])
+@pytest.mark.parametrize("last_s", [86_300, 86_310, 86_350], ids=["23:59:50", "24:00", "beyond"])
+def test_a_day_sorted_by_aircraft_is_one_day(tmp_path, monkeypatch, last_s, piece_bytes):
+    in_small_pieces(monkeypatch, piece_bytes, 1000)
+    frame = by_aircraft(last_s, 0, 60_000, 30_000)
+    recording = read(tmp_path, frame, timezone="UTC", date=datetime.date(1999, 1, 1))
+    assert sorted(recording.reports["time_ms"] / 1000 - 915_148_800) == sorted(frame["timestamp"])
+
+
+@pytest.mark.parametrize("in_time", [False, True])
+def test_flights_past_midnight_among_rows_out_of_order_are_refused(tmp_path, in_time):
+    frame = by_aircraft(30_000, 60_000, 86_350, 86_355)
+    frame = frame.sort_values("timestamp") if in_time else frame
+    frame = pd.concat([frame, frame[:1].assign(timestamp=84_000)])
+    frame["timestamp"] %= 86_400
+    with pytest.raises(Refusal, match="out of order"):
+        read(tmp_path, frame, timezone="UTC", date=datetime.date(1999, 1, 1))
+
+
+def test_position_times_without_a_zone_are_utc(tmp_path):
+    frame = table().assign(last_position=table("%Y-%m-%d %H:%M:%S")["timestamp"])
+    old = frame[-1:].assign(timestamp="2026-06-01T12:03:00Z")
+    recording = read(tmp_path, pd.concat([frame, old]))
+    assert recording.dropped == {"stale position": 1}
+    assert_reads_right(recording)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        table("%Y-%m-%d %H:%M:%S", "America/New_York")["timestamp"],
+        table("%d/%m/%Y %H:%M:%SZ")["timestamp"],
+        "12:00:00",
+        0.5,
+    ],
+    ids=["local", "no date order", "no date", "an age"],
+)
+def test_position_times_that_cannot_be_read_are_left_out(tmp_path, cells):
+    recording = read(tmp_path, table().assign(last_position=cells))
+    assert "'last_position' does not fit the rows' times, so it is not used." in recording.notes
+    assert_reads_right(recording)

@@ -4,6 +4,7 @@ import pytest
 from click.testing import CliRunner
 from sqlalchemy import select
 
+from odm.airspace.cleaning import JUST_PLACED
 from odm.cli import main
 from odm.errors import Refusal
 from odm.sources.recording import ReadOptions
@@ -11,7 +12,7 @@ from odm.store.schema import Import
 from odm.store.tracks import segments_between
 from odm.workflows.ingest.imports import import_tracks, list_imports
 from tests.data import CASES, FORMATS, PUBLIC, needs_public
-from tests.recordings import table
+from tests.recordings import REPORTS, table
 from tests.traffic import NOON_S
 
 WRONG, RIGHT = ReadOptions(timezone="UTC"), ReadOptions(timezone="Europe/Zurich")
@@ -87,10 +88,22 @@ def test_an_import_without_a_fingerprint_is_known_by_name_and_size(caller, local
 )
 def test_an_import_that_loses_most_airborne_reports_stops(caller, tmp_path, column, reason):
     frame = table()
-    frame[column] = frame[column].where(frame.index % 4 == 0)
+    frame[column] = frame[column].where(frame.index >= 15)
     with pytest.raises(Refusal, match=rf"^day.csv: Most airborne .*kept: 5; {reason}: 15"):
         import_tracks(caller, [saved(tmp_path, frame)])
     assert not list_imports(caller)
+
+
+def test_a_table_of_raw_messages_is_no_loss_though_most_rows_have_no_position(caller, tmp_path):
+    placed = table().assign(timestamp=REPORTS["time_ms"])
+    speeds = placed.drop(columns=["latitude", "longitude", "altitude"])
+    others = [speeds.assign(timestamp=placed["timestamp"] + ms) for ms in (900, 2100, 7000)]
+    # A receiver also hears aircraft that it never places.
+    unplaced = [each.assign(icao24="a" + each["icao24"].str[1:], callsign="") for each in others]
+    raw = pd.concat([placed.drop(columns=["groundspeed", "track"]), *others, *unplaced[:2]])
+    [summary] = import_tracks(caller, [saved(tmp_path, raw)])
+    assert "120 rows read, 20 positions of 2 aircraft" in summary.content
+    assert summary.dropped == {JUST_PLACED: 60, "no usable position": 40}
 
 
 @pytest.mark.parametrize(

@@ -55,3 +55,12 @@ def test_a_day_must_fit_in_memory_and_a_refusal_leaves_no_file(caller, week, mon
     monkeypatch.setattr(plan_imports, "MAX_ROWS", 10)
     with pytest.raises(Refusal, match=r"week\.csv: One day's flights have \d+ points"):
         import_plans(caller, [week])
+
+
+def test_a_flight_that_one_command_refiles_twice_is_counted_once(caller, week, tmp_path):
+    import_plans(caller, [week])
+    points, paths = pd.read_csv(week), [tmp_path / "a.csv", tmp_path / "b.csv"]
+    for level, path in zip((300, 320), paths, strict=True):
+        points.assign(**{"Flight Level": level}).to_csv(path, index=False)
+    for summary in import_plans(caller, paths):
+        assert summary.notes == ["Replaces the earlier plans of 56 of its flights."]

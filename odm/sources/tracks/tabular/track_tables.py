@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -40,6 +41,7 @@ from odm.sources.tracks.tabular.units import (
 
 _APART_DEG = 0.2
 _FASTEST_KT = 900
+_NEAR_MS = 450_000  # half the least difference between two time zones
 _STRETCH_MS = 300_000
 _VAGUE_NAMES = {"icao24": "id aircraft name"}
 _CALLSIGN = r"(?<![A-Za-z0-9])[A-Z]{3}\d[A-Z0-9]{0,3}(?![A-Za-z0-9])"
@@ -66,9 +68,10 @@ def table_rows(table: Table, options: ReadOptions, file_name: str) -> Rows:
 
     rows = pd.DataFrame(index=cells.index)
     notes = [*table.notes, *_mapping_notes(headers)]
-    notes += _read_times(rows, column, options, layout.stale_ms if layout else STALE_MS)
-    sampled = survey.sampler(_ranks(_read_identity(rows, column), rows["time_ms"]))
+    aircraft = _read_identity(rows, column)
+    notes += _read_times(rows, column, options, layout.stale_ms if layout else STALE_MS, aircraft)
     decimal_mark = _read_position(rows, column, survey)
+    sampled = survey.sampler(_ranks(aircraft, rows))
     counts = {field: (rows[field] != "").sum() for field in ("icao24", "callsign")}
     counts["seconds"] = (np.rint(rows["time_ms"] / 60_000) * 60_000 - rows["time_ms"]).any()
     evidence.add(Evidence(counts, sample=sampled(rows[TRACK])))
@@ -108,10 +111,16 @@ def _listed_ms(cells: pd.Series, options: ReadOptions) -> pd.Series:
     return parse_times(cells, options.about("of snapshots"))[0].dropna()
 
 
-def _ranks(aircraft: NDArray[np.uint64], time_ms: pd.Series) -> NDArray[np.uint64]:
-    """A sample by these ranks holds stretches of tracks, from anywhere in the file."""
-    stretch = np.nan_to_num(time_ms.to_numpy(float) / _STRETCH_MS).astype(np.uint64)
-    return pd.util.hash_array(aircraft + stretch)
+def _ranks(aircraft: pd.Series, rows: pd.DataFrame) -> NDArray[np.uint64]:
+    """A sample by these ranks holds stretches of tracks, from anywhere in the file.
+
+    Rows without a time or a position show nothing, and come last.
+    """
+    time_ms = rows["time_ms"].to_numpy(float)
+    stretch = np.nan_to_num(time_ms / _STRETCH_MS).astype(np.uint64)
+    ranks = pd.util.hash_array(aircraft.to_numpy() + stretch)
+    ranks[np.isnan(time_ms + rows["latitude"].to_numpy(float))] = np.iinfo(np.uint64).max
+    return ranks
 
 
 def _is_one_flight(identity: str | None, layout: Layout | None, seen: Evidence) -> bool:
@@ -183,27 +192,60 @@ def _unrecognised(missing: list[str], headers: list[str]) -> Refusal:
 
 
 def _read_times(
-    rows: pd.DataFrame, column: dict[str, pd.Series], options: ReadOptions, stale_ms: int
+    rows: pd.DataFrame,
+    column: dict[str, pd.Series],
+    options: ReadOptions,
+    stale_ms: int,
+    aircraft: pd.Series,
 ) -> list[str]:
     cells = joined_times(column["time"], column.get("date"), options)
-    time_ms, notes = parse_times(cells, options)
+    time_ms, notes = parse_times(cells, options, aircraft)
     check_readable(cells, time_ms, "a time", options.survey)
     if "position_time" in column:
-        fixed_ms, _ = parse_times(column["position_time"], options)
-        rows["listed_ms"] = time_ms
-        rows["omitted"] = first_of({STALE: time_ms - fixed_ms > stale_ms}, len(rows))
-        time_ms = fixed_ms.where(fixed_ms <= time_ms + STALE_MS, time_ms)
+        fixed_ms = _position_ms(column["position_time"], time_ms, options, aircraft)
+        if fixed_ms is None:
+            header = quoted(column["position_time"].name)
+            notes.append(f"{header} does not fit the rows' times, so it is not used.")
+        else:
+            rows["listed_ms"] = time_ms
+            rows["omitted"] = first_of({STALE: time_ms - fixed_ms > stale_ms}, len(rows))
+            time_ms = fixed_ms.where(fixed_ms <= time_ms + STALE_MS, time_ms)
     rows["time_ms"] = time_ms
     return notes
 
 
-def _read_identity(rows: pd.DataFrame, column: dict[str, pd.Series]) -> NDArray[np.uint64]:
+def _position_ms(
+    cells: pd.Series, time_ms: pd.Series, options: ReadOptions, aircraft: pd.Series
+) -> pd.Series | None:
+    """Without a zone, these times are taken for UTC. What is assumed must fit the rows' own times.
+
+    A file can be read without them, so they have a survey of their own, which refuses nothing.
+    """
+    apart = options.survey.carried("survey of position times", Survey)
+    lenient = replace(options, timezone=options.timezone or "UTC", reading=apart)
+    try:
+        fixed_ms, assumptions = parse_times(cells, lenient, aircraft)
+        doubtful = bool(assumptions)
+    except Refusal:
+        fixed_ms, doubtful = time_ms * np.nan, True
+    near = ((time_ms - fixed_ms).abs() < _NEAR_MS).sum()
+    fits = options.survey.settled(
+        "position times",
+        Evidence({"doubtful": doubtful, "near": near, "read": fixed_ms.count()}),
+        lambda seen: not seen.counts["doubtful"] or seen.counts["near"] > seen.counts["read"] / 10,
+    )
+    return fixed_ms if fits else None
+
+
+def _read_identity(rows: pd.DataFrame, column: dict[str, pd.Series]) -> pd.Series:
     """Also gives a hash of each row's aircraft."""
     aircraft = np.zeros(len(rows), np.uint64)
     for field in ("icao24", "callsign"):
-        cells = as_text(column[field]) if field in column else pd.Series("", rows.index, "str")
+        cells = column[field] if field in column else pd.Series("", rows.index, "str")
+        # Many rows share a name, so each is tidied once.
+        cells = cells.fillna("") if cells.dtype == "str" else as_text(cells)
         codes, distinct = pd.factorize(cells)
-        text = pd.Series(distinct).mask(is_blank, "")
+        text = as_text(pd.Series(distinct)).mask(is_blank, "")
         if field == "icao24" and field_of(str(cells.name), {"icao24": ADDRESS_NAMES}):
             # A spreadsheet takes the address 040012 for a number, and saves 40012.
             text = text.str.removeprefix("0x")
@@ -214,7 +256,7 @@ def _read_identity(rows: pd.DataFrame, column: dict[str, pd.Series]) -> NDArray[
             pd.util.hash_array(text.to_numpy(object), categorize=False) * (text != "").to_numpy()
         )
         aircraft = np.where(aircraft, aircraft, hashes[codes])
-    return aircraft
+    return pd.Series(aircraft, rows.index)
 
 
 def _read_position(rows: pd.DataFrame, column: dict[str, pd.Series], survey: Survey) -> str:
