@@ -1,8 +1,6 @@
-"""The paper's experiments on the Swiss day. It takes two hours of a core, and resumes."""
+"""The paper's experiments on the Swiss day, with the small network. It resumes."""
 
 from dataclasses import replace
-
-from huggingface_hub import hf_hub_download
 
 from benchmarks.data import OUT
 from benchmarks.swiss import swiss_day
@@ -11,16 +9,18 @@ from odm.experiments import run_experiments
 from odm.learning.checkpoint import load
 
 
-def main():
+def labelled_day():
+    """The first 70% take the votes' consensus, and the rest keep the reference to be scored on."""
     day = swiss_day()
-    # The first 70% take the votes' consensus, and the rest keep the reference to be scored on.
     panel = day.panel()
     levels = panel.reference.copy()
     levels[day.early] = day.voted(panel, day.early).levels
-    examples = replace(day.scenes, levels=levels, votes=panel.votes, source="simulated")
-    resnet = hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors")
+    return replace(day.scenes, levels=levels, votes=panel.votes, source="simulated")
+
+
+def main():
     report = run_experiments(
-        examples, OUT / "paper", load(STARTER), epochs=15, googlenet_epochs=2, resnet_weights=resnet
+        labelled_day(), OUT / "paper", load(STARTER), epochs=15, googlenet_epochs=0
     )
     print(report.read_text(encoding="utf-8"))
 

@@ -1,6 +1,7 @@
 """The convolutional networks, which take images in any encoding."""
 
 import pickle
+import threading
 from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
@@ -12,6 +13,7 @@ import safetensors.torch
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.backends import cudnn
 
 from odm.errors import Refusal
 from odm.imaging.images import Images
@@ -20,6 +22,7 @@ from odm.learning.settings import Settings
 _SMALL_WIDTHS = (24, 32, 48, 64)
 _IMAGENET_MEAN, _IMAGENET_SPREAD = (123.7, 116.3, 103.5), 57.6  # as ResNet takes its pixels
 _BATCH = 32
+_CUDNN_FLAGS = threading.Lock()  # they hold for the whole process
 
 
 def device() -> torch.device:
@@ -148,5 +151,7 @@ def embed(network: nn.Module, images: Images) -> NDArray[np.float64]:
         # The kernels, and so the rounding, change with the size of the batch. Keep it the same.
         batch = np.zeros((_BATCH, *part.shape[1:]), dtype=np.uint8)
         batch[: len(part)] = part
-        outputs.append(network(torch.from_numpy(batch).to(where))[: len(part)].cpu())
+        # Left alone, a GPU convolves with ten bits of precision, and gives other levels than a CPU.
+        with _CUDNN_FLAGS, cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
+            outputs.append(network(torch.from_numpy(batch).to(where))[: len(part)].cpu())
     return torch.cat(outputs).double().numpy()
