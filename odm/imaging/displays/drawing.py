@@ -64,13 +64,20 @@ class Display:
         self._coloured = rng.choice(["all", "all", "symbol", "text"])
         self._prefix = rng.choice(["", "", "F", "FL"])
         self._distractions = rng.random(4) < [0.4, 0.08, 0.08, 0.1]
+        size_px = round(style.font_size * 3 ** rng.random())
+        self._clock = self._anywhere(1)[0] * 0.9, str(rng.choice(FONTS)), size_px
+        self._clock_face = str(rng.choice(["#", "##", "#:##", "##:##", "##:##:##", "#-## ##:#"]))
         size = (round(side * style.oversampling) for side in style.size)
         self._map = Image.new("RGB", tuple(size), tuple(style.ground.astype(int)))  # type: ignore[arg-type]
         if not style.coded or rng.random() < 0.3:
             self._draw_map(self._pen(self._map), self._place(outline))
 
     def empty(self) -> Pixels:
-        return self._finished(self._map)
+        """A median has some time on its clock, so that only parts of the digits differ from it."""
+        canvas = self._map.copy()
+        if self._distractions[0] and not self.style.coded and self._rng.random() < 0.7:
+            self._draw_clock(self._pen(canvas))
+        return self._finished(canvas)
 
     def picture(self, flights: pd.DataFrame) -> tuple[Pixels, Truth]:
         """`flights` also has course, turn_deg, groundspeed, altitude, climb (-1, 0, 1), inside."""
@@ -139,15 +146,20 @@ class Display:
             colour = self._faint(0.3)
             for at in self._anywhere(1) + rng.normal(0, 20, (6, 2)) @ np.array([1, 1j]):
                 pen.circle(at, rng.uniform(4, 22), colour)
-        font, at = rng.choice(FONTS), self._anywhere(1)[0]
         if clock:
-            digits = rng.choice(["3", "47", "1:26", "09:58", "14:20:00"])
-            pen.text(at, digits, font, style.font_size + int(rng.integers(5)), style.own.text)
+            self._draw_clock(pen)
+        font, at = rng.choice(FONTS), self._anywhere(1)[0]
         for line in range(rng.integers(4, 10) * listed):
             where = at.imag * 1j + 4 + 1.3j * line * style.font_size
             pen.text(where, rng.choice(_CALLSIGNS), font, style.font_size, style.own.text)
         if pointer:
             pen.line(self._anywhere(2), self._faint(0.8))
+
+    def _draw_clock(self, pen: Pen) -> None:
+        at, font, size_px = self._clock
+        for place in self._clock_face:
+            shown = place.replace("#", str(self._rng.integers(10)))
+            at += pen.text(at, shown, font, size_px, self.style.own.text)
 
     def _draw_flight(self, pen: Pen, flight: Any, own: bool, paths: Any) -> complex:
         """Returns where its climb or descent shows."""

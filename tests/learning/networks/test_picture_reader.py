@@ -54,6 +54,20 @@ def test_a_clock_far_from_the_traffic_changes_nothing(screen_model):
     assert np.ptp(found.score) < 0.01
 
 
+@pytest.mark.parametrize("size", [16, 22, 28])
+def test_a_large_clock_is_not_counted_as_traffic(image_starter, size):
+    def with_clock(picture, minute):
+        picture, time = Image.fromarray(picture), f"{minute // 60:02}:{minute % 60:02} UTC"
+        pen = ImageDraw.Draw(picture)
+        pen.text((340, 305), time, DARK["ink"], font_size=size, stroke_width=0.5)
+        return np.asarray(picture)
+
+    plain = [screen(places(5, seed)) for seed in range(12)]
+    timed = [with_clock(picture, 300 + 67 * n) for n, picture in enumerate(plain)]
+    errors = np.subtract(counted(image_starter, timed), counted(image_starter, plain))
+    assert np.abs(errors).mean() < 0.25
+
+
 @pytest.mark.parametrize("filled", [False, True])
 def test_an_arrowhead_is_a_climb_in_a_label_and_nothing_far_from_a_flight(image_starter, filled):
     def climbs(x, y, *, written):
