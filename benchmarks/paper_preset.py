@@ -1,7 +1,7 @@
-"""The paper's whole recipe on the Swiss day: 80 epochs, each row of its ablation, three seeds.
+"""The paper's whole recipe on the Swiss day: 80 epochs for each row of its ablation.
 
-python -m benchmarks paper_preset [WORKERS [RESNET_WEIGHTS]]. It needs a GPU, or days, and resumes.
-One run leaves a large GPU mostly idle, so several workers can share it.
+python -m benchmarks paper_preset [SEEDS [WORKERS [RESNET_WEIGHTS]]]. It needs a GPU, or days, and
+resumes. One run leaves a large GPU mostly idle, so several workers can share it.
 """
 
 import json
@@ -23,16 +23,15 @@ from odm.learning.examples import split_by_time
 from odm.learning.settings import PAPER_HOLDOUT, PRESETS
 
 FOLDER = OUT / "paper_preset"
-SEEDS = 3
 
 
-def trials(resnet_weights):
+def trials(seeds, resnet_weights):
     googlenet = PRESETS["paper"]
     resnet = replace(googlenet, backbone="resnet18", pretrained=resnet_weights)
     rows = [(googlenet, name) for name in ABLATION] + [(resnet, "cross-entropy"), (resnet, "ODM")]
     return [
         Trial(settings.backbone, name, ABLATION[name], replace(settings, seed=seed))
-        for seed in range(SEEDS)
+        for seed in range(seeds)
         for settings, name in rows
     ]
 
@@ -49,11 +48,11 @@ def result_of(trial):
     return json.loads(path.read_text()) | {"network": trial.group, "loss": trial.name}
 
 
-def main(workers=1, resnet_weights=None):
+def main(seeds=2, workers=1, resnet_weights=None):
     resnet_weights = resnet_weights or hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors")
     FOLDER.mkdir(parents=True, exist_ok=True)
     with ProcessPoolExecutor(int(workers), get_context("spawn")) as pool:
-        runs = pd.DataFrame(pool.map(result_of, trials(resnet_weights)))
+        runs = pd.DataFrame(pool.map(result_of, trials(int(seeds), resnet_weights)))
     print("| Network | Loss | Accuracy | MAE | F1 | Apart |\n" + "|---" * 6 + "|")
     for (network, loss), same in runs.groupby(["network", "loss"], sort=False):
         print(
