@@ -29,7 +29,7 @@ from tests.dashboard import Server, chromium, new_page, settle, sign_in, visit
 from tests.maps import lasso, mapped_scenes_of
 
 DAYS, USERS = 9, 5
-SCHEMES = ["Sector", "Cluster", "Time of day", "Traffic pattern", "Confidence", "Predicted level"]
+SCHEMES = ["Sector", "Cluster", "Time of day", "Traffic pattern", "Predicted level"]
 LASSOS = [(0.05, 0.6), (0.4, 0.95), (0.1, 0.5), (0.3, 0.9), (0.15, 0.95), (0.5, 0.9)]
 
 BARE_PAGE = f"""
