@@ -2,7 +2,8 @@
 
 import pickle
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,7 @@ from odm.learning.settings import Settings
 _SMALL_WIDTHS = (24, 32, 48, 64)
 _IMAGENET_MEAN, _IMAGENET_SPREAD = (123.7, 116.3, 103.5), 57.6  # as ResNet takes its pixels
 _BATCH = 32
-_CUDNN_FLAGS = threading.Lock()  # they hold for the whole process
+_PRECISION = threading.Lock()  # the setting holds for the whole process
 
 
 def device() -> torch.device:
@@ -141,6 +142,21 @@ def _read(path: Path) -> Mapping[str, Any]:
         raise Refusal(f"{path.name} is not a .pth or .safetensors file of weights.") from error
 
 
+@contextmanager
+def _full_precision() -> Iterator[None]:
+    """Left alone, a GPU convolves with ten bits of precision, and gives other levels than a CPU.
+
+    `cudnn.flags` would fail in a program that has set a precision of its own.
+    """
+    convolutions = cudnn.conv  # type: ignore[attr-defined]
+    with _PRECISION:
+        before, convolutions.fp32_precision = convolutions.fp32_precision, "ieee"
+        try:
+            yield
+        finally:
+            convolutions.fp32_precision = before
+
+
 @torch.no_grad()
 def embed(network: nn.Module, images: Images) -> NDArray[np.float64]:
     """The network's output for each image, in full precision."""
@@ -151,7 +167,6 @@ def embed(network: nn.Module, images: Images) -> NDArray[np.float64]:
         # The kernels, and so the rounding, change with the size of the batch. Keep it the same.
         batch = np.zeros((_BATCH, *part.shape[1:]), dtype=np.uint8)
         batch[: len(part)] = part
-        # Left alone, a GPU convolves with ten bits of precision, and gives other levels than a CPU.
-        with _CUDNN_FLAGS, cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
+        with _full_precision():
             outputs.append(network(torch.from_numpy(batch).to(where))[: len(part)].cpu())
     return torch.cat(outputs).double().numpy()
