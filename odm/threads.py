@@ -47,7 +47,7 @@ class _OneThread:
                     self._limit.close()
 
 
-matrices_on_one_thread = _OneThread()  # for a while, in somebody else's process
+matrices_on_one_thread = _OneThread()  # for a while, where the process may have more
 
 
 def collect_garbage_seldom() -> None:

@@ -41,6 +41,15 @@ def _tell(summary: "Summary") -> None:
     click.echo("\n  ".join(summary.lines()))
 
 
+def _import_showing_progress(run: Callable[..., list["Summary"]], *args: Any, **how: Any) -> None:
+    from tqdm import tqdm
+
+    with tqdm(bar_format="{desc} [{elapsed}]", disable=None, leave=False) as line:
+        summaries = run(*args, **how, on_progress=line.set_description_str)
+    for summary in summaries:
+        _tell(summary)
+
+
 @click.group("import")
 @workspace_option
 def import_() -> None:
@@ -92,8 +101,6 @@ def tracks(
     **reading: Any,
 ) -> None:
     """Import recordings. If one file is refused, none is imported."""
-    from tqdm import tqdm
-
     from odm.sources.recording import ReadOptions
     from odm.workflows.ingest.imports import import_tracks
 
@@ -101,17 +108,9 @@ def tracks(
         raise click.BadParameter("write it like altitude=Height", param_hint="--column")
     columns = dict(pair.split("=", 1) for pair in pairs)
     options = ReadOptions(columns=columns, date=date.date() if date else None, **reading)
-    with tqdm(bar_format="{desc} [{elapsed}]", disable=None, leave=False) as line:
-        summaries = import_tracks(
-            caller,
-            files,
-            options,
-            preview=preview,
-            replace=replace,
-            on_progress=line.set_description_str,
-        )
-    for summary in summaries:
-        _tell(summary)
+    _import_showing_progress(
+        import_tracks, caller, files, options, preview=preview, replace=replace
+    )
 
 
 @import_.command()
@@ -123,19 +122,11 @@ def plans(
     caller: "Caller", files: tuple[Path, ...], preview: bool, replace: bool | None, **reading: Any
 ) -> None:
     """Import flight plans: so6, or the R&D archive's flight points. A flight's last plan holds."""
-    from tqdm import tqdm
-
     from odm.sources.recording import ReadOptions
     from odm.workflows.ingest.plan_imports import import_plans
 
     options = ReadOptions(**reading)
-    with tqdm(bar_format="{desc} [{elapsed}]", disable=None, leave=False) as line:
-        tell = line.set_description_str
-        summaries = import_plans(
-            caller, files, options, preview=preview, replace=replace, on_progress=tell
-        )
-    for summary in summaries:
-        _tell(summary)
+    _import_showing_progress(import_plans, caller, files, options, preview=preview, replace=replace)
 
 
 @import_.command()

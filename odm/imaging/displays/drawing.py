@@ -63,7 +63,7 @@ class Display:
         self._level_mark, self._digits = rng.choice(["", "", "=", " -"]), rng.integers(3)
         self._coloured = rng.choice(["all", "all", "symbol", "text"])
         self._prefix = rng.choice(["", "", "F", "FL"])
-        self._distractions = rng.random(4) < [0.4, 0.08, 0.08, 0.1]
+        self._distractions = (rng.random(4) < [0.4, 0.08, 0.08, 0.1]) & (not style.coded)
         size_px = round(style.font_size * 3 ** rng.random())
         self._clock = self._anywhere(1)[0] * 0.9, str(rng.choice(FONTS)), size_px
         self._clock_face = str(rng.choice(["#", "##", "#:##", "##:##", "##:##:##", "#-## ##:#"]))
@@ -75,7 +75,7 @@ class Display:
     def empty(self) -> Pixels:
         """A median has some time on its clock, so that only parts of the digits differ from it."""
         canvas = self._map.copy()
-        if self._distractions[0] and not self.style.coded and self._rng.random() < 0.7:
+        if self._distractions[0] and self._rng.random() < 0.7:
             self._draw_clock(self._pen(canvas))
         return self._finished(canvas)
 
@@ -141,7 +141,7 @@ class Display:
     def _distract(self, pen: Pen) -> None:
         """What changes on a screen without being traffic: a clock, a list, weather, a pointer."""
         rng, style = self._rng, self.style
-        clock, listed, weather, pointer = self._distractions & (not style.coded)
+        clock, listed, weather, pointer = self._distractions
         if weather:
             colour = self._faint(0.3)
             for at in self._anywhere(1) + rng.normal(0, 20, (6, 2)) @ np.array([1, 1j]):

@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from odm.airspace.factors import FACTORS
 from odm.airspace.frame import Floats
@@ -21,6 +20,7 @@ from odm.imaging.encoding import SIDE_CELLS
 from odm.imaging.images import Images
 from odm.learning.networks import sparse, terms
 from odm.learning.networks.reading import Flights, Reading, Weights
+from odm.threads import matrices_on_one_thread
 
 _SHADES, _TONES = 4, 8  # of a channel of the ink: together with the other two, and by itself
 _COLOURS = _SHADES**3 + 3 * _TONES
@@ -70,7 +70,7 @@ def read_pictures(weights: Weights, pictures: Images, backdrops: Sequence[Backdr
     def marks(batch: Images, row: int) -> Marks:
         return find_marks(weights, batch[row], backdrops)
 
-    with threadpool_limits(1), ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+    with matrices_on_one_thread(), ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
         return Reading.joined(
             [
                 reading_of(list(pool.map(partial(marks, batch), range(len(batch)))))

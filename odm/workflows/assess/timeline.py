@@ -40,9 +40,10 @@ def timeline_tables(
     """
     models = {kind: model or model_for(caller, kind) for kind in {s.encoding for s in sectors}}
     first, last = -np.inf if start_s is None else start_s, np.inf if end_s is None else end_s
-    days = days_by_sector(caller, sectors)
     if planned:
-        days = dict.fromkeys(days, planned_days(caller))
+        days = dict.fromkeys((sector.name for sector in sectors), planned_days(caller))
+    else:
+        days = days_by_sector(caller, sectors)
     for day in sorted(set().union(*days.values())):
         chosen = [s for s in sectors if day in days[s.name] and s.axis.day_within(day, first, last)]
         if not chosen:
