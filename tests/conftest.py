@@ -8,7 +8,7 @@ from tests import postgres
 from tests.centre import furnish, signed_in
 from tests.dashboard import chromium
 
-pytest_plugins = ["tests.no_skips", "tests.trained"]
+pytest_plugins = ["tests.clean_process", "tests.no_skips", "tests.trained"]
 
 
 def require(found, program):

@@ -38,7 +38,6 @@ DAYS = 5  # an odd number, so that two workers split one of them
 @pytest.fixture
 def week(caller, monkeypatch):
     """Two sectors, with another quarter of an hour on each day."""
-    monkeypatch.setattr("odm.cli.levels.give_way", lambda: None)  # it would outlast the test
     monkeypatch.setenv("ODM_DATABASE_URL", caller.workspace.database_url)
     save_sectors(caller, demo_sectors()[:2])
     days = [reports(START_S + 3600 * day, START_S + 3600 * day + 900) for day in range(DAYS)]
