@@ -1,4 +1,5 @@
 import asyncio
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from odm.sources.demo import DEMO_COMBINED, demo_sectors
@@ -6,7 +7,7 @@ from odm.store import database
 from odm.store.workspace import Workspace
 from odm.ui.shell import gate, warm_up
 from odm.workflows.ingest.demo import has_own_data
-from tests.waiting import wait_until
+from tests.waiting import PATIENCE_S
 
 
 def test_the_demo_is_assessed_before_any_visit(caller, monkeypatch):
@@ -15,10 +16,14 @@ def test_the_demo_is_assessed_before_any_visit(caller, monkeypatch):
             pass
 
     monkeypatch.setattr(gate, "home", lambda: caller.workspace)
+    earlier = set(threading.enumerate())
     asyncio.run(start())
+    for thread in set(threading.enumerate()) - earlier:
+        if thread.name.endswith("(_assess_demo)"):
+            thread.join(PATIENCE_S)
     cache = caller.workspace.root / "demo" / "cache"
-    sectors = len(demo_sectors()) + len(DEMO_COMBINED)
-    wait_until(lambda: len(list(cache.glob("levels/*/*/*.levels"))) == sectors)
+    recorded, planned = len(demo_sectors()) + len(DEMO_COMBINED), len(demo_sectors())
+    assert len(list(cache.glob("levels/*/*/*.levels"))) == recorded + planned
     assert not has_own_data(caller.workspace)
 
 
