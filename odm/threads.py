@@ -1,7 +1,9 @@
 """How a process uses the machine's cores."""
 
+import _thread
 import gc
 import os
+import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -84,3 +86,9 @@ def give_way() -> None:
     """For long work, and the processes that it starts. Votes and the live feed come first."""
     if hasattr(os, "nice"):
         os.nice(5)
+
+
+def stop_on_signals(stop: threading.Event) -> None:
+    """Another thread sets it, since the one that is interrupted may be holding the event's lock."""
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, lambda *_: _thread.start_new_thread(stop.set, ()))

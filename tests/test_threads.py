@@ -1,8 +1,12 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from odm.threads import matrices_on_one_thread, side_by_side, worked_ahead
+from tests.waiting import PATIENCE_S
 
 
 def test_items_worked_ahead_come_in_order_and_so_does_a_failure():
@@ -33,3 +37,16 @@ def test_calls_that_overlap_leave_the_matrices_their_threads():
         during = threads()
         second.__exit__(None, None, None)
         assert (during, threads()) == ({1}, {2})
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_a_signal_stops_a_process_that_is_just_beginning_to_wait(name):
+    code = f"""
+import signal, threading
+from odm.threads import stop_on_signals
+stop_on_signals(stop := threading.Event())
+with stop._cond:  # as `wait` holds it
+    signal.raise_signal(signal.{name})
+print(stop.wait())
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], timeout=PATIENCE_S) == b"True\n"

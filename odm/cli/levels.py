@@ -1,6 +1,5 @@
 """Commands that give levels."""
 
-import signal
 import sys
 import threading
 from collections.abc import Iterator
@@ -13,7 +12,7 @@ import click
 
 from odm.cli.root import NEW_FILE, encoding_option, note, time_option, with_caller, write_new
 from odm.errors import Refusal
-from odm.threads import give_way
+from odm.threads import give_way, stop_on_signals
 from odm.times import DAY_S
 
 if TYPE_CHECKING:
@@ -212,8 +211,7 @@ def follow(
         if not any(sector.volumes for sector in list_sectors(caller)):
             note("There are no sectors yet. Reports are stored, and assessed once you import some.")
         tables = follow(caller, feed, stop, note)
-    for ending in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(ending, lambda *_: stop.set())
+    stop_on_signals(stop)
     for number, table in enumerate(tables):
         rows = to_csv(table).partition("\n")[2]
         click.echo(rows if number else f"{','.join(CSV_COLUMNS)}\n{rows}", nl=False)
