@@ -44,7 +44,7 @@ def identity(value: Any) -> Any:
         case np.ndarray() if value.dtype != object:
             return value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()
         case Path():
-            return str(value), value.stat().st_mtime_ns
+            return str(value), (status := value.stat()).st_mtime_ns, status.st_size
     raise TypeError(f"{type(value).__name__} cannot key a cache")
 
 
