@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+from hypothesis.internal.conjecture import providers
 
 from odm.store.workspace import Workspace
 from odm.workflows.base.caller import Caller
@@ -9,6 +10,9 @@ from tests.centre import furnish, signed_in
 from tests.dashboard import chromium
 
 pytest_plugins = ["tests.clean_process", "tests.no_skips", "tests.trained"]
+
+# Hypothesis mixes in constants from the modules loaded so far, which vary with the tests' order.
+providers._get_local_constants = providers.Constants
 
 
 def require(found, program):

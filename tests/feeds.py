@@ -6,6 +6,7 @@ import threading
 import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import islice
 
 from odm.times import utc
 from tests.waiting import PATIENCE_S
@@ -76,7 +77,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def sbs_port(*connections, pause_s=0.05):
+def sbs_port(*connections, pause=lambda: time.sleep(0.05)):
     """Serves each connection its chunks and hangs up. Yields HOST:PORT."""
 
     def serve():
@@ -84,9 +85,19 @@ def sbs_port(*connections, pause_s=0.05):
             with server.accept()[0] as client:
                 for chunk in chunks:
                     client.sendall(chunk)
-                    time.sleep(pause_s)
+                    pause()
 
     with socket.create_server(("127.0.0.1", 0)) as server:
         server.settimeout(PATIENCE_S)
         threading.Thread(target=serve, daemon=True).start()
         yield f"127.0.0.1:{server.getsockname()[1]}"
+
+
+def port_events(open_at, chunks):
+    """An event for each chunk, from the feed `open_at(HOST:PORT)`. None is sent before its turn."""
+    heard, events = threading.Semaphore(0), []
+    with sbs_port(chunks, pause=lambda: heard.acquire(timeout=PATIENCE_S)) as address:
+        for event in islice(open_at(address).listen(threading.Event(), 0), len(chunks)):
+            events.append(event)
+            heard.release()
+    return events

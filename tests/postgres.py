@@ -32,7 +32,7 @@ class PostgreSQL:
         self._run("initdb", *access, "-E", "UTF8", "--no-sync")
 
     def start(self):
-        options = f"-h 127.0.0.1 -p {self.port} -k {self.folder}"
+        options = f"-h 127.0.0.1 -p {self.port} -k {self.folder} -c fsync=off"  # no power is cut
         self._run("pg_ctl", "-w", "-l", "log", "-o", options, "start")
 
     def stop(self, mode="fast"):

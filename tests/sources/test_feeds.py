@@ -2,7 +2,7 @@
 
 import threading
 import time
-from contextlib import contextmanager
+from functools import partial
 
 import pytest
 
@@ -11,17 +11,15 @@ from odm.sources.feeds.opening import open_feed
 from odm.sources.feeds.wrong_years import steadied
 from odm.sources.recording import ReadOptions
 from odm.sources.tracks.readsb import parse_snapshots
-from tests.feeds import sbs_lines, sbs_port, snapshots
+from tests.feeds import port_events, sbs_lines, snapshots
 from tests.recordings import REPORTS
 
 ROLLOVER_S = 1024 * 7 * 86_400
 
 
-@contextmanager
-def port_events(tmp_path, chunks, **options):
-    with sbs_port([chunk.encode() for chunk in chunks], pause_s=0.3) as address:
-        feed = open_feed(address, ReadOptions(**options), interval_s=0.02, speed=1, memory=tmp_path)
-        yield feed.listen(threading.Event(), 0)
+def events_of(tmp_path, chunks, **options):
+    reading = {"options": ReadOptions(**options), "interval_s": 0.02, "speed": 1}
+    return port_events(partial(open_feed, **reading, memory=tmp_path), [*map(str.encode, chunks)])
 
 
 @pytest.mark.parametrize(
@@ -42,13 +40,12 @@ def test_a_snapshot_from_another_year_is_ignored(place, jump_s):
 def test_a_port_in_utc_is_not_moved_by_the_zone_of_its_site(tmp_path):
     now_s = int(time.time())
     lines = "".join(sbs_lines(REPORTS[:1].assign(time_ms=1000 * now_s)))
-    with port_events(tmp_path, [lines], timezone="Asia/Tokyo") as events:
-        assert next(events).recording.reports["time_ms"].tolist() == [1000 * now_s]
+    [event] = events_of(tmp_path, [lines], timezone="Asia/Tokyo")
+    assert event.recording.reports["time_ms"].tolist() == [1000 * now_s]
 
 
 def test_a_heartbeat_among_flights_without_a_position_shows_no_empty_sky(tmp_path):
     velocity = list(sbs_lines(REPORTS[1:2]))[1]
-    with port_events(tmp_path, [velocity, "\r\n"]) as events:
-        message, heartbeat = next(events), next(events)
+    message, heartbeat = events_of(tmp_path, [velocity, "\r\n"])
     [minute_s] = message.recording.blind_s
     assert minute_s not in [*message.recording.alive_s, *heartbeat.recording.alive_s]

@@ -14,7 +14,7 @@ from odm.workflows.ingest.demo import has_own_data, open_demo
 
 @asynccontextmanager
 async def warm_up(_: object) -> AsyncIterator[None]:
-    threading.Thread(target=_assess_demo, daemon=True).start()
+    threading.Thread(target=_assess_demo, name="warm-up", daemon=True).start()
     yield
 
 

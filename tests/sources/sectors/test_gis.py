@@ -47,8 +47,8 @@ def exported(path, system="EPSG:4326", rows=slice(None), **options):
 def zipped(path, files):
     with zipfile.ZipFile(path, "w") as archive:
         for file in files:
-            archive.write(file, f"export/{file.name}")
-        archive.writestr("export/icon.png", "")
+            archive.writestr(zipfile.ZipInfo(f"export/{file.name}"), file.read_bytes())
+        archive.writestr(zipfile.ZipInfo("export/icon.png"), "")
     return path
 
 
@@ -141,8 +141,9 @@ def test_only_a_geopackages_plain_tables_reach_gdal(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "suffix", [".shp", ".shx", ".dbf", ".prj", ".gpkg", ".kml", ".zip", ".json"]
 )
-def test_any_damage_gives_sectors_or_a_refusal(tmp_path, suffix):
-    shapes = exported(tmp_path / "a.shp")
+def test_any_damage_gives_sectors_or_a_refusal(tmp_path, suffix, monkeypatch):
+    monkeypatch.setenv("OGR_CURRENT_DATE", "2020-01-01T00:00:00.000Z")  # content seeds the damage
+    shapes = exported(tmp_path / "a.shp", DBF_DATE_LAST_UPDATE="2020-01-01")
     zipped(tmp_path / "a.zip", sorted(tmp_path.iterdir()))
     exported(tmp_path / "a.gpkg")
     (tmp_path / "a.kml").write_text(KML, "utf-8")

@@ -12,6 +12,7 @@ from odm.ui.shell import gate
 from odm.workflows.base.caller import Caller
 from tests.centre import PASSWORD, signed_in
 from tests.dashboard import Server
+from tests.waiting import PATIENCE_S
 
 pytestmark = pytest.mark.slow
 APP = b'<div id="root">'
@@ -27,9 +28,8 @@ def fetch(server, path="/", method="GET", form=None, **headers):
 
 def opens_socket(server, **headers):
     try:
-        with connect(
-            f"ws://127.0.0.1:{server.port}/_stcore/stream", additional_headers=headers, proxy=None
-        ):
+        url = f"ws://127.0.0.1:{server.port}/_stcore/stream"
+        with connect(url, additional_headers=headers, proxy=None, open_timeout=PATIENCE_S):
             return True
     except InvalidStatus:
         return False

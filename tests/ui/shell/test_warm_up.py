@@ -16,11 +16,9 @@ def test_the_demo_is_assessed_before_any_visit(caller, monkeypatch):
             pass
 
     monkeypatch.setattr(gate, "home", lambda: caller.workspace)
-    earlier = set(threading.enumerate())
     asyncio.run(start())
-    for thread in set(threading.enumerate()) - earlier:
-        if thread.name.endswith("(_assess_demo)"):
-            thread.join(PATIENCE_S)
+    [warming] = [thread for thread in threading.enumerate() if thread.name == "warm-up"]
+    warming.join(PATIENCE_S)
     cache = caller.workspace.root / "demo" / "cache"
     recorded, planned = len(demo_sectors()) + len(DEMO_COMBINED), len(demo_sectors())
     assert len(list(cache.glob("levels/*/*/*.levels"))) == recorded + planned

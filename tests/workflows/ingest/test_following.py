@@ -31,7 +31,7 @@ from odm.workflows.ingest import feeds, following
 from odm.workflows.ingest.imports import list_imports
 from odm.workflows.ingest.removal import remove_import
 from tests.centre import END_S, add_reports, reports, timeline
-from tests.feeds import Receiver, sbs_lines, sbs_port, snapshots
+from tests.feeds import Receiver, port_events, sbs_lines, sbs_port, snapshots
 from tests.waiting import PATIENCE_S, wait_until
 
 LAST_S = END_S - 60
@@ -170,9 +170,8 @@ def test_a_port_is_followed_through_split_lines_and_a_lost_connection(caller, tm
 
 def test_a_port_without_a_zone_is_timed_on_arrival_and_a_blank_line_is_life(caller):
     one = "".join(sbs_lines(TRAFFIC[:1])).encode()
-    with sbs_port([b"\r\n", one, b"\r\n", b"\x1a3\xff\n"], pause_s=0.5) as address:
-        events = feed_of(caller, address).listen(threading.Event(), 0)
-        first, position, heartbeat, noise = (next(events) for _ in range(4))
+    chunks = [b"\r\n", one, b"\r\n", b"\x1a3\xff\n"]
+    first, position, heartbeat, noise = port_events(lambda port: feed_of(caller, port), chunks)
     assert (len(first.recording.reports), len(first.recording.alive_s)) == (0, 1)
     assert position.recording.reports["time_ms"].item() / 1000 == pytest.approx(time.time(), abs=30)
     assert heartbeat.clock_s > position.clock_s
