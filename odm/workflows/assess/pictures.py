@@ -1,7 +1,5 @@
 """A replay's imported images as people see them: under their sequence's framing as it now is."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 from odm.imaging.framing import Framing
 from odm.imaging.pictures import framed
 from odm.imaging.screen import Shown, for_screen
@@ -9,13 +7,13 @@ from odm.store.cache import cached
 from odm.store.images import framing_of
 from odm.store.integrity import read_whole
 from odm.store.workspace import Workspace
+from odm.threads import side_by_side
 from odm.workflows.assess.replays import Replay
 from odm.workflows.base.caller import Caller
 
 # The longest side in pixels, and the bytes, of each picture.
 FULL = 5120, 800_000
 THUMBNAIL = 320, 25_000
-_THREADS = 4
 
 
 def pictures_of(caller: Caller, replay: Replay) -> list[Shown]:
@@ -32,8 +30,7 @@ def _pictures(
 ) -> list[Shown]:
     caller.user()
     framing = framing_of(caller.workspace, replay.sector)
-    with ThreadPoolExecutor(_THREADS) as pool:
-        return list(pool.map(lambda file: _shown(caller.workspace, file, framing, limits), files))
+    return list(side_by_side(lambda file: _shown(caller.workspace, file, framing, limits), files))
 
 
 @cached  # the next scene shows four of the five again

@@ -24,12 +24,13 @@ from odm.store.images import framing_of
 from odm.store.imported_votes import cast_staged, stage_votes
 from odm.store.schema import Import
 from odm.store.workspace import file_name
+from odm.threads import side_by_side
 from odm.words import plural
 from odm.workflows.assess.replays import frozen, keep_all
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.names import MAX_NAME, checked_name
 from odm.workflows.ingest.imports import History, Summary
-from odm.workflows.ingest.sequences import Arrival, GrowingSequence, in_threads
+from odm.workflows.ingest.sequences import Arrival, GrowingSequence
 
 FILE_RATER = "labels file"
 
@@ -184,7 +185,7 @@ def _read(
         return Arrival(item.name, item.tick, file, partial(images.content, item)), marks
 
     arrivals, total = [], np.zeros(256)
-    for arrival, marks in in_threads(read, items):
+    for arrival, marks in side_by_side(read, items):
         arrivals.append(arrival)
         total += marks
     return arrivals, total

@@ -2,9 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 from sqlalchemy import exists, insert, select, update
 from sqlalchemy.orm import Session
@@ -18,22 +16,10 @@ from odm.store.images import read_framing, write_framing
 from odm.store.integrity import read_whole
 from odm.store.schema import FrozenScene, Image, SectorRow
 from odm.store.workspace import Workspace
+from odm.threads import side_by_side
 from odm.workflows.assess.replays import PRECEDING_IMAGES, Replay
 from odm.workflows.base.sectors import sector_rows
 from odm.workflows.ingest.framings import set_checked
-
-_THREADS = 4  # each holds one decoded image
-_AT_ONCE = 256
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-
-def in_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """`map` for work in Pillow and on the disk, with few results waiting at any time."""
-    with ThreadPoolExecutor(_THREADS) as pool:
-        for start in range(0, len(items), _AT_ONCE):
-            yield from pool.map(function, items[start : start + _AT_ONCE])
 
 
 @dataclass(frozen=True)
@@ -92,7 +78,7 @@ class GrowingSequence:
             copy = is_small_copy_of(stored, new)
             return copy, not copy and same_pixels(stored, new)
 
-        for (tick, file), (copy, same) in zip(others, in_threads(compare, others), strict=True):
+        for (tick, file), (copy, same) in zip(others, side_by_side(compare, others), strict=True):
             if copy:
                 self._originals[tick, file] = by_tick[tick].file
             if copy and self.files.get(tick) == file:
