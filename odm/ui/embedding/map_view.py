@@ -105,14 +105,18 @@ def map_view(caller: Caller, mapped: MappedScenes) -> None:
 
 
 def _chosen(mapped: MappedScenes) -> int:
-    """The linked scene, or else the linked sector's most complex one, or the map's."""
+    """The linked scene, or else the linked sector's most complex one, or the map's.
+
+    A combined sector is not chosen unasked: at the peak it is never open, and always the highest.
+    """
     scenes, linked = mapped.scenes, choices.TICK[mapped.axis]
     name, tick = choices.SECTOR.read(), linked.read()
     own = scenes["sector"] == name
     if not own.any():
         if name is not None:
             choices.SECTOR.refuse("has no scene on this map, so it is ignored")
-        own[:] = True
+        combined = scenes["sector"].isin([sector.name for sector in mapped.sectors if sector.parts])
+        own = ~combined | combined.all()
     if tick is not None and not (own & (scenes["tick"] == tick)).any():
         linked.refuse("has no scene on this map. Showing the most complex one instead")
     elif tick is not None:
