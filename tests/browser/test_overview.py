@@ -18,6 +18,7 @@ from odm.workflows.monitor.hotspots import thresholds
 from tests.centre import END_S, START_S, import_images, reports, timeline, write_dotted_images
 from tests.configured import configure
 from tests.dashboard import Server, choose, hurrying, new_page, settle, visit
+from tests.maps import mapped_scenes_of, store_plain_map
 from tests.traffic import square
 
 pytestmark = pytest.mark.slow
@@ -74,6 +75,59 @@ def test_a_supervisor_reviews_replays_compares_and_reports_a_morning(centre, bro
         lane.click(position={"x": lane.bounding_box()["width"] * 90.5 / 120, "y": 10})
         expect(page.locator(".odm-headline")).to_contain_text("06:00 UTC")
         assert re.search(r"/timeline\?.*sector=BRIGADOON", page.url)
+
+
+TIMERS = """{
+  const [set, clear] = [setInterval, clearInterval];
+  window.timers = new Map();
+  window.setInterval = (act, ms) => { const id = set(act, ms); timers.set(id, act); return id; };
+  window.clearInterval = (id) => (timers.delete(id), clear(id));
+}"""
+# The browser is too busy to hear the server's answer, and the page's timers fall due meanwhile.
+CLICK_WHILE_BUSY = """async (node) => {
+  if (!timers.size) throw Error("no timer runs");
+  node.click();
+  await new Promise((done) => setTimeout(done, 20));
+  for (let i = 0; i < 20; i++) {
+    for (const until = performance.now() + 25; performance.now() < until; );
+    timers.forEach((act) => act());
+  }
+}"""
+OUTLASTS_A_REDRAW = """(node) => {
+  const board = node.getRootNode().component;
+  node.dispatchEvent(new PointerEvent("pointerdown", { bubbles: true }));
+  board.show(board.view, board.send);
+  return node.isConnected;
+}"""
+
+
+def test_a_click_opens_its_scene_whenever_the_page_redraws(centre, browser):
+    configure(centre)
+    store_plain_map(centre, None)
+    with Server(centre.workspace.root, base="/atc") as server:
+        page = new_page(browser)
+        page.add_init_script(TIMERS)
+        visit(page, f"{server.url}/?time=2026-06-01T06:00:00Z")
+        assert strip(page, "BRIGADOON").evaluate(OUTLASTS_A_REDRAW)
+        page.reload()
+        for target, title in [
+            (strip(page, "BRIGADOON"), "Timeline"),
+            (page.get_by_role("button", name="On the map"), "Embedding"),
+        ]:
+            expect(target).to_be_visible()
+            settle(page)
+            target.evaluate(CLICK_WHILE_BUSY)
+            expect(page.locator("h1")).to_have_text(title)
+            expect(page.locator(".odm-headline")).to_contain_text("06:00 UTC")
+            assert re.match(f"{server.url}/{title.lower()}.*sector=BRIGADOON", page.url)
+        for title in ("Timeline", "Overview"):
+            page.go_back()
+            expect(page.locator("h1")).to_have_text(title)
+
+        scenes = mapped_scenes_of(centre).scenes
+        assert scenes["sector"][scenes["score"].idxmax()] == "NORTH"
+        visit(page, f"{server.url}/embedding")
+        expect(page.locator(".odm-headline")).to_contain_text(re.compile("AVALON|BRIGADOON"))
 
 
 def test_open_pages_follow_a_feed_and_notice_that_its_follower_has_died(caller, browser):

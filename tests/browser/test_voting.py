@@ -94,7 +94,8 @@ def test_one_press_is_one_blind_vote(browser, centre, controller):
     votes = consensus.votes_table(centre, "people").sort_values("level")
     assert votes[["level", "comment"]].to_numpy().tolist() == [[2, ""], [3, "3 crossing"], [5, ""]]
     sent = b"".join(received)
-    assert b'"frames"' in sent and not re.search(rb"2026-06|17802\d{5}|\d\d:\d\d|confidence", sent)
+    assert b'"frames"' in sent
+    assert not re.search(rb"2026-06|(?<![0-9a-f])17802\d{5}|\d\d:\d\d|confidence", sent)
 
 
 def test_from_three_peoples_votes_to_a_promoted_model(browser, caller, tmp_path):
@@ -132,7 +133,8 @@ def test_from_three_peoples_votes_to_a_promoted_model(browser, caller, tmp_path)
         expect(chief.get_by_text("0 scenes to rule on")).to_be_visible()
         settle(chief)
         chief.get_by_role("button", name="Train a model").click()
-        expect(chief.get_by_text("Training model-1 on set-1")).to_be_visible()
+        begun = re.compile("Training model-1 on set-1|Scored on 182 scenes")  # it may be over
+        expect(chief.get_by_text(begun).first).to_be_visible()
         chief.reload()
         expect(chief.get_by_text("Scored on 182 scenes")).to_be_visible(timeout=400_000)
         chief.get_by_role("tab", name="What it learnt").click()

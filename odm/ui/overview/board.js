@@ -2,6 +2,7 @@
 
 // A live screen is told the state every few seconds. If the server falls silent, so is the feed.
 const FORSAKEN_MS = 60_000;
+const LONGEST_PRESS_MS = 1000;
 
 class Board {
   constructor(parent) {
@@ -9,7 +10,7 @@ class Board {
     this.slider = h("input", { type: "range", step: 60, "aria-label": "Time (UTC)" });
     this.slider.oninput = () => { this.dragging = true; this.time.textContent = hhmm(+this.slider.value); };
     this.slider.onchange = () => { this.dragging = false; this.send("seek", +this.slider.value); };
-    this.open = (sector, tick) => this.send("open", { sector, tick });
+    this.open = (sector, tick) => openScene(this.view.timeline, sector, tick);
     this.map = new SectorMap(this.open, (...event) => this.send(...event));
     this.root = h("div", { class: "board", style: `--attention:${ATTENTION}` },
       h("div", { class: "status" }, part("time", "b"), part("date", "span"), part("mode", "span"), part("opened", "span"), part("summary", "span"), part("legend", "span")),
@@ -23,9 +24,14 @@ class Board {
       h("span", {}, h("i", { class: "key building" }), " Building up"));
     parent.append(this.root);
     for (const list of [this.strips, this.hotspots, this.rows]) list.tabIndex = 0; // they scroll
+    this.root.onpointerdown = () => (this.pressedUntil = performance.now() + LONGEST_PRESS_MS);
+    this.root.onclick = this.root.onpointercancel = () => (this.pressedUntil = 0);
   }
 
   show(view, send) {
+    // A row that is replaced between press and release gets no click.
+    clearTimeout(this.postponed);
+    if (performance.now() < this.pressedUntil) return void (this.postponed = setTimeout(() => this.show(view, send), 50));
     this.send = send;
     if (view.now_s !== this.view?.now_s) {
       clearTimeout(this.watchdog);

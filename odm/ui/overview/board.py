@@ -115,23 +115,19 @@ def board_view(
     }
 
 
-def show(view: dict[str, Any], period: Sequence[SectorPeriod]) -> None:
+def show(view: dict[str, Any]) -> None:
     """A click opens the Timeline. The sliders set the Overview's clock and flight level."""
     files = ("board_parts.js", "board_map.js", "board.js", "board.css")
     linked = {"shown": _linked_layer(view["map"]), "combined": _COMBINED.get() == "1"}
-    result = component("Board", "drawing/counts.js", *(f"overview/{file}" for file in files))(
-        data=view | {"map": view["map"] | linked},
+    shared = "drawing/counts.js", "drawing/scene_link.js"
+    timeline = choices.scene_address("timeline", Axis.TIME)
+    component("Board", *shared, *(f"overview/{file}" for file in files))(
+        data=view | {"map": view["map"] | linked, "timeline": timeline},
         key=_KEY,
         on_combined_change=lambda: _COMBINED.set("1" if st.session_state[_KEY].combined else None),
-        on_open_change=lambda: None,
         on_seek_change=lambda: clock.seek(int(st.session_state[_KEY].seek)),
         on_band_change=lambda: FLIGHT_LEVEL.set(_flight_level_in(*st.session_state[_KEY].band)),
     )
-    for each in period:
-        if result.open and result.open["sector"] == each.sector.name:
-            st.session_state.pop("replay", None)
-            link = choices.scene_link(each.sector.name, int(result.open["tick"]), Axis.TIME)
-            st.switch_page("pages/timeline.py", query_params=link)
 
 
 def _in_words(configuration: Configuration, *, named: bool) -> str:

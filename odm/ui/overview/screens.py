@@ -70,7 +70,7 @@ def _draw(view: dict[str, object], period: Sequence[SectorPeriod]) -> None:
     span = view["first_s"], view["last_s"]
     st.session_state.update(overview_tick=view["tick"], overview_span=span)
     st.caption(plain(" ".join(provenance(period))))
-    show(view, period)
+    show(view)
 
 
 def _alert(feed: FeedState, all_dead: bool) -> str:

@@ -14,6 +14,7 @@ A page names each part of its view once, reads it at every run, and keeps no cop
 - **One action is one step of Back**, however many parameters it sets and even if it changes the
   page. What a page writes by itself is no step. `history.js` sees to both.
 - Link to another page with `query_params=address.link({SECTOR: name, TIME: tick})`.
+  A component calls `openScene` (`scene_link.js`).
 
 Streamlit's own `bind="query-params"` adds no step to the history and drops unknown values in
 silence, so pages use neither it nor `st.query_params`.
@@ -138,7 +139,7 @@ def restore(held: Mapping[str, list[str]]) -> None:
 
 
 def came_back() -> bool:
-    """Whether the browser's Back or Forward caused this run."""
+    """Whether the browser's Back or Forward caused this run, or `openScene`."""
     context = get_script_run_ctx()
     return context is not None and context.is_history_navigation
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
+from urllib.parse import urlencode
 
 import streamlit as st
 
 from odm.axis import Axis
 from odm.times import DAY_S, iso, parse_time, utc
-from odm.ui.shell import address
+from odm.ui.shell import address, gate
 from odm.ui.shell.address import Parameter
 from odm.workflows.base.caller import Caller
 from odm.workflows.base.models import StoredModel, list_models, model_for
@@ -110,3 +111,9 @@ def choose_day(days: Sequence[int], default: int | None = None) -> int:
 def scene_link(sector: str, tick: int, axis: Axis) -> dict[str, str]:
     """`query_params` for the Timeline or the Embedding. A model goes along if one was chosen."""
     return address.link({SECTOR: sector, TICK[axis]: tick, MODEL: MODEL.get()})
+
+
+def scene_address(page: str, axis: Axis) -> dict[str, Any]:
+    """For `openScene` in the browser, which adds the sector and the tick."""
+    href = f"{gate.base_path() or '.'}/{page}?{urlencode(address.link({MODEL: MODEL.get()}))}"
+    return {"href": href, "parameter": TICK[axis].name, "timed": axis.timed}

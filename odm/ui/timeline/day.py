@@ -12,6 +12,7 @@ from odm.axis import Axis
 from odm.store.cache import key_of
 from odm.ui.drawing.components import component
 from odm.ui.radar.view import RADAR_FILES
+from odm.ui.shell.choices import scene_address
 from odm.ui.shell.live import expected_feeds
 from odm.workflows.assess.assessment import StoredDay
 from odm.workflows.assess.periods import levels_between, runs
@@ -30,6 +31,7 @@ from odm.workflows.voting.own_votes import disagreements
 _FILES = (
     *RADAR_FILES,
     "drawing/counts.js",
+    "drawing/scene_link.js",
     *(f"radar/thumbnails.{kind}" for kind in ("js", "css")),
     *(f"timeline/script/{name}.js" for name in ("chart", "flight_list", "requests")),
     *(f"timeline/script/investigation.{kind}" for kind in ("js", "css")),
@@ -127,6 +129,8 @@ def draw_day(day: Day) -> None:
     data: dict[str, Any] = {
         "basis": day.basis,
         "place": f"{day.sector.id} {day.stored.day}",
+        "sector": day.sector.name,
+        "map": scene_address("embedding", day.axis),
         "timed": day.axis.timed,
         "step": day.axis.step,
         "tracks": bool(day.sector.airspace),

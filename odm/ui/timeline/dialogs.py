@@ -55,9 +55,6 @@ def begin(day: Day, request: Mapping[str, Any]) -> None:
     sector = plain(day.sector.name)
     when = f"{sector}, {day.axis.spoken(tick)}"
     match request["action"]:
-        case "map":
-            link = scene_link(day.sector.name, tick, day.axis)
-            st.switch_page("pages/embedding.py", query_params=link)
         case "case":
             suggested = _suggested(day, row, request.get("shown"))
             _open(f"Mark a case in {sector}", partial(_case, day, suggested))

@@ -46,7 +46,7 @@ class Investigation {
         this.precedents = h("div"),
         this.actions = h("div", { class: "bar" },
           this.vote = action("disagree"), this.campaign = action("campaign", "To a campaign"), this.pin = action("pin", "Pin"),
-          action("map", "On the map"), this.network = action("network", "Model's view"),
+          button("On the map", () => this.toMap()), this.network = action("network", "Model's view"),
           button("?", () => this.act("help"), { "aria-label": "How to read this page" })))));
     this.radar = new Radar(this.view);
     this.radar.scope.onPick = (id) => this.pick(this.radar.view.identities[id]);
@@ -172,6 +172,14 @@ class Investigation {
     if (!this.ready) return;
     this.play(false);
     this.ask({ action, at: this.state.tick, shown: this.state.zoom, ...more });
+  }
+
+  // Once the server has caught up, so that Back returns to this very scene.
+  toMap() {
+    this.play(false);
+    if (!this.root.isConnected) return;
+    if (this.requests.open.length) setTimeout(() => this.toMap(), 30);
+    else if (this.ready) openScene(this.day.map, this.day.sector, this.state.tick);
   }
 
   onKey(event) {
