@@ -96,8 +96,15 @@ CLICK_WHILE_BUSY = """async (node) => {
 OUTLASTS_A_REDRAW = """(node) => {
   const board = node.getRootNode().component;
   node.dispatchEvent(new PointerEvent("pointerdown", { bubbles: true }));
-  board.show(board.view, board.send);
+  board.show(board.view, board.post);
   return node.isConnected;
+}"""
+
+STEP_THEN_CLICK = """(node) => {
+  const root = node.getRootNode(), slider = root.querySelector("[aria-label='Time (UTC)']");
+  if (slider) slider.stepUp(), slider.dispatchEvent(new Event("change"));
+  else root.querySelector("[aria-label=Later]").click();
+  node.click(), node.click();
 }"""
 
 
@@ -110,19 +117,28 @@ def test_a_click_opens_its_scene_whenever_the_page_redraws(centre, browser):
         visit(page, f"{server.url}/?time=2026-06-01T06:00:00Z")
         assert strip(page, "BRIGADOON").evaluate(OUTLASTS_A_REDRAW)
         page.reload()
-        for target, title in [
-            (strip(page, "BRIGADOON"), "Timeline"),
-            (page.get_by_role("button", name="On the map"), "Embedding"),
-        ]:
-            expect(target).to_be_visible()
-            settle(page)
-            target.evaluate(CLICK_WHILE_BUSY)
-            expect(page.locator("h1")).to_have_text(title)
-            expect(page.locator(".odm-headline")).to_contain_text("06:00 UTC")
-            assert re.match(f"{server.url}/{title.lower()}.*sector=BRIGADOON", page.url)
-        for title in ("Timeline", "Overview"):
+        way = {"Timeline": strip(page, "BRIGADOON"), "Embedding": page.get_by_text("On the map")}
+        for click, later in [(CLICK_WHILE_BUSY, 0), (STEP_THEN_CLICK, 1)]:
+            for step, (title, target) in enumerate(way.items()):
+                expect(target).to_be_visible()
+                settle(page)
+                target.evaluate(click)
+                expect(page.locator("h1")).to_have_text(title)
+                expect(page.locator(".odm-headline")).to_contain_text(f"06:0{step * later} UTC")
+                assert re.match(f"{server.url}/{title.lower()}.*sector=BRIGADOON", page.url)
+            for minute in range(later, -1, -1):
+                page.go_back()
+                expect(page.locator("h1")).to_have_text("Timeline")
+                expect(page.locator(".odm-headline")).to_contain_text(f"06:0{minute} UTC")
             page.go_back()
-            expect(page.locator("h1")).to_have_text(title)
+            expect(page.locator(".board .time")).to_have_text(f"06:0{later}")
+
+        page.get_by_role("button", name="Replay").click()
+        expect(page.locator(".board .mode")).to_have_text("Replay")
+        strip(page, "AVALON").press("Enter")
+        expect(page.locator("h1")).to_have_text("Timeline")
+        page.get_by_role("link", name="Overview").click()
+        expect(page.locator(".board .mode")).to_have_text("Recorded")
 
         scenes = mapped_scenes_of(centre).scenes
         assert scenes["sector"][scenes["score"].idxmax()] == "NORTH"

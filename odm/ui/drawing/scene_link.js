@@ -5,6 +5,7 @@ function openScene({ href, parameter, timed }, sector, tick) {
   const url = new URL(href, location);
   url.searchParams.set("sector", sector);
   url.searchParams.set(parameter, timed ? new Date(tick * 1000).toISOString().replace(".000", "") : tick);
-  history.pushState({}, "", url);
+  if (url.pathname === location.pathname) return; // the second half of a double click
+  History.prototype.pushState.call(history, {}, "", url); // always a step, whatever history.js thinks
   dispatchEvent(new PopStateEvent("popstate"));
 }

@@ -2,7 +2,7 @@
 
 // A live screen is told the state every few seconds. If the server falls silent, so is the feed.
 const FORSAKEN_MS = 60_000;
-const LONGEST_PRESS_MS = 1000;
+const LONGEST_PRESS_MS = 1000, LONGEST_ANSWER_MS = 4000;
 
 class Board {
   constructor(parent) {
@@ -10,7 +10,11 @@ class Board {
     this.slider = h("input", { type: "range", step: 60, "aria-label": "Time (UTC)" });
     this.slider.oninput = () => { this.dragging = true; this.time.textContent = hhmm(+this.slider.value); };
     this.slider.onchange = () => { this.dragging = false; this.send("seek", +this.slider.value); };
-    this.open = (sector, tick) => openScene(this.view.timeline, sector, tick);
+    // A slider's answer must come first, or it would write its address over the Timeline's.
+    this.open = (sector, tick) => {
+      if (performance.now() < this.awaitedUntil) setTimeout(this.open, 30, sector, tick);
+      else if (this.root.isConnected) openScene(this.view.timeline, sector, tick);
+    };
     this.map = new SectorMap(this.open, (...event) => this.send(...event));
     this.root = h("div", { class: "board", style: `--attention:${ATTENTION}` },
       h("div", { class: "status" }, part("time", "b"), part("date", "span"), part("mode", "span"), part("opened", "span"), part("summary", "span"), part("legend", "span")),
@@ -28,11 +32,16 @@ class Board {
     this.root.onclick = this.root.onpointercancel = () => (this.pressedUntil = 0);
   }
 
-  show(view, send) {
+  send(...event) {
+    this.awaitedUntil = performance.now() + LONGEST_ANSWER_MS;
+    this.post(...event);
+  }
+
+  show(view, post) {
     // A row that is replaced between press and release gets no click.
     clearTimeout(this.postponed);
-    if (performance.now() < this.pressedUntil) return void (this.postponed = setTimeout(() => this.show(view, send), 50));
-    this.send = send;
+    if (performance.now() < this.pressedUntil) return void (this.postponed = setTimeout(() => this.show(view, post), 50));
+    Object.assign(this, { post, awaitedUntil: 0 });
     if (view.now_s !== this.view?.now_s) {
       clearTimeout(this.watchdog);
       if (view.mode === "Live") this.watchdog = setTimeout(() => this.forsake(), FORSAKEN_MS);
@@ -64,6 +73,6 @@ class Board {
     this.show({
       ...this.view, mode: "No data", notes: [], alerts: ["No data: the dashboard's server does not answer."],
       strips: this.view.strips.map((strip) => ({ ...strip, ...unknown })),
-    }, this.send);
+    }, this.post);
   }
 }

@@ -42,7 +42,7 @@ def choose_day_or_live(caller: Caller, days: Sequence[int]) -> int | None:
     if (day := choices.linked_day(days)) is None and days and not state["was_live"]:
         day = days[-1]
     running = running_clock()
-    if running is None or running.from_s // DAY_S != day or address.came_back():
+    if running is None or running.from_s // DAY_S != day:
         state.pop("replay", None)
 
     def move(label: str) -> None:

@@ -50,6 +50,8 @@ def sidebar() -> None:
     st.html(f"<style>{source('shell/page.css')}</style>")
     own, state = home_caller(), st.session_state
     user, has_data = own.user(), has_own_data(own.home)
+    if address.came_back():  # the Overview's replay ends with Back, or a click that opens a scene
+        state.pop("replay", None)
     linked = "wants_demo" not in state or address.came_back()  # the menu's links drop it
     if linked:
         state["wants_demo"] = has_data and address.DEMO.get() == "1"
