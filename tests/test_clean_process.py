@@ -1,9 +1,4 @@
-import os
-import subprocess
-import sys
-
-from tests.dashboard import ROOT
-from tests.waiting import PATIENCE_S
+from tests.plugins import pytest_with
 
 TESTS = """
 import gc, multiprocessing, os
@@ -35,12 +30,5 @@ def test_state():
 def test_a_page_or_a_command_leaves_nothing_to_the_next_test(tmp_path, pytestconfig):
     assert pytestconfig.pluginmanager.has_plugin("tests.clean_process")
     (tmp_path / "test_in_order.py").write_text(TESTS)
-    result = subprocess.run(
-        [sys.executable, "-m", "pytest", "-p", "tests.clean_process"],
-        cwd=tmp_path,
-        env=os.environ | {"PYTHONPATH": str(ROOT), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
-        capture_output=True,
-        text=True,
-        timeout=PATIENCE_S,
-    )
+    result = pytest_with("tests.clean_process", tmp_path)
     assert result.returncode == 0 and " 3 passed" in result.stdout, result.stdout

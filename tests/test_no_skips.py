@@ -1,10 +1,6 @@
-import os
-import subprocess
-import sys
-
 import pytest
 
-from tests.dashboard import ROOT
+from tests.plugins import pytest_with
 
 WAYS = {
     "marked": "@pytest.mark.skipif(True, reason='absent')\ndef test(): pass",
@@ -23,14 +19,8 @@ def test_a_skip_fails_the_run_in_ci_only(tmp_path, pytestconfig, ci, status, sum
     assert pytestconfig.pluginmanager.has_plugin("tests.no_skips")
     for name, body in WAYS.items():
         (tmp_path / f"test_{name}.py").write_text(f"import pytest\n{body}")
-    options = ["-p", "tests.no_skips", "-ra", "--continue-on-collection-errors"]
-    result = subprocess.run(
-        [sys.executable, "-m", "pytest", *options],
-        cwd=tmp_path,
-        env=os.environ | {"CI": ci, "PYTHONPATH": str(ROOT), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
-        capture_output=True,
-        text=True,
-        timeout=60,
+    result = pytest_with(
+        "tests.no_skips", tmp_path, "-ra", "--continue-on-collection-errors", CI=ci
     )
     assert result.returncode == status and "absent" in result.stdout
     assert f" {summary} in " in result.stdout.splitlines()[-1]
